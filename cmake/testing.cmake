@@ -1,0 +1,94 @@
+# What the tests, the examples and the benchmarks share. Not installed.
+
+include_guard(GLOBAL)
+
+find_package(copresent REQUIRED)
+copresent_find_llvm()
+enable_testing()
+get_filename_component(COPRESENT_SOURCE_DIR "${CMAKE_CURRENT_LIST_DIR}/.." ABSOLUTE)
+
+add_compile_options(-O2 -g -Wall -Wextra -Werror)
+string(APPEND COPRESENT_CLANG_FLAGS " -Wall -Wextra -Werror")
+string(APPEND COPRESENT_FLANG_FLAGS " -Werror")
+include_directories("${COPRESENT_SOURCE_DIR}/tests/support")
+
+if(COPRESENT_OFFLOAD STREQUAL "cpu")
+  set(COPRESENT_TEST_DEVICE cpu)
+  # valgrind 3.19 cannot read clang's DWARF 5.
+  string(APPEND COPRESENT_CLANG_FLAGS " -gdwarf-4")
+  string(APPEND COPRESENT_FLANG_FLAGS " -g")
+else()
+  set(COPRESENT_TEST_DEVICE cuda)
+  add_compile_definitions(COPRESENT_TEST_GPU)
+  # ptxas refuses optimised code with full debug information.
+  string(APPEND COPRESENT_CLANG_FLAGS " -gline-tables-only")
+endif()
+
+# Each test is a file of settings for tests/run-case.sh, which ctest and the GPU bundle both run.
+file(REMOVE_RECURSE "${CMAKE_BINARY_DIR}/cases")
+
+# Adds every folder below the current one that has a CMakeLists.txt.
+function(copresent_add_subfolders)
+  file(GLOB projects CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*/CMakeLists.txt")
+  foreach(project IN LISTS projects)
+    cmake_path(GET project PARENT_PATH folder)
+    add_subdirectory("${folder}")
+  endforeach()
+endfunction()
+
+# Appends the bash assignment `variable=('word' ...)` to `case`.
+function(_copresent_case_setting variable words)
+  set(quoted "")
+  foreach(word IN LISTS words)
+    string(REPLACE "'" "'\\''" word "${word}")
+    string(APPEND quoted " '${word}'")
+  endforeach()
+  set(case "${case}${variable}=(${quoted} )\n" PARENT_SCOPE)
+endfunction()
+
+function(_copresent_register_case name content)
+  set(file "${CMAKE_BINARY_DIR}/cases/${name}.case")
+  file(GENERATE OUTPUT "${file}" CONTENT "${content}")
+  add_test(NAME ${name} COMMAND "${COPRESENT_SOURCE_DIR}/tests/run-case.sh" "${file}")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+# copresent_add_test(NAME name PROGRAM target-or-path [ARGS ...] [RUN_FLAGS ...] [DIRECT]
+#                    [ENV A=b ...] [OUTPUT regex] [FAILS regex] [REPORT key=value ...] [RANKS n]
+#                    [VALGRIND] [CPU_ONLY] [GPU_ONLY] [TIMEOUT seconds])
+#
+# Runs `copresent run --device cpu|cuda RUN_FLAGS -- PROGRAM ARGS`, or with DIRECT the bare program,
+# in an empty folder. tests/run-case.sh says when it passes.
+function(copresent_add_test)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "DIRECT;VALGRIND;CPU_ONLY;GPU_ONLY"
+    "NAME;PROGRAM;OUTPUT;FAILS;RANKS;TIMEOUT" "ARGS;RUN_FLAGS;ENV;REPORT")
+  if(arg_UNPARSED_ARGUMENTS OR NOT arg_NAME OR NOT arg_PROGRAM)
+    message(FATAL_ERROR "copresent_add_test needs NAME and PROGRAM, and got: ${ARGV}")
+  endif()
+  if((arg_CPU_ONLY AND NOT COPRESENT_TEST_DEVICE STREQUAL "cpu")
+      OR (arg_GPU_ONLY AND COPRESENT_TEST_DEVICE STREQUAL "cpu"))
+    return()
+  endif()
+  if(TARGET "${arg_PROGRAM}")
+    set(arg_PROGRAM "$<TARGET_FILE:${arg_PROGRAM}>")
+  endif()
+
+  set(case "")
+  _copresent_case_setting(built_in "${COPRESENT_PREFIX};${CMAKE_BINARY_DIR};${COPRESENT_SOURCE_DIR}")
+  _copresent_case_setting(device ${COPRESENT_TEST_DEVICE})
+  foreach(setting PROGRAM ARGS RUN_FLAGS DIRECT ENV REPORT RANKS TIMEOUT)
+    string(TOLOWER ${setting} variable)
+    _copresent_case_setting(${variable} "${arg_${setting}}")
+  endforeach()
+  # A regex is one word, whatever semicolons or brackets it holds.
+  foreach(setting OUTPUT FAILS)
+    string(TOLOWER ${setting} variable)
+    string(REPLACE "'" "'\\''" regex "${arg_${setting}}")
+    string(APPEND case "${variable}='${regex}'\n")
+  endforeach()
+
+  _copresent_register_case(${arg_NAME} "${case}")
+  if(arg_VALGRIND AND COPRESENT_TEST_DEVICE STREQUAL "cpu")
+    _copresent_register_case(${arg_NAME}.valgrind "${case}valgrind=TRUE\n")
+  endif()
+endfunction()

@@ -1,0 +1,7 @@
+# Builds as part of tests/, or alone with -DCMAKE_PREFIX_PATH=<the installed tree>.
+
+cmake_minimum_required(VERSION 3.25)
+project(copresent_fortran_examples LANGUAGES C CXX Fortran)
+
+include(../cmake/testing.cmake)
+copresent_add_subfolders()
