@@ -16,7 +16,7 @@ if(NOT TARGET copresent::copresent)
     IMPORTED_SONAME libcopresent.so.0
     INTERFACE_INCLUDE_DIRECTORIES "${COPRESENT_PREFIX}/include"
     COPRESENT_FORTRAN_MODULE "${COPRESENT_PREFIX}/include/copresent.f90"
-    COPRESENT_FLANG_STAND_INS "${COPRESENT_PREFIX}/share/copresent/flang-cpu-stand-ins.c")
+    COPRESENT_SHARE_DIR "${COPRESENT_PREFIX}/share/copresent")
 
   add_library(copresent::auto_library SHARED IMPORTED GLOBAL)
   set_target_properties(copresent::auto_library PROPERTIES
