@@ -1,1 +1,34 @@
-fn main() {}
+//! The `copresent` command.
+
+mod device;
+mod install;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// One device present table for OpenACC and OpenMP code from different compilers
+#[derive(Parser)]
+#[command(name = "copresent", version)]
+enum Command {
+    /// Run a program with one present table for all its runtimes
+    Run(run::Arguments),
+}
+
+fn main() -> ExitCode {
+    let (result, failure) = match Command::parse() {
+        Command::Run(arguments) => (run::run(arguments), run::SETUP_FAILED),
+    };
+    result.unwrap_or_else(|error| {
+        say(format_args!("error: {error:#}"));
+        ExitCode::from(failure)
+    })
+}
+
+/// Writes to standard error in one piece, so that the lines of MPI ranks do not mix.
+fn say(message: impl std::fmt::Display) {
+    use std::io::Write;
+    // There is nowhere left to report a failure.
+    let _ = std::io::stderr().write_all(format!("copresent: {message}\n").as_bytes());
+}

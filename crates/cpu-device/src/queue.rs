@@ -1,0 +1,219 @@
+//! Asynchronous queues: one thread each, which runs its work in order.
+
+use std::cell::Cell;
+use std::collections::{BTreeMap, VecDeque};
+use std::ffi::c_void;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread::JoinHandle;
+
+use parking_lot::{Condvar, Mutex, RwLock};
+
+use crate::exit::{self, Abandoned};
+use crate::{SETTINGS, stack};
+
+/// What C code holds in place of a CUDA stream. It is a number that is never reused, so a stale
+/// one is harmless: work given to it runs at once.
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Stream(usize);
+
+/// Every queue whose thread still runs.
+static QUEUES: RwLock<BTreeMap<Stream, Arc<Queue>>> = RwLock::new(BTreeMap::new());
+
+thread_local! {
+    /// The queue that this thread serves.
+    static SERVED: Cell<Stream> = const { Cell::new(Stream::NULL) };
+    static EXIT_WATCH: ExitWatch = const { ExitWatch };
+}
+
+type Work = Box<dyn FnOnce() + Send>;
+
+#[derive(Default)]
+struct Queue {
+    state: Mutex<State>,
+    work_added: Condvar,
+    work_done: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    waiting: VecDeque<Work>,
+    submitted: u64,
+    completed: u64,
+    destroyed: bool,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Stream {
+    pub const NULL: Self = Self(0);
+
+    /// [`Self::NULL`] if no thread can be started.
+    pub fn create() -> Self {
+        // Far from the small numbers that name CUDA's default streams.
+        static NEXT: AtomicUsize = AtomicUsize::new(0x10000);
+        let stream = Self(NEXT.fetch_add(size_of::<*const c_void>(), Ordering::Relaxed));
+        let queue = Arc::new(Queue::default());
+        let served = Arc::clone(&queue);
+        let thread = std::thread::Builder::new()
+            .name("copresent queue".into())
+            .stack_size(stack::size_for_kernels())
+            .spawn(move || served.serve(stream));
+        let Ok(thread) = thread else {
+            return Self::NULL;
+        };
+        queue.state.lock().thread = Some(thread);
+        QUEUES.write().insert(stream, queue);
+        stream
+    }
+
+    /// Does not wait for queued work, which still runs.
+    pub fn destroy(self) {
+        let Some(queue) = self.queue() else {
+            return;
+        };
+        let mut state = queue.state.lock();
+        state.destroyed = true;
+        let is_idle = state.completed == state.submitted;
+        let thread = state.thread.take();
+        drop(state);
+        queue.work_added.notify_one();
+        if is_idle && let Some(thread) = thread {
+            // It ends at once, and leaves nothing for a leak checker to find.
+            let _ = thread.join();
+        }
+    }
+
+    pub fn exists(self) -> bool {
+        self.queue()
+            .is_some_and(|queue| !queue.state.lock().destroyed)
+    }
+
+    /// Queues a kernel, a copy or a call of the program's, after the configured delay.
+    pub fn submit(self, work: impl FnOnce() + Send + 'static) {
+        self.submit_bookkeeping(|| {
+            std::thread::sleep(SETTINGS.delay);
+            work();
+        });
+    }
+
+    pub fn submit_bookkeeping(self, work: impl FnOnce() + Send + 'static) {
+        if let Some(queue) = self.queue() {
+            let mut state = queue.state.lock();
+            if !state.has_ended() {
+                state.waiting.push_back(Box::new(work));
+                state.submitted += 1;
+                queue.work_added.notify_one();
+                return;
+            }
+        }
+        work();
+    }
+
+    /// Makes later work on this queue wait for the work now on `other`.
+    pub fn follow(self, other: Self) {
+        if let Some(milestone) = other.pending() {
+            self.submit_bookkeeping(move || {
+                milestone.wait().unwrap_or_else(Abandoned::stop_thread);
+            });
+        }
+    }
+
+    /// The end of the work now on the queue, unless it is idle.
+    pub fn pending(self) -> Option<Milestone> {
+        Milestone::end_of(&self.queue()?)
+    }
+
+    /// Returns at once when called by the queue's own work, which it would otherwise wait for.
+    pub fn synchronize(self) -> Result<(), Abandoned> {
+        match self.pending() {
+            Some(milestone) if SERVED.get() != self => milestone.wait(),
+            _ => Ok(()),
+        }
+    }
+
+    fn queue(self) -> Option<Arc<Queue>> {
+        QUEUES.read().get(&self).cloned()
+    }
+}
+
+impl State {
+    fn has_ended(&self) -> bool {
+        self.destroyed && self.completed == self.submitted
+    }
+}
+
+impl Queue {
+    fn serve(&self, stream: Stream) {
+        SERVED.set(stream);
+        EXIT_WATCH.with(|_| ());
+        let mut state = self.state.lock();
+        while !state.has_ended() {
+            let Some(work) = state.waiting.pop_front() else {
+                self.work_added.wait(&mut state);
+                continue;
+            };
+            parking_lot::MutexGuard::unlocked(&mut state, work);
+            state.completed += 1;
+            self.work_done.notify_all();
+        }
+        drop(state);
+        QUEUES.write().remove(&stream);
+        SERVED.set(Stream::NULL);
+    }
+}
+
+/// Notices queued work calling `exit`, which runs the thread's destructors before any handler.
+struct ExitWatch;
+
+impl Drop for ExitWatch {
+    fn drop(&mut self) {
+        if on_queue_thread() {
+            exit::note_exit_from_queue();
+            for queue in QUEUES.read().values() {
+                let _state = queue.state.lock();
+                queue.work_done.notify_all();
+            }
+        }
+    }
+}
+
+pub fn on_queue_thread() -> bool {
+    SERVED.get() != Stream::NULL
+}
+
+/// A point in a queue's work.
+pub struct Milestone {
+    queue: Arc<Queue>,
+    count: u64,
+}
+
+impl Milestone {
+    /// The end of the work now on each busy queue.
+    pub fn of_all_queues() -> Vec<Self> {
+        QUEUES.read().values().filter_map(Self::end_of).collect()
+    }
+
+    fn end_of(queue: &Arc<Queue>) -> Option<Self> {
+        let state = queue.state.lock();
+        (state.completed < state.submitted).then(|| Self {
+            queue: Arc::clone(queue),
+            count: state.submitted,
+        })
+    }
+
+    pub fn is_reached(&self) -> bool {
+        self.queue.state.lock().completed >= self.count
+    }
+
+    fn wait(&self) -> Result<(), Abandoned> {
+        let mut state = self.queue.state.lock();
+        while state.completed < self.count {
+            if exit::began_on_a_queue() {
+                return Err(Abandoned);
+            }
+            self.queue.work_done.wait(&mut state);
+        }
+        Ok(())
+    }
+}

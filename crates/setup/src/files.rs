@@ -1,0 +1,51 @@
+//! File names: those that users give, and those of the installed tree.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+
+use crate::DeviceKind;
+
+/// The libgomp plugin for a kind of device, given the folder of `libcopresent.so`.
+pub fn plugin_path(lib_dir: &Path, kind: DeviceKind) -> PathBuf {
+    lib_dir.join(match kind {
+        DeviceKind::Cpu => "copresent/cpu/libgomp-plugin-gcn.so.1",
+        DeviceKind::Cuda => "copresent/cuda/libgomp-plugin-nvptx.so.1",
+    })
+}
+
+/// Replaces `%r` with the MPI rank (0 without a launcher), `%p` with the process id, and `%%`
+/// with `%`. Any other `%` stays.
+pub fn expand_file_name(pattern: &Path) -> PathBuf {
+    expand(pattern, crate::rank().unwrap_or(0), std::process::id())
+}
+
+fn expand(pattern: &Path, rank: usize, process: u32) -> PathBuf {
+    let mut name = Vec::new();
+    let mut bytes = pattern.as_os_str().as_bytes().iter().copied().peekable();
+    while let Some(byte) = bytes.next() {
+        match bytes.next_if(|next| byte == b'%' && b"rp%".contains(next)) {
+            Some(b'r') => name.extend(rank.to_string().bytes()),
+            Some(b'p') => name.extend(process.to_string().bytes()),
+            _ => name.push(byte),
+        }
+    }
+    OsString::from_vec(name).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn placeholders_are_expanded_once() {
+        for (pattern, expected) in [
+            ("report.json", "report.json"),
+            ("out%r/%p-%r.json", "out7/42-7.json"),
+            ("%%r%%%p", "%r%42"),
+            ("100%x%", "100%x%"),
+        ] {
+            assert_eq!(expand(Path::new(pattern), 7, 42), Path::new(expected));
+        }
+    }
+}
