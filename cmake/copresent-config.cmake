@@ -14,15 +14,13 @@ if(NOT TARGET copresent::copresent)
   set_target_properties(copresent::copresent PROPERTIES
     IMPORTED_LOCATION "${COPRESENT_PREFIX}/lib/libcopresent.so.0"
     IMPORTED_SONAME libcopresent.so.0
-    INTERFACE_INCLUDE_DIRECTORIES "${COPRESENT_PREFIX}/include"
-    COPRESENT_FORTRAN_MODULE "${COPRESENT_PREFIX}/include/copresent.f90"
-    COPRESENT_SHARE_DIR "${COPRESENT_PREFIX}/share/copresent")
+    INTERFACE_INCLUDE_DIRECTORIES "${COPRESENT_PREFIX}/include")
 
   add_library(copresent::auto_library SHARED IMPORTED GLOBAL)
   set_target_properties(copresent::auto_library PROPERTIES
     IMPORTED_LOCATION "${COPRESENT_PREFIX}/lib/libcopresent-auto.so"
     IMPORTED_SONAME libcopresent-auto.so)
-endif()
 
-include("${CMAKE_CURRENT_LIST_DIR}/copresent-mixed.cmake")
-_copresent_add_package_targets("${COPRESENT_PREFIX}")
+  include("${CMAKE_CURRENT_LIST_DIR}/copresent-mixed.cmake")
+  _copresent_complete_package(copresent::copresent "${COPRESENT_PREFIX}")
+endif()

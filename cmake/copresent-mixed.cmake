@@ -3,11 +3,12 @@
 
 include("${CMAKE_CURRENT_LIST_DIR}/copresent-llvm.cmake")
 
-# The targets that are the same for an installed package and for add_subdirectory.
-function(_copresent_add_package_targets prefix)
-  if(TARGET copresent::auto)
-    return()
-  endif()
+# What is the same for an installed package and for add_subdirectory.
+function(_copresent_complete_package library prefix)
+  set_target_properties(${library} PROPERTIES
+    COPRESENT_FORTRAN_MODULE "${prefix}/include/copresent.f90"
+    COPRESENT_SHARE_DIR "${prefix}/share/copresent")
+
   # A program that calls only the runtimes must still keep the library that interposes them.
   add_library(copresent::auto INTERFACE IMPORTED GLOBAL)
   target_link_libraries(copresent::auto INTERFACE

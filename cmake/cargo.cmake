@@ -1,0 +1,39 @@
+# The Rust pieces. These targets always run, and Cargo decides what is out of date.
+
+find_program(COPRESENT_CARGO cargo HINTS "$ENV{HOME}/.cargo/bin" REQUIRED)
+set(COPRESENT_CARGO_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Cargo's build folder")
+
+if(CMAKE_BUILD_TYPE STREQUAL "Debug")
+  set(cargo_profile dev)
+  set(cargo_output "${COPRESENT_CARGO_TARGET_DIR}/debug")
+else()
+  set(cargo_profile release)
+  set(cargo_output "${COPRESENT_CARGO_TARGET_DIR}/release")
+endif()
+set(cargo_flags --locked --profile ${cargo_profile} --target-dir "${COPRESENT_CARGO_TARGET_DIR}")
+
+# `cargo rustc` takes one package, and only it can ask for a static library without giving up
+# link-time optimisation.
+set(rust_archive "${cargo_output}/libcopresent.a")
+add_custom_target(copresent_rust_archive
+  COMMAND "${COPRESENT_CARGO}" rustc ${cargo_flags} --package copresent --lib --crate-type staticlib
+    $<$<BOOL:${COPRESENT_NVTX}>:--features=nvtx>
+  BYPRODUCTS "${rust_archive}"
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+  USES_TERMINAL COMMAND_EXPAND_LISTS VERBATIM)
+
+set(command "${tree}/bin/copresent")
+set(cpu_device "${tree}/lib/copresent/cpu/libgomp-plugin-gcn.so.1")
+file(MAKE_DIRECTORY "${tree}/bin" "${tree}/lib/copresent/cpu")
+add_custom_target(copresent_rust_programs ALL
+  COMMAND "${COPRESENT_CARGO}" build ${cargo_flags}
+    --package copresent-cli --package copresent-cpu-device
+  COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${cargo_output}/copresent" "${command}"
+  COMMAND "${CMAKE_COMMAND}" -E copy_if_different
+    "${cargo_output}/libcopresent_cpu_device.so" "${cpu_device}"
+  BYPRODUCTS "${command}" "${cpu_device}"
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+  USES_TERMINAL VERBATIM)
+
+install(PROGRAMS "${command}" DESTINATION bin)
+install(FILES "${cpu_device}" DESTINATION lib/copresent/cpu)

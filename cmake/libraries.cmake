@@ -1,0 +1,45 @@
+# The shared libraries that the C compiler links.
+
+find_package(Threads REQUIRED)
+
+# None is ever unloaded: threads, exit handlers and interposed calls outlive a dlclose.
+function(_copresent_add_library name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  if(NOT sources)
+    return()
+  endif()
+  add_library(${name} SHARED ${sources})
+  target_include_directories(${name} PUBLIC "${tree}/include")
+  target_compile_options(${name} PRIVATE -Wall -Wextra $<$<CONFIG:>:-O2>)
+  target_link_options(${name} PRIVATE
+    "LINKER:-z,nodelete" LINKER:--gc-sections LINKER:--no-undefined)
+  target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(${name} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "${tree}/${folder}"
+    BUILD_WITH_INSTALL_RPATH ON
+    INSTALL_RPATH "$ORIGIN")
+  install(TARGETS ${name} LIBRARY DESTINATION ${folder})
+endfunction()
+
+_copresent_add_library(copresent lib src/ffi/callers.c)
+set(exports "${PROJECT_SOURCE_DIR}/src/ffi/copresent.map")
+add_dependencies(copresent copresent_rust_archive)
+target_link_libraries(copresent PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${rust_archive}>" m)
+target_link_options(copresent PRIVATE
+  "LINKER:--version-script=${exports}" $<$<CONFIG:Release>:LINKER:--strip-debug>)
+set_target_properties(copresent PROPERTIES
+  SOVERSION ${PROJECT_VERSION_MAJOR}
+  LINK_DEPENDS "${exports}")
+
+# These export unversioned symbols, which stand in for any version that a program asks for.
+foreach(mode auto check)
+  _copresent_add_library(copresent-${mode} lib src/${mode}/shim/*.c)
+  if(TARGET copresent-${mode})
+    target_link_libraries(copresent-${mode} PRIVATE copresent)
+  endif()
+endforeach()
+
+_copresent_add_library(copresent-nvptx lib/copresent/cuda src/device/nvptx_plugin.c)
+if(TARGET copresent-nvptx)
+  set_target_properties(copresent-nvptx PROPERTIES OUTPUT_NAME gomp-plugin-nvptx SUFFIX .so.1)
+endif()
