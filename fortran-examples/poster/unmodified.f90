@@ -1,0 +1,16 @@
+! Knows nothing of copresent. Under `copresent run`, OpenMP finds the array where OpenACC put it.
+program unmodified
+  use poster
+  implicit none
+  real(c_double) :: a(n), on_host(n)
+
+  a = initial
+  !$acc data copy(a)
+  call add_delta(n, a, delta)
+  call multiply(a)
+  on_host = a
+  !$acc end data
+
+  print '(10f6.1)', a
+  call require_stale(on_host)
+end program unmodified
