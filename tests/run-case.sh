@@ -20,9 +20,9 @@ load_case() {
     eval "$settings"
     [[ -n ${COPRESENT_BUNDLE-} ]] || return 0
     for i in "${!trees[@]}"; do
-        settings=${settings//"${built_in[i]}"/"$COPRESENT_BUNDLE/${trees[i]}"}
+        settings=${settings//"${built_in[i]}"/"@BUNDLE@/${trees[i]}"}
     done
-    eval "$settings"
+    eval "${settings//@BUNDLE@/"$COPRESENT_BUNDLE"}"
 }
 
 fail() {
