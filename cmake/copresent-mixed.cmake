@@ -9,10 +9,12 @@ function(_copresent_complete_package library prefix)
     COPRESENT_FORTRAN_MODULE "${prefix}/include/copresent.f90"
     COPRESENT_SHARE_DIR "${prefix}/share/copresent")
 
-  # A program that calls only the runtimes must still keep the library that interposes them.
+  # As a link option, the library comes before the runtimes that it interposes, whatever the order
+  # of the program's libraries. It must stay even if only the LLVM half calls it.
   add_library(copresent::auto INTERFACE IMPORTED GLOBAL)
-  target_link_libraries(copresent::auto INTERFACE
-    -Wl,--push-state,--no-as-needed copresent::auto_library -Wl,--pop-state)
+  target_link_libraries(copresent::auto INTERFACE copresent::auto_library)
+  target_link_options(copresent::auto INTERFACE
+    "-Wl,--push-state,--no-as-needed,$<TARGET_FILE:copresent::auto_library>,--pop-state")
 
   add_executable(copresent::command IMPORTED GLOBAL)
   set_target_properties(copresent::command PROPERTIES IMPORTED_LOCATION "${prefix}/bin/copresent")
@@ -77,7 +79,6 @@ function(copresent_add_mixed_executable name)
   target_compile_options(${name} PRIVATE -fopenacc ${offload} ${arg_GNU_FLAGS})
   target_link_options(${name} PRIVATE -fopenacc ${offload} ${arg_GNU_FLAGS})
 
-  # First, so that its entry points come before those of the runtimes.
   if(arg_AUTO)
     target_link_libraries(${name} PRIVATE copresent::auto)
   endif()
