@@ -10,7 +10,7 @@ set -euo pipefail
 
 readonly SKIPPED=77 VALGRIND_FAULT=99 TIMED_OUT=124
 
-declare -a built_in program args run_flags env report
+declare -a built_in program args=() run_flags=() env=() report=()
 declare device direct ranks timeout output fails valgrind=FALSE
 
 # The bundle holds the three trees that a case names in other places.

@@ -1,4 +1,4 @@
-# The link layout and the flang stand-ins. Nothing here is interposed.
+# The link layout, the support code for flang, and the test runner. Nothing here is interposed.
 
 copresent_add_mixed_executable(toolchain
   GNU_SOURCES main.c
@@ -13,3 +13,6 @@ foreach(case flang_reduces flang_reduces_inside_a_host_team)
   copresent_add_test(NAME toolchain.${case} PROGRAM toolchain ARGS ${case} RUN_FLAGS --no-auto
     CPU_ONLY)
 endforeach()
+
+copresent_add_test(NAME toolchain.runner PROGRAM "${CMAKE_CURRENT_SOURCE_DIR}/runner.sh"
+  DIRECT CPU_ONLY)
