@@ -19,6 +19,9 @@ module copresent
       c_sizeof
   implicit none
 
+  ! gfortran 12 can crash on an intrinsic procedure that reaches a program through a module.
+  private :: c_f_pointer, c_funloc, c_sizeof
+
   ! ---- Kinds ----
 
   integer, parameter :: copresent_status = c_int32_t
