@@ -1,0 +1,6 @@
+# Unmodified mixed programs in the automatic mode.
+
+include(../support/models/models.cmake)
+
+add_subdirectory(c)
+add_subdirectory(fortran)

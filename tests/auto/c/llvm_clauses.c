@@ -1,0 +1,83 @@
+/* What clang has and GCC 12 lacks: strided updates, `ompx_hold`, omp_get_mapped_ptr, and the
+ * mapping of what a C++ lambda captures. */
+#include <omp.h>
+
+#include "lambdas.h"
+#include "models/cases.h"
+
+TEST(strided_update_from) {
+    ARRAY(values);
+    openacc.enter(TO, values, BYTES);
+    openacc.add(PRESENT, values, BYTES, 1);
+#pragma omp target update from(values[0:16:4])
+    CHECK_ADDED_TO_STRIDED(values, 0, 16, 4, 1);
+    openacc.exit(RELEASE, values, BYTES);
+}
+
+TEST(strided_update_to) {
+    ARRAY(values);
+    openacc.enter(TO, values, BYTES);
+    ADD_TO_EACH(values, COUNT, 1)
+#pragma omp target update to(values[0:16:4])
+    openacc.exit(FROM, values, BYTES);
+    CHECK_ADDED_TO_STRIDED(values, 0, 16, 4, 1);
+}
+
+TEST(update_of_block) {
+    ARRAY(values);
+    double rows[8][8];
+    memcpy(rows, values, BYTES);
+    openacc.enter(TO, rows, BYTES);
+    openacc.add(PRESENT, (double *)rows, BYTES, 1);
+#pragma omp target update from(rows[2:3:1][1:4:1])
+    for (int row = 0; row < 8; row++) {
+        for (int column = 0; column < 8; column++) {
+            bool is_in_block = row >= 2 && row < 5 && column >= 1 && column < 5;
+            CHECK_EQUAL(rows[row][column], 8 * row + column + is_in_block);
+        }
+    }
+    openacc.exit(RELEASE, rows, BYTES);
+}
+
+TEST(hold_survives_delete) {
+    ARRAY(values);
+#pragma omp target data map(ompx_hold, tofrom: values)
+    {
+        openacc.add(PRESENT, values, BYTES, 1);
+        openacc.exit(DELETE, values, BYTES);
+        CHECK_PRESENT(values);
+    }
+    CHECK_ADDED(values, 1);
+}
+
+TEST(mapped_pointer) {
+    ARRAY(values);
+    int number = omp_get_default_device();
+    CHECK_EQUAL(omp_get_mapped_ptr(values, number), NULL);
+    openacc.enter(ALLOC, values, BYTES);
+    double *device = openacc.device_address(values);
+    CHECK_EQUAL(omp_get_mapped_ptr(&values[3], number), &device[3]);
+    CHECK_EQUAL(omp_get_mapped_ptr(values, omp_get_initial_device()), values);
+    openacc.exit(RELEASE, values, BYTES);
+}
+
+static void run_cpp_kernel(void (*add)(double *values, int count, double amount)) {
+    ARRAY(values);
+    openacc.enter(TO, values, BYTES);
+    add(values, COUNT, 1);
+    CHECK_STALE(values);
+    openacc.exit(FROM, values, BYTES);
+    CHECK_ADDED(values, 1);
+}
+
+TEST(lambda_captures_pointer) {
+    run_cpp_kernel(add_with_captured_pointer);
+}
+
+TEST(lambda_captures_reference) {
+    run_cpp_kernel(add_with_captured_reference);
+}
+
+TEST(member_function_maps_this) {
+    run_cpp_kernel(add_in_member_function);
+}

@@ -1,0 +1,53 @@
+# Waits that the automatic mode adds between models, and those that it must not add.
+
+include(../support/models/models.cmake)
+
+# Only the gate calls copresent, for pinned memory on a GPU.
+set(api "")
+if(COPRESENT_TEST_DEVICE STREQUAL "cuda")
+  set(api API)
+endif()
+set(gate gate.c gated_openacc.c)
+set(openmps gcc_openmp llvm_openmp)
+
+add_models_executable(ordering_waits ${api} GNU_SOURCES ${gate} waits.c LLVM_SOURCES gated_llvm.c)
+
+# Each test has a twin without the automatic mode, which shows that the ordering is what it tests.
+# On a GPU the twin would depend on which driver calls happen to wait for the whole device.
+function(add_wait_tests work)
+  foreach(model IN LISTS ARGN)
+    set(name ordering.waits.${work}.${model})
+    copresent_add_test(NAME ${name} PROGRAM ordering_waits ARGS ${work} ${model}
+      REPORT live_mappings=0)
+    copresent_add_test(NAME ${name}.by_hand PROGRAM ordering_waits ARGS ${work} ${model} by-hand
+      RUN_FLAGS --no-auto CPU_ONLY)
+  endforeach()
+endfunction()
+
+foreach(work async_kernel async_kernel_through_pointer async_upload)
+  add_wait_tests(${work} ${openmps})
+endforeach()
+foreach(work nowait_kernel nowait_kernel_with_depend nowait_kernel_through_pointer)
+  add_wait_tests(${work} openacc)
+endforeach()
+
+add_models_executable(ordering_cases ${api}
+  GNU_SOURCES ../support/models/main.c ${gate} overlap.c
+  GCC_OPENMP_SOURCES memcpy_rect.c
+  LLVM_SOURCES gated_llvm.c tasks.c memcpy_rect.c)
+
+# On a GPU, libgomp itself waits for the whole device around its synchronous kernels.
+set(passes_queue kernel_passes_queue_on_other_array kernel_passes_later_work_on_same_queue)
+add_cases(ordering_cases CASES ${passes_queue} EACH llvm_openmp ENV COPRESENT_CPU_DELAY_MS=20)
+add_cases(ordering_cases CASES ${passes_queue} EACH gcc_openmp ENV COPRESENT_CPU_DELAY_MS=20
+  CPU_ONLY)
+add_cases(ordering_cases CASES update_passes_nowait_on_other_array)
+add_cases(ordering_cases CASES kernel_passes_nowait_on_other_array no_wait_inside_openacc
+  no_wait_inside_llvm_openmp CPU_ONLY)
+
+add_cases(ordering_cases CASES no_reuse_after_async_delete no_reuse_after_delete_on_other_queue
+  no_reuse_after_openacc_delete no_reuse_after_openmp_delete no_reuse_under_nowait_kernel)
+add_cases(ordering_cases CASES detached_task_on_any_thread detached_task_on_creating_thread
+  openacc_after_deferred_enter MOVES 512 512)
+add_cases(ordering_cases CASES map_again_after_async_copyout rect_between_host_and_device
+  rect_reports_its_rank rect_waits_for_queue EACH ${openmps})
