@@ -64,7 +64,16 @@ pub fn device_ranges(image: *const c_void) -> Option<Vec<AddressRange>> {
         start: variable.address,
         end: variable.address + variable.bytes,
     };
-    Some(image.variables.iter().map(range).collect())
+    // libgomp expects one more, for its own settings on the device, and skips it if it is empty.
+    let settings = AddressRange { start: 0, end: 0 };
+    Some(
+        image
+            .variables
+            .iter()
+            .map(range)
+            .chain([settings])
+            .collect(),
+    )
 }
 
 pub fn register_new_objects() {

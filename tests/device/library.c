@@ -1,0 +1,2 @@
+int library_global[8];
+#pragma acc declare create(library_global)
