@@ -37,7 +37,7 @@ impl Installation {
 fn installed(file: PathBuf) -> Result<PathBuf> {
     ensure!(
         file.is_file(),
-        "{} is missing; use the command from a tree that `cmake --install` made",
+        "{} is missing from the installed tree",
         file.display()
     );
     Ok(file)

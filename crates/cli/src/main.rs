@@ -1,6 +1,8 @@
 //! The `copresent` command.
 
 mod device;
+mod doctor;
+mod inspect;
 mod install;
 mod run;
 
@@ -14,11 +16,14 @@ use clap::Parser;
 enum Command {
     /// Run a program with one present table for all its runtimes
     Run(run::Arguments),
+    /// Describe this machine, or find the faults in how a program was linked
+    Doctor(doctor::Arguments),
 }
 
 fn main() -> ExitCode {
     let (result, failure) = match Command::parse() {
         Command::Run(arguments) => (run::run(arguments), run::SETUP_FAILED),
+        Command::Doctor(arguments) => (doctor::run(arguments), doctor::CANNOT_EXAMINE),
     };
     result.unwrap_or_else(|error| {
         say(format_args!("error: {error:#}"));

@@ -10,12 +10,13 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Error, Result, ensure};
+use anyhow::{Context, Error, Result, bail, ensure};
 use copresent_setup::{Settings, expand_file_name};
 
 use self::device::Device;
 use self::environment::Environment;
 use crate::device::DeviceFlag;
+use crate::inspect::{self, Process};
 use crate::install::{AUTO_LIBRARY, CHECK_LIBRARY, Installation, LIBRARY};
 use crate::say;
 
@@ -91,6 +92,13 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     environment.search_first(&installation.plugin_dir(device.kind)?)?;
 
     let (program, rest) = arguments.command.split_first().context("no program")?;
+    // What cannot be examined, such as a script, runs as it is.
+    if let Some(process) = which::which(program)
+        .ok()
+        .and_then(|path| Process::of(&path).ok())
+    {
+        prepare_for(&process, &device, &mut environment)?;
+    }
     let error = Command::new(program).args(rest).envs(environment).exec();
     say(format_args!(
         "error: cannot run {}: {error}",
@@ -100,6 +108,24 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         ErrorKind::NotFound => NOT_FOUND,
         _ => CANNOT_EXECUTE,
     }))
+}
+
+/// Warns of link faults, and fails if GCC's code could not reach the device.
+fn prepare_for(process: &Process, device: &Device, environment: &mut Environment) -> Result<()> {
+    for fault in inspect::link_faults(process, device.kind) {
+        say(format_args!("warning: {fault}"));
+    }
+    if device.serves_openacc()
+        && let Some(fault) = inspect::plugin_fault(process, device.kind)
+    {
+        bail!("{fault}");
+    }
+    // AddressSanitizer would refuse to start behind a preloaded library.
+    let mut needed = process.program().needed.iter();
+    if needed.any(|name| name.as_bytes().starts_with(b"libasan.")) {
+        environment.prepend("ASAN_OPTIONS", "verify_asan_link_order=0".as_ref());
+    }
+    Ok(())
 }
 
 /// Each goes in front of those before it.

@@ -1,0 +1,81 @@
+//! Kernels that were not compiled for the device, or whose image the link left out.
+
+use copresent_setup::DeviceKind;
+
+use super::elf::Object;
+use super::process::Process;
+use super::{Fault, gnu_offload_flag, llvm_offload_flag, safe_link_lines};
+
+pub fn faults(process: &Process, device: DeviceKind) -> Vec<Fault> {
+    let llvm_starts = process.code().any(registers_llvm_image);
+    let faults = process.code().flat_map(|object| {
+        [
+            unregistered_llvm_image(object, llvm_starts, device),
+            llvm_image_for_another_device(object, device),
+            missing_gnu_image(object, device),
+        ]
+    });
+    faults.flatten().collect()
+}
+
+fn registers_llvm_image(object: &Object) -> bool {
+    object.uses("__tgt_register_lib")
+}
+
+/// Data constructs need no image of their own, but libomptarget only starts when it gets one.
+fn unregistered_llvm_image(
+    object: &Object,
+    llvm_starts: bool,
+    device: DeviceKind,
+) -> Option<Fault> {
+    let needs_image =
+        object.uses("__tgt_target_kernel") || (object.uses("__tgt_target_data") && !llvm_starts);
+    (needs_image && !registers_llvm_image(object)).then(|| Fault {
+        problem: format!(
+            "{} has LLVM target constructs, but its offload image is missing",
+            object.name()
+        ),
+        fix: format!(
+            "only clang or flang, given the offload flags, links the image:{}",
+            safe_link_lines(device)
+        ),
+    })
+}
+
+fn llvm_image_for_another_device(object: &Object, device: DeviceKind) -> Option<Fault> {
+    let other = object.llvm_targets.first()?;
+    (registers_llvm_image(object) && !object.llvm_targets.contains(&device)).then(|| Fault {
+        problem: format!(
+            "{} has an LLVM offload image for {other}, but that for {device} is missing",
+            object.name()
+        ),
+        fix: format!(
+            "use --device {other}, or compile and link it with -fopenmp {}",
+            llvm_offload_flag(device)
+        ),
+    })
+}
+
+/// The CPU device runs the host's own code, so it needs none.
+fn missing_gnu_image(object: &Object, device: DeviceKind) -> Option<Fault> {
+    let launches = object.uses("GOACC_parallel") || object.uses("GOMP_target_ext");
+    if device == DeviceKind::Cpu || !launches || object.uses("GOMP_offload_register") {
+        return None;
+    }
+    let fix = if registers_llvm_image(object) {
+        format!(
+            "a link by clang or flang drops GCC's image:{}",
+            safe_link_lines(device)
+        )
+    } else {
+        format!(
+            "use --device cpu, or compile and link it with gcc or gfortran and {}",
+            gnu_offload_flag(device)
+        )
+    };
+    let problem = format!(
+        "{} has GCC kernels, but their offload image for {device} is missing",
+        object.name()
+    );
+    Some(Fault { problem, fix })
+}

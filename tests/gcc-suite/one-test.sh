@@ -1,0 +1,78 @@
+#!/usr/bin/env bash
+# Builds and runs one of GCC's tests for run.sh, and prints "VERDICT TEST LOG".
+set -euo pipefail
+
+readonly TIME_LIMIT=10 TIMED_OUT=124 CHECKPOINT=CheCKpOInT
+test=$1
+folder=$BUILD_DIR/$test
+source=$PWD/$test
+includes=(-idirafter "$PWD/.." -idirafter "$PWD/../../include")
+
+# Prints the argument of each such DejaGnu directive that is not limited to some target.
+directive() {
+    sed -nE "s/.*\{ *dg-$1 +\"?([^\"{}]*)\"? *\}.*/\1/p" "$source"
+}
+
+build() {
+    local command options others
+    [[ ! -e $folder/built ]] || return 0
+    read -ra command <<<"$COMPILER"
+    read -ra options <<<"$(directive '[a-z-]*options' | xargs)"
+    read -ra others <<<"$(directive additional-sources | xargs)"
+    if ! grep -qE 'dg-do +(compile|link|assemble)' "$source"; then
+        "${command[@]}" -O1 -w -foffload=disable -DACC_MEM_SHARED=0 -DACC_DEVICE_TYPE_radeon=1 \
+            "${includes[@]}" "${options[@]}" "$source" "${others[@]/#/${source%/*}/}" -lm -latomic \
+            -o program >build.log 2>&1 || true
+    fi
+    touch built
+}
+
+# passes LOG [FLAGS...]. A test that should fail must get as far as its checkpoint first, and a
+# crash does not count.
+passes() {
+    local log=$1 status=0 variables
+    shift
+    mapfile -t variables < <(
+        sed -nE 's/.*dg-set-target-env-var +(\w+) +"([^"]*)".*/\1=\2/p' "$source"
+    )
+    # Several tests fall back to the host on purpose.
+    (env OMP_TARGET_OFFLOAD=default "${variables[@]}" timeout --kill-after=1 "$TIME_LIMIT" \
+        "$COPRESENT" run --device cpu "$@" -- ./program || exit) </dev/null >"$log" 2>&1 || status=$?
+    echo "exit status $status" >>"$log"
+
+    if ! grep -q dg-shouldfail "$source"; then
+        ((status == 0))
+    elif grep -q "$CHECKPOINT" "$source" && ! grep -q "$CHECKPOINT" "$log"; then
+        false
+    else
+        ((status > 0 && status < TIMED_OUT))
+    fi
+}
+
+# Some tests have races between their queues, which a delay or a repeat brings out.
+is_stable() {
+    local delay
+    for delay in 1 0 0 0 0 0 0 0 0; do
+        COPRESENT_CPU_DELAY_MS=$delay passes no-auto.log --no-auto || return 1
+    done
+}
+
+verdict() {
+    if [[ ! -x program ]]; then
+        echo unbuilt
+    elif ! passes no-auto.log --no-auto; then
+        echo unsupported
+    elif passes auto.log; then
+        echo passed
+    elif is_stable; then
+        echo regressed
+    else
+        echo unstable
+    fi
+}
+
+ulimit -c 0
+mkdir -p "$folder"
+cd "$folder"
+build
+echo "$(verdict) $test $folder/auto.log"
