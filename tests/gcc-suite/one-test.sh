@@ -2,7 +2,7 @@
 # Builds and runs one of GCC's tests for run.sh, and prints "VERDICT TEST LOG".
 set -euo pipefail
 
-readonly TIME_LIMIT=10 TIMED_OUT=124 CHECKPOINT=CheCKpOInT
+readonly TIME_LIMIT=10 TIMED_OUT=124 ABORTED=134 CHECKPOINT=CheCKpOInT
 test=$1
 folder=$BUILD_DIR/$test
 source=$PWD/$test
@@ -28,7 +28,7 @@ build() {
 }
 
 # passes LOG [FLAGS...]. A test that should fail must get as far as its checkpoint first, and a
-# crash does not count.
+# crash counts only where it is the point.
 passes() {
     local log=$1 status=0 variables
     shift
@@ -44,6 +44,8 @@ passes() {
         ((status == 0))
     elif grep -q "$CHECKPOINT" "$source" && ! grep -q "$CHECKPOINT" "$log"; then
         false
+    elif [[ $test == */abort-* ]]; then
+        ((status == ABORTED))
     else
         ((status > 0 && status < TIMED_OUT))
     fi

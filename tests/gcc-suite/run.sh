@@ -38,7 +38,7 @@ cd "$cache/source/libgomp/testsuite"
 # `least` is a little under the number that pass, so that a broken device cannot pass the suite.
 case $suite in
 openacc-c)
-    compiler=(gcc-12 -fopenacc) least=220
+    compiler=(gcc-12 -fopenacc) least=320
     tests=(libgomp.oacc-c{,-c++-common}/*.c)
     ;;
 openacc-fortran)

@@ -5,7 +5,7 @@ use std::ffi::c_void;
 
 use parking_lot::Mutex;
 
-use crate::queue::{self, Milestone};
+use crate::queue::Milestone;
 
 /// What CUDA guarantees.
 const ALIGNMENT: usize = 256;
@@ -20,6 +20,7 @@ struct Retired {
 
 /// Null when memory is exhausted.
 pub fn allocate(bytes: usize) -> *mut c_void {
+    free_retired();
     let mut block = std::ptr::null_mut();
     // SAFETY: the alignment is a power of two. A failure leaves `block` null.
     unsafe { libc::posix_memalign(&mut block, ALIGNMENT, bytes.max(1)) };
@@ -32,12 +33,7 @@ pub fn allocate(bytes: usize) -> *mut c_void {
 /// # Safety
 /// `block` must come from [`allocate`], and only work that is already queued may still use it.
 pub unsafe fn free(block: *mut c_void) {
-    // A free on a queue's thread is one that libgomp has ordered itself.
-    let last_uses = if queue::on_queue_thread() {
-        Vec::new()
-    } else {
-        Milestone::of_all_queues()
-    };
+    let last_uses = Milestone::of_other_queues();
     if last_uses.is_empty() {
         // SAFETY: the caller gives the block up, and no queued work is left to use it.
         unsafe { libc::free(block) };
@@ -45,7 +41,6 @@ pub unsafe fn free(block: *mut c_void) {
         let address = block as usize;
         RETIRED.lock().push_back(Retired { address, last_uses });
     }
-    free_retired();
 }
 
 pub fn free_retired() {

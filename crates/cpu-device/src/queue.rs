@@ -168,7 +168,7 @@ struct ExitWatch;
 
 impl Drop for ExitWatch {
     fn drop(&mut self) {
-        if on_queue_thread() {
+        if SERVED.get() != Stream::NULL {
             exit::note_exit_from_queue();
             for queue in QUEUES.read().values() {
                 let _state = queue.state.lock();
@@ -178,10 +178,6 @@ impl Drop for ExitWatch {
     }
 }
 
-pub fn on_queue_thread() -> bool {
-    SERVED.get() != Stream::NULL
-}
-
 /// A point in a queue's work.
 pub struct Milestone {
     queue: Arc<Queue>,
@@ -189,9 +185,13 @@ pub struct Milestone {
 }
 
 impl Milestone {
-    /// The end of the work now on each busy queue.
-    pub fn of_all_queues() -> Vec<Self> {
-        QUEUES.read().values().filter_map(Self::end_of).collect()
+    /// The end of the work now on each busy queue, except the one that this thread serves.
+    pub fn of_other_queues() -> Vec<Self> {
+        let queues = QUEUES.read();
+        let others = queues.iter().filter(|(stream, _)| **stream != SERVED.get());
+        others
+            .filter_map(|(_, queue)| Self::end_of(queue))
+            .collect()
     }
 
     fn end_of(queue: &Arc<Queue>) -> Option<Self> {
