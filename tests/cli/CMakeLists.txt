@@ -2,7 +2,8 @@
 
 if(NOT COPRESENT_TEST_DEVICE STREQUAL "cpu")
   # The scripts mock the GPU. This is the real one, with real images.
-  copresent_add_mixed_executable(cli_sound GNU_SOURCES programs/main.c LLVM_SOURCES programs/kernel.c)
+  copresent_add_mixed_executable(cli_sound
+    GNU_SOURCES programs/main.c LLVM_SOURCES programs/kernel.c)
   copresent_add_test(NAME cli.doctor.machine PROGRAM copresent ARGS doctor DIRECT
     OUTPUT "cuda 0: .*takes cuda")
   copresent_add_test(NAME cli.doctor.sound_program PROGRAM copresent

@@ -35,9 +35,9 @@ passes() {
     mapfile -t variables < <(
         sed -nE 's/.*dg-set-target-env-var +(\w+) +"([^"]*)".*/\1=\2/p' "$source"
     )
-    # Several tests fall back to the host on purpose.
+    # Several tests fall back to the host on purpose. The subshell logs the report of a crash.
     (env OMP_TARGET_OFFLOAD=default "${variables[@]}" timeout --kill-after=1 "$TIME_LIMIT" \
-        "$COPRESENT" run --device cpu "$@" -- ./program || exit) </dev/null >"$log" 2>&1 || status=$?
+        "$COPRESENT" run --device cpu "$@" -- ./program || exit) </dev/null &>"$log" || status=$?
     echo "exit status $status" >>"$log"
 
     if ! grep -q dg-shouldfail "$source"; then
