@@ -65,7 +65,7 @@ static struct step draw_any_step(struct program *program) {
     return step;
 }
 
-/* An LLVM region's entry can be deleted under it, and its end must then not meet part of another. */
+/* An LLVM region's entry can be deleted under it; its end must then not meet part of another. */
 static bool fits_open_regions(const struct program *program, struct range range) {
     for (int level = 0; level < program->depth; level++) {
         struct range open = program->open_regions[level];

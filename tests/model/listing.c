@@ -1,4 +1,4 @@
-/* Keeps the text of the running program, to print after a failed check, a fatal error or a crash. */
+/* The text of the running program, to print after a failed check, a fatal error or a crash. */
 #include <signal.h>
 #include <unistd.h>
 

@@ -4,6 +4,8 @@
  *     program WORK MODEL by-hand    with --no-auto and the data associated by hand, each must be
  *                                   right after an explicit wait, and wrong without one
  */
+#include <openacc.h>
+
 #include "gate.h"
 
 struct work {
@@ -58,6 +60,17 @@ static void exit_data(const struct model *model, struct holder *holder) {
     model->exit(FROM, holder->values, BYTES);
 }
 
+static void update_by_routine(const struct model *model, struct holder *holder) {
+    acc_update_self(holder->values, BYTES);
+}
+
+static void do_nothing(void *context) {
+}
+
+static void region_always(const struct model *model, struct holder *holder) {
+    model->region(ALWAYS_TOFROM, holder->values, BYTES, do_nothing, NULL);
+}
+
 enum effect { ADDS_ONE, DOWNLOADS, UPLOADS };
 
 static const struct construct {
@@ -73,6 +86,8 @@ static const struct construct {
     {"update of the host", update_host, DOWNLOADS},
     {"update of the device", update_device, UPLOADS},
     {"enter data with always", enter_always, UPLOADS},
+    {"data region with always", region_always, UPLOADS},
+    {"acc_update_self", update_by_routine, DOWNLOADS},
     {"exit data", exit_data, DOWNLOADS},
 };
 
@@ -142,7 +157,10 @@ static bool applies(const struct work *work, const struct model *model,
     if (by_hand && construct->run == exit_data) {
         return false;
     }
-    return construct->run != enter_always || model->has_always;
+    if (construct->run == enter_always || construct->run == region_always) {
+        return model->has_always;
+    }
+    return construct->run != update_by_routine || model == &openacc;
 }
 
 static const struct work *work_named(const char *name) {

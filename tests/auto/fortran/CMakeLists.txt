@@ -3,12 +3,13 @@ set(array 512)
 set(modules checks.f90 other_model.f90)
 
 # gfortran's OpenACC, beside the OpenMP of each compiler.
-set(openacc_cases ${modules} openacc_arrays.f90 openacc_types.f90 openacc_main.f90 other_on_device.c)
+set(openacc_cases ${modules} openacc_arrays.f90 openacc_types.f90 openacc_main.f90
+  other_on_device.c)
 copresent_add_mixed_executable(auto_openacc_flang GNU_SOURCES ${openacc_cases}
-  LLVM_SOURCES other_openmp.f90)
+  LLVM_SOURCES other_directives.f90)
 copresent_add_mixed_executable(auto_openacc_clang GNU_SOURCES ${openacc_cases}
   LLVM_SOURCES other_openmp.c)
-add_gnu_library(gfortran_other_model -fopenmp other_openmp.f90)
+add_gnu_library(gfortran_other_model -fopenmp other_directives.f90)
 copresent_add_mixed_executable(auto_openacc_gfortran GNU_SOURCES ${openacc_cases}
   LIBRARIES gfortran_other_model)
 
@@ -27,7 +28,7 @@ foreach(program auto_openacc_flang auto_openacc_clang auto_openacc_gfortran)
 endforeach()
 
 # The OpenMP of flang and gfortran, beside OpenACC.
-set(openacc_half openmp_main.f90 other_openacc.f90 other_on_device.c stack_user.c)
+set(openacc_half openmp_main.f90 other_directives.f90 other_on_device.c stack_user.c)
 copresent_add_mixed_executable(auto_openmp_flang GNU_SOURCES ${openacc_half}
   LLVM_SOURCES ${modules} openmp_arrays.F90 LLVM_FLAGS -fopenmp-version=50)
 add_gnu_library(gfortran_openmp_cases -fopenmp ${modules} openmp_arrays.F90)

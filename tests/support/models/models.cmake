@@ -1,8 +1,7 @@
 # Programs that draw their directives from the three models of model.h, and their tests.
 
 # GCC 12 does not count a variable's appearance in a data directive as a use.
-add_compile_options(
-  "$<$<COMPILE_LANGUAGE:C>:-Wno-unused-variable;-Wno-unused-parameter;-Wno-unused-but-set-variable>")
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wno-unused-variable;-Wno-unused-parameter>")
 
 include_guard(GLOBAL)
 

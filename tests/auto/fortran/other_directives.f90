@@ -1,4 +1,4 @@
-! The module other_model in OpenMP, for flang and gfortran.
+! The module other_model in OpenACC or in OpenMP, whichever the compiler is asked for.
 
 subroutine other_enter(values, count) bind(c)
   use, intrinsic :: iso_c_binding, only: c_double, c_int
@@ -6,6 +6,7 @@ subroutine other_enter(values, count) bind(c)
   integer(c_int), value :: count
   real(c_double) :: values(count)
 
+  !$acc enter data copyin(values)
   !$omp target enter data map(to: values)
 end subroutine
 
@@ -15,6 +16,7 @@ subroutine other_exit(values, count) bind(c)
   integer(c_int), value :: count
   real(c_double) :: values(count)
 
+  !$acc exit data copyout(values)
   !$omp target exit data map(from: values)
 end subroutine
 
@@ -24,6 +26,7 @@ subroutine other_update(values, count) bind(c)
   integer(c_int), value :: count
   real(c_double) :: values(count)
 
+  !$acc update self(values)
   !$omp target update from(values)
 end subroutine
 
@@ -34,6 +37,7 @@ subroutine other_add(values, count, amount) bind(c)
   real(c_double) :: values(count)
   integer :: i
 
+  !$acc parallel loop copy(values)
   !$omp target parallel do map(tofrom: values)
   do i = 1, count
     values(i) = values(i) + amount
