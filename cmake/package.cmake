@@ -27,11 +27,7 @@ _copresent_ship(share/doc/copresent LICENSE-APACHE LICENSE-MIT)
 
 # A parent project gets the targets and functions that find_package would give it.
 add_library(copresent::copresent ALIAS copresent)
-if(TARGET copresent-auto)
-  add_library(copresent::auto_library ALIAS copresent-auto)
-else()
-  add_library(copresent::auto_library ALIAS copresent)
-endif()
+add_library(copresent::auto_library ALIAS copresent-auto)
 include(cmake/copresent-mixed.cmake)
 _copresent_complete_package(copresent "${tree}")
 add_dependencies(copresent::command copresent_rust_programs)
