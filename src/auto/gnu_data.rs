@@ -1,0 +1,58 @@
+//! The data constructs of GCC's OpenACC and OpenMP, once their device is known.
+
+use super::gnu_list::{Decoded, Kind, decode};
+use super::tasks;
+use crate::error::Result;
+use crate::ops::region::{self, Region};
+use crate::ops::{MapList, Operation};
+use crate::origin::{Action, Model, Site};
+use crate::runtime::MapArrays;
+use crate::table::Count;
+
+/// Opens a data region, and writes back the addresses that `use_device` asks for.
+///
+/// # Safety
+/// The arrays must be a map list that GCC made.
+pub unsafe fn open_region(op: Operation, arrays: MapArrays) -> Result<Region> {
+    // SAFETY: the caller vouches for the list.
+    let Decoded { items, list } = unsafe { decode(arrays, op.origin) }?;
+    tasks::wait_for_earlier(&op, &list);
+    let mut region = Region::default();
+    let mapped = region.map(op, list)?;
+    for (i, item) in items
+        .iter()
+        .enumerate()
+        .filter(|(_, item)| matches!(item.kind, Kind::UseDevice { .. }))
+    {
+        if let Some(entry) = item.clause.and_then(|clause| mapped.entry(clause)) {
+            // SAFETY: the array has `count` elements, and the program reads this one back.
+            unsafe { *arrays.addresses.add(i) = entry.device_address(item.address) };
+        }
+    }
+    Ok(region)
+}
+
+pub fn close_region(model: Model, caller: usize) -> Result<()> {
+    region::pop(model).map_or(Ok(()), |mut region| {
+        region.release(Site(caller), tasks::wait_for_earlier)
+    })
+}
+
+/// An enter, an exit or an update, as the operation's origin says.
+///
+/// # Safety
+/// The arrays must be a map list that GCC made.
+pub unsafe fn standalone(op: &Operation, arrays: MapArrays) -> Result<()> {
+    // SAFETY: the caller vouches for the list.
+    let Decoded { list, .. } = unsafe { decode(arrays, op.origin) }?;
+    perform(op, &list)
+}
+
+pub fn perform(op: &Operation, list: &MapList) -> Result<()> {
+    tasks::wait_for_earlier(op, list);
+    match op.origin.action {
+        Action::Exit | Action::Detach => op.exit(list),
+        Action::Update => op.update(list),
+        _ => op.enter(list, Count::Dynamic).map(drop),
+    }
+}

@@ -1,0 +1,343 @@
+//! Decodes GCC's map lists, which OpenACC and OpenMP share.
+
+use smallvec::SmallVec;
+
+use crate::device::host;
+use crate::error::{Result, fail};
+use crate::ops::{Clause, Flags, Link, LinkFlags, MapList};
+use crate::origin::{Action, Model, Origin};
+use crate::range::{POINTER_BYTES, Range};
+use crate::runtime::MapArrays;
+
+/// Absent data of a kernel up to this size is a scalar, which libgomp packs with the others.
+pub const MAX_SCALAR_BYTES: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Data(Flags),
+    /// Data whose size is zero, or a pointer with no section.
+    ZeroLength(Flags),
+    /// The next `size` items are members of the struct at the address.
+    Struct,
+    /// A Fortran descriptor, whose pointers follow.
+    Descriptor,
+    /// A pointer variable that the kernel dereferences; the size is a bias.
+    Pointer,
+    Attach {
+        needs_target: bool,
+    },
+    Detach {
+        finalize: bool,
+    },
+    UseDevice {
+        if_present: bool,
+    },
+    /// A variable that holds a device address, or in Fortran the address itself.
+    DevicePointer,
+    /// Firstprivate: libgomp's business.
+    Value,
+}
+
+impl Kind {
+    fn decode(code: u16) -> Option<Self> {
+        const IMPLICIT: u8 = 0x60;
+        const SPECIAL_BITS: u8 = 0x7c;
+        let code = code as u8;
+        let direction = Flags::from_bits_truncate(u32::from(code & 3));
+        if code & SPECIAL_BITS == IMPLICIT {
+            return Some(Self::Data(direction | Flags::IMPLICIT));
+        }
+        Some(match code {
+            0..=3 | 0x80..=0x83 => Self::Data(direction),
+            4 | 29 | 30 => Self::Pointer,
+            5 => Self::Descriptor,
+            6 => Self::Data(Flags::PRESENT),
+            7 => Self::Data(Flags::FINALIZE),
+            8 => Self::DevicePointer,
+            11 => Self::Data(Flags::IF_PRESENT),
+            12 | 13 => Self::Value,
+            14 | 16 => Self::UseDevice {
+                if_present: code == 16,
+            },
+            15 => Self::ZeroLength(Flags::empty()),
+            17..=19 => Self::Data(direction | Flags::ALWAYS),
+            23 => Self::Data(Flags::empty()),
+            28 => Self::Struct,
+            31 => Self::ZeroLength(Flags::FINALIZE),
+            0x50 | 0x52 => Self::Attach {
+                needs_target: code == 0x50,
+            },
+            0x51 | 0xd1 => Self::Detach {
+                finalize: code == 0xd1,
+            },
+            // OpenMP's `present`, from GCC 14 on, without and with `always`.
+            0x84 => Self::Data(Flags::PRESENT),
+            0x91..=0x93 => Self::Data(direction | Flags::ALWAYS | Flags::PRESENT),
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Item {
+    pub kind: Kind,
+    pub address: usize,
+    pub size: usize,
+    /// The item's place in the decoded list, if it has one.
+    pub clause: Option<usize>,
+}
+
+impl Item {
+    pub fn range(&self) -> Option<Range> {
+        Range::between(self.address, self.address.wrapping_add(self.size))
+    }
+
+    /// For an item that names a pointer: an address in its target.
+    pub fn anchor(&self) -> usize {
+        host::read_pointer(self.address).wrapping_add(self.size)
+    }
+
+    fn is_link(&self) -> bool {
+        matches!(self.kind, Kind::Attach { .. } | Kind::Detach { .. })
+    }
+}
+
+pub struct Decoded {
+    pub items: SmallVec<[Item; 16]>,
+    pub list: MapList,
+}
+
+/// What the `force` bit of a data item means depends on the directive.
+fn forced(code: u16, origin: Origin) -> Flags {
+    let is_forced = matches!(code as u8, 0x80..=0x83);
+    match origin.action {
+        Action::Exit if is_forced => Flags::FINALIZE,
+        Action::Update if is_forced => Flags::PRESENT,
+        _ => Flags::empty(),
+    }
+}
+
+/// # Safety
+/// The arrays must be a map list that GCC made.
+#[inline]
+pub unsafe fn decode(arrays: MapArrays, origin: Origin) -> Result<Decoded> {
+    let mut items: SmallVec<[Item; 16]> = SmallVec::with_capacity(arrays.count);
+    for i in 0..arrays.count {
+        // SAFETY: each array has `count` elements.
+        let (address, size, code) = unsafe {
+            (
+                *arrays.addresses.add(i),
+                *arrays.sizes.add(i),
+                *arrays.kinds.add(i),
+            )
+        };
+        let kind = match Kind::decode(code) {
+            Some(Kind::Data(flags)) => Kind::Data(flags | forced(code, origin)),
+            Some(kind) => kind,
+            None => fail!(
+                Invalid,
+                "unknown map kind {:#04x} in {origin}: this GCC is newer than copresent knows\n  \
+                 try: run with --no-auto and share the data by hand",
+                code as u8
+            ),
+        };
+        items.push(Item {
+            kind,
+            address,
+            size,
+            clause: None,
+        });
+    }
+    let list = MapList {
+        once_per_entry: origin.model != Model::OpenAcc,
+        ..MapList::default()
+    };
+    let mut decoder = Decoder {
+        origin,
+        items,
+        list,
+        members_left: 0,
+    };
+    for i in 0..arrays.count {
+        // An optional argument that is not there has a null address.
+        if decoder.items[i].address != 0 {
+            decoder.items[i].clause = decoder.item(i)?.map(|clause| decoder.list.push(clause));
+        }
+        decoder.members_left = decoder.members_left.saturating_sub(1);
+    }
+    Ok(Decoded {
+        items: decoder.items,
+        list: decoder.list,
+    })
+}
+
+struct Decoder {
+    origin: Origin,
+    items: SmallVec<[Item; 16]>,
+    list: MapList,
+    /// Above zero inside a struct's group.
+    members_left: usize,
+}
+
+impl Decoder {
+    #[inline]
+    fn item(&mut self, i: usize) -> Result<Option<Clause>> {
+        let item = self.items[i];
+        Ok(match item.kind {
+            Kind::Data(flags) if item.size != 0 => Some(Clause::new(
+                Range::new(item.address, item.size)?,
+                flags | self.role(i, flags),
+            )),
+            // OpenACC counts nothing for an empty section; OpenMP counts what it points into.
+            Kind::Data(_) if self.origin.action != Action::Kernel => None,
+            Kind::Data(flags) | Kind::ZeroLength(flags) => Clause::pointer(item.address, flags),
+            Kind::UseDevice { if_present } => {
+                let required = !if_present && self.origin.model == Model::OpenAcc;
+                Clause::pointer(item.address, Flags::ESCAPES).map(|clause| match required {
+                    true => Clause::new(clause.range, Flags::ESCAPES | Flags::PRESENT),
+                    false => clause,
+                })
+            }
+            Kind::Struct => self.span(i)?,
+            Kind::Pointer | Kind::Attach { .. } | Kind::Detach { .. } => {
+                self.link(i)?;
+                None
+            }
+            Kind::Descriptor | Kind::DevicePointer | Kind::Value => None,
+        })
+    }
+
+    /// What the item's neighbours say about it.
+    #[inline]
+    fn role(&self, i: usize, flags: Flags) -> Flags {
+        let is_bare = (flags - Flags::FINALIZE).is_empty();
+        if is_bare && self.carries_pointer(i) {
+            return Flags::CARRIER;
+        }
+        let is_scalar = self.origin.action == Action::Kernel
+            && self.items[i].size <= MAX_SCALAR_BYTES
+            && self.members_left == 0
+            && !flags.contains(Flags::PRESENT)
+            && !self.is_linked(i);
+        if is_scalar {
+            Flags::IF_PRESENT
+        } else {
+            Flags::empty()
+        }
+    }
+
+    /// Whether the item is a pointer's target, or holds a pointer that gets attached.
+    fn is_linked(&self, i: usize) -> bool {
+        let holds = |link: &Item| {
+            self.items[i]
+                .range()
+                .is_some_and(|range| range.holds(link.address))
+        };
+        self.items
+            .get(i + 1)
+            .is_some_and(|next| next.is_link() || next.kind == Kind::Descriptor)
+            || self
+                .items
+                .iter()
+                .any(|other| other.is_link() && holds(other))
+    }
+
+    /// For `s.p[0:n]`, GCC adds the pointer, or its descriptor, as a member of `s` with no copy.
+    fn carries_pointer(&self, i: usize) -> bool {
+        let item = self.items[i];
+        let is_carrier_of = |link: usize| {
+            let before = &self.items[..link];
+            let descriptor = before
+                .last()
+                .filter(|before| before.kind == Kind::Descriptor);
+            let has_target = before[..link - usize::from(descriptor.is_some())]
+                .last()
+                .is_some_and(|target| {
+                    target.address != item.address
+                        && matches!(target.kind, Kind::Data(_) | Kind::ZeroLength(_))
+                });
+            has_target
+                && item.size == descriptor.map_or(POINTER_BYTES, |descriptor| descriptor.size)
+        };
+        // A struct of one pointer looks the same on exit, but then its own clause comes as well.
+        let is_repeat = || {
+            self.list
+                .clauses
+                .iter()
+                .any(|clause| clause.has(Flags::CARRIER) && Some(clause.range) == item.range())
+        };
+        (self.members_left > 0 || self.origin.action == Action::Exit)
+            && (i + 1..self.items.len()).any(|j| {
+                self.items[j].is_link() && self.items[j].address == item.address && is_carrier_of(j)
+            })
+            && !is_repeat()
+    }
+
+    fn span(&mut self, i: usize) -> Result<Option<Clause>> {
+        let header = self.items[i];
+        let Some(members) = self
+            .items
+            .get(i + 1..)
+            .and_then(|rest| rest.get(..header.size))
+        else {
+            fail!(
+                Invalid,
+                "a struct has more members than its map list, in {}",
+                self.origin
+            );
+        };
+        self.members_left = header.size + 1;
+        let span = members.iter().filter_map(Item::range).reduce(Range::hull);
+        Ok(span.map(|span| Clause::new(span, Flags::SPAN | Flags::SPLIT)))
+    }
+
+    /// The descriptor that a pointer item lies in.
+    fn descriptor_of(&self, i: usize) -> Option<Range> {
+        let descriptor = self.items[..i]
+            .iter()
+            .rev()
+            .find(|item| item.kind != Kind::Pointer)?;
+        descriptor.range().filter(|range| {
+            descriptor.kind == Kind::Descriptor && range.holds(self.items[i].address)
+        })
+    }
+
+    fn link(&mut self, i: usize) -> Result<()> {
+        let item = self.items[i];
+        let descriptor = self.descriptor_of(i);
+        let is_openacc = self.origin.model == Model::OpenAcc;
+        let mut flags = LinkFlags::empty();
+        match item.kind {
+            Kind::Pointer if self.origin.action == Action::Exit => return Ok(()),
+            Kind::Pointer => {}
+            _ => {
+                flags = LinkFlags::COUNTED;
+                flags.set(LinkFlags::RESTORES, is_openacc);
+                flags.set(
+                    LinkFlags::FINALIZE,
+                    item.kind == Kind::Detach { finalize: true },
+                );
+                // A descriptor that stands alone is never an entry, and a target that comes with
+                // its pointer may be empty or `no_create`.
+                let is_attach = matches!(item.kind, Kind::Attach { .. });
+                flags.set(
+                    LinkFlags::NEEDS_POINTER,
+                    is_openacc && is_attach && descriptor.is_none(),
+                );
+                let follows_data = i > 0 && !self.items[i - 1].is_link();
+                flags.set(
+                    LinkFlags::NEEDS_TARGET,
+                    item.kind == Kind::Attach { needs_target: true } && is_openacc && !follows_data,
+                );
+            }
+        }
+        let slot = Range::new(item.address, POINTER_BYTES)?;
+        self.list.links.push(Link {
+            slot,
+            anchor: item.anchor(),
+            descriptor,
+            flags,
+        });
+        Ok(())
+    }
+}

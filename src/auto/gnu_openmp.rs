@@ -1,0 +1,315 @@
+//! GCC's OpenMP constructs.
+
+use std::ffi::{c_int, c_uint};
+
+use super::originals::{TargetStandalone, libgomp};
+use super::{acc_device, gnu_data, gnu_kernel, images, is_switched_off, or_exit, tasks};
+use crate::device::host;
+use crate::error::Result;
+use crate::ops::region::{self, Region};
+use crate::ops::{Operation, environment};
+use crate::origin::{Action, Model, Origin};
+use crate::range::Range;
+use crate::runtime::MapArrays;
+
+const DEFAULT_DEVICE: c_int = -1;
+const NOWAIT: c_uint = 1;
+const EXIT_DATA: c_uint = 2;
+const FIRSTPRIVATE: u8 = 12;
+/// In a kernel's launch arguments: the value is in the next word.
+const VALUE_FOLLOWS: usize = 1 << 7;
+
+/// The operation, and libgomp's number for its device. `None` on the host.
+fn operation(device: c_int, action: Action, caller: usize) -> Result<Option<(Operation, c_int)>> {
+    let gnu = libgomp()?.runtime;
+    if device < DEFAULT_DEVICE || is_switched_off()? {
+        return Ok(None);
+    }
+    gnu.require_device()?;
+    acc_device::apply_device_setting()?;
+    let Some(env) = gnu.openmp_device(device)?.map(environment).transpose()? else {
+        return Ok(None);
+    };
+    gnu.start_openacc()?;
+    images::notice_new_libraries(caller);
+    let op = Operation::now(env, Origin::new(Model::GnuOpenMp, action, caller));
+    Ok(Some((op, gnu.openmp_number(env.device))))
+}
+
+/// A map list that outlives its caller, with its firstprivate data.
+struct Kept {
+    addresses: Vec<usize>,
+    sizes: Vec<usize>,
+    kinds: Vec<u16>,
+    _firstprivate: Vec<Vec<u8>>,
+}
+
+impl Kept {
+    /// # Safety
+    /// The arrays must be a map list that GCC made.
+    unsafe fn new(arrays: MapArrays) -> Self {
+        // SAFETY: each array has `count` elements.
+        let (mut addresses, sizes, kinds): (Vec<_>, Vec<_>, Vec<_>) = (0..arrays.count)
+            .map(|i| unsafe {
+                (
+                    *arrays.addresses.add(i),
+                    *arrays.sizes.add(i),
+                    *arrays.kinds.add(i),
+                )
+            })
+            .collect();
+        let mut firstprivate = Vec::new();
+        for i in (0..arrays.count).filter(|&i| kinds[i] as u8 == FIRSTPRIVATE) {
+            if let Some(range) = Range::between(addresses[i], addresses[i] + sizes[i]) {
+                let copy = host::with_bytes(range, <[u8]>::to_vec);
+                addresses[i] = copy.as_ptr() as usize;
+                firstprivate.push(copy);
+            }
+        }
+        Self {
+            addresses,
+            sizes,
+            kinds,
+            _firstprivate: firstprivate,
+        }
+    }
+
+    fn arrays(&mut self) -> MapArrays {
+        MapArrays {
+            count: self.addresses.len(),
+            addresses: self.addresses.as_mut_ptr(),
+            sizes: self.sizes.as_mut_ptr(),
+            kinds: self.kinds.as_mut_ptr(),
+        }
+    }
+}
+
+/// Runs a construct once its dependences are met. libgomp would do `nowait` on the spot too, but
+/// its wait ignores `detach`; a task of our own waits properly.
+///
+/// # Safety
+/// The list and the dependences must be the program's.
+unsafe fn after_dependences(
+    arrays: MapArrays,
+    flags: c_uint,
+    depend: *mut usize,
+    construct: impl FnOnce(MapArrays) -> Result<()> + Send + 'static,
+) -> Result<()> {
+    if depend.is_null() {
+        return construct(arrays);
+    }
+    let libgomp = libgomp()?;
+    // SAFETY: the caller vouches for both.
+    unsafe {
+        let mut kept = Kept::new(arrays);
+        if flags & NOWAIT == 0 || !libgomp.runtime.in_parallel_region() {
+            (libgomp.original.GOMP_taskwait_depend)(depend);
+            return construct(kept.arrays());
+        }
+        let ticket = tasks::announce_gnu(kept.addresses.clone());
+        libgomp.runtime.spawn_task(depend, false, move |_| {
+            ticket.run(|| or_exit(|| construct(kept.arrays())))
+        });
+    }
+    Ok(())
+}
+
+/// # Safety
+/// `launch` must be null, or GCC's null-terminated launch arguments.
+unsafe fn copy_launch_arguments(mut launch: *const usize) -> Vec<usize> {
+    let mut words = Vec::new();
+    // SAFETY: the caller vouches for the words up to the terminator.
+    unsafe {
+        while let Some(&word) = launch.as_ref().filter(|&&word| word != 0) {
+            let length = if word & VALUE_FOLLOWS == 0 { 1 } else { 2 };
+            words.extend_from_slice(std::slice::from_raw_parts(launch, length));
+            launch = launch.add(length);
+        }
+    }
+    words.push(0);
+    words
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_auto_GOMP_target_ext(
+    caller: usize,
+    device: c_int,
+    kernel: usize,
+    count: usize,
+    addresses: *mut usize,
+    sizes: *mut usize,
+    kinds: *mut u16,
+    flags: c_uint,
+    depend: *mut usize,
+    launch: *mut usize,
+) {
+    // SAFETY: the arguments are the program's, and a rewritten list has as many items.
+    or_exit(|| unsafe {
+        let original = libgomp()?.original.GOMP_target_ext;
+        let Some((op, device)) = operation(device, Action::Kernel, caller)? else {
+            original(
+                device, kernel, count, addresses, sizes, kinds, flags, depend, launch,
+            );
+            return Ok(());
+        };
+        let mut launch = copy_launch_arguments(launch);
+        after_dependences(
+            MapArrays {
+                count,
+                addresses,
+                sizes,
+                kinds,
+            },
+            flags,
+            depend,
+            move |arrays| {
+                gnu_kernel::run(&op, arrays, |list| {
+                    let no_dependences = std::ptr::null_mut();
+                    original(
+                        device,
+                        kernel,
+                        list.count,
+                        list.addresses,
+                        list.sizes,
+                        list.kinds,
+                        flags & !NOWAIT,
+                        no_dependences,
+                        launch.as_mut_ptr(),
+                    );
+                })
+            },
+        )
+    });
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_auto_GOMP_target_data_ext(
+    caller: usize,
+    device: c_int,
+    count: usize,
+    addresses: *mut usize,
+    sizes: *mut usize,
+    kinds: *mut u16,
+) {
+    // SAFETY: the arguments are the program's.
+    or_exit(|| unsafe {
+        let op = operation(device, Action::Region, caller)?;
+        let (device, forwarded) = op.map_or((device, count), |(_, device)| (device, 0));
+        (libgomp()?.runtime.functions.GOMP_target_data_ext)(
+            device, forwarded, addresses, sizes, kinds,
+        );
+        let opened = op.map_or(Ok(Region::default()), |(op, _)| {
+            gnu_data::open_region(
+                op,
+                MapArrays {
+                    count,
+                    addresses,
+                    sizes,
+                    kinds,
+                },
+            )
+        })?;
+        region::push(Model::GnuOpenMp, opened);
+        Ok(())
+    });
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_auto_GOMP_target_end_data(caller: usize) {
+    or_exit(|| {
+        gnu_data::close_region(Model::GnuOpenMp, caller)?;
+        // SAFETY: libgomp has a region open for each of the program's.
+        unsafe { (libgomp()?.runtime.functions.GOMP_target_end_data)() };
+        Ok(())
+    });
+}
+
+unsafe fn standalone(
+    original: TargetStandalone,
+    (device, action, caller): (c_int, Action, usize),
+    arrays: MapArrays,
+    flags: c_uint,
+    depend: *mut usize,
+) -> Result<()> {
+    // SAFETY: the arguments are the program's.
+    unsafe {
+        match operation(device, action, caller)? {
+            Some((op, _)) => after_dependences(arrays, flags, depend, move |arrays| {
+                gnu_data::standalone(&op, arrays)
+            })?,
+            None => original(
+                device,
+                arrays.count,
+                arrays.addresses,
+                arrays.sizes,
+                arrays.kinds,
+                flags,
+                depend,
+            ),
+        }
+    }
+    Ok(())
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_auto_GOMP_target_update_ext(
+    caller: usize,
+    device: c_int,
+    count: usize,
+    addresses: *mut usize,
+    sizes: *mut usize,
+    kinds: *mut u16,
+    flags: c_uint,
+    depend: *mut usize,
+) {
+    let arrays = MapArrays {
+        count,
+        addresses,
+        sizes,
+        kinds,
+    };
+    // SAFETY: the arguments are the program's.
+    or_exit(|| unsafe {
+        standalone(
+            libgomp()?.original.GOMP_target_update_ext,
+            (device, Action::Update, caller),
+            arrays,
+            flags,
+            depend,
+        )
+    });
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_auto_GOMP_target_enter_exit_data(
+    caller: usize,
+    device: c_int,
+    count: usize,
+    addresses: *mut usize,
+    sizes: *mut usize,
+    kinds: *mut u16,
+    flags: c_uint,
+    depend: *mut usize,
+) {
+    let action = if flags & EXIT_DATA == 0 {
+        Action::Enter
+    } else {
+        Action::Exit
+    };
+    let arrays = MapArrays {
+        count,
+        addresses,
+        sizes,
+        kinds,
+    };
+    // SAFETY: the arguments are the program's.
+    or_exit(|| unsafe {
+        standalone(
+            libgomp()?.original.GOMP_target_enter_exit_data,
+            (device, action, caller),
+            arrays,
+            flags,
+            depend,
+        )
+    });
+}

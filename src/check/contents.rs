@@ -1,0 +1,216 @@
+//! Checks on the data itself, by digests of the host's bytes as they were at the last transfer.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::findings::{Kind, report};
+use super::watch::{self, Watched};
+use crate::device::{Lane, Route, host};
+use crate::ops::{Entry, Flags, MapList, Mapped, Operation, describe_entry};
+use crate::origin::Action;
+use crate::range::Range;
+use crate::section::Block;
+use crate::table::Owner;
+
+const MAX_BLOCKS: usize = 1024;
+const MIN_BLOCK_BYTES: usize = 64;
+
+/// Reading data is slower than a GPU's kernels, so it gets this long, and a part of the run time.
+const FREE_TIME: Duration = Duration::from_millis(100);
+const TIME_SHARE: u32 = 4;
+
+/// Runs `work` unless the checks have used up their time.
+fn within_budget<R>(work: impl FnOnce() -> R) -> Option<R> {
+    static FIRST_USE: LazyLock<Instant> = LazyLock::new(Instant::now);
+    static SPENT_NANOSECONDS: AtomicU64 = AtomicU64::new(0);
+    let start = FIRST_USE.elapsed();
+    (Duration::from_nanos(SPENT_NANOSECONDS.load(Ordering::Relaxed))
+        < FREE_TIME + start / TIME_SHARE)
+        .then(|| {
+            let result = work();
+            SPENT_NANOSECONDS.fetch_add(
+                (FIRST_USE.elapsed() - start).as_nanos() as u64,
+                Ordering::Relaxed,
+            );
+            result
+        })
+}
+
+/// A digest for each block of an entry whose host bytes at its last transfer are known.
+#[derive(Default)]
+pub struct Digests(Vec<Option<u64>>);
+
+/// The number and extent of each of the entry's blocks that `range` touches.
+fn blocks(entry: Range, range: Range) -> impl Iterator<Item = (usize, Range)> {
+    let bytes = entry
+        .len()
+        .div_ceil(MAX_BLOCKS)
+        .next_multiple_of(MIN_BLOCK_BYTES);
+    let numbers = (range.start() - entry.start()) / bytes..=(range.last() - entry.start()) / bytes;
+    numbers.filter_map(move |number| {
+        let start = entry.start() + number * bytes;
+        Some((
+            number,
+            Range::between(start, entry.end().min(start + bytes))?,
+        ))
+    })
+}
+
+impl Digests {
+    fn set(&mut self, entry: Range, range: Range, digest: impl Fn(Range) -> Option<u64>) {
+        for (number, block) in blocks(entry, range) {
+            if self.0.len() <= number {
+                self.0.resize(number + 1, None);
+            }
+            self.0[number] = digest(block);
+        }
+    }
+
+    /// The first block in `range` that is not as it was.
+    fn first_change(
+        &self,
+        entry: Range,
+        range: Range,
+        digest: impl Fn(Range) -> u64,
+    ) -> Option<Range> {
+        let differs = |&(number, block): &(usize, Range)| {
+            self.0
+                .get(number)
+                .copied()
+                .flatten()
+                .is_some_and(|known| known != digest(block))
+        };
+        blocks(entry, range).find(differs).map(|(_, block)| block)
+    }
+}
+
+fn host_digest(range: Range) -> u64 {
+    host::with_bytes(range, xxh3_64)
+}
+
+pub fn synchronised(op: &Operation, entry: &Arc<Entry>, range: Range, route: Route) {
+    let Some(watched) = watch::get(entry) else {
+        return;
+    };
+    // Queued downloads have yet to write the host, and a plain copy need not involve it at all.
+    let is_settled = op.origin.action != Action::Copy
+        && (op.stream.is_none() || route == Route::ToDevice)
+        && !op
+            .env
+            .work_reaching(entry)
+            .iter()
+            .any(|work| work.event.is_pending());
+    // The host side of an association is the program's to vouch for, and only where it is copied.
+    let readable = if entry.owner == Owner::Table {
+        entry.host
+    } else {
+        range
+    };
+    let mut notes = watched.notes.lock();
+    notes.was_downloaded |= route != Route::ToDevice;
+    notes.has_new_contents |= route == Route::ToDevice && op.origin.action != Action::Copy;
+    let is_readable = is_settled && !notes.is_gone;
+    let digest = |block| (is_readable && readable.contains(block)).then(|| host_digest(block));
+    if within_budget(|| notes.digests.set(entry.host, range, digest)).is_none() {
+        notes.digests.set(entry.host, range, |_| None);
+    }
+}
+
+pub fn look_for_stale_copies(op: &Operation, list: &MapList, mapped: &Mapped) {
+    for (i, clause) in list
+        .clauses
+        .iter()
+        .enumerate()
+        .filter(|(_, clause)| !clause.has(Flags::SPAN | Flags::CARRIER))
+    {
+        let Some((entry, watched)) = mapped
+            .entry(i)
+            .and_then(|entry| Some((entry, watch::get(entry)?)))
+        else {
+            continue;
+        };
+        let range = if clause.has(Flags::POINTER) {
+            Some(entry.host)
+        } else {
+            clause.range.intersection(entry.host)
+        };
+        let is_new = entry.origin() == op.origin;
+        let mut notes = watched.notes.lock();
+        notes.kernels += 1;
+        let changed = range
+            .filter(|_| !notes.is_gone && !is_new)
+            .and_then(|range| {
+                // A block that the kernel's section only touches may have changed outside it.
+                within_budget(|| notes.digests.first_change(entry.host, range, host_digest))?
+                    .filter(|&block| range.contains(block))
+            });
+        drop(notes);
+        if let Some(block) = changed {
+            report(Kind::Stale, op.origin.site, || {
+                format!(
+                    "{} runs on a device copy that is older than the host's\n  the host has changed {}, \
+                     near byte {}, since it was last copied\n  try: update the device after the host writes the array",
+                    op.origin,
+                    describe_entry(entry),
+                    block.start() - entry.host.start()
+                )
+            });
+        }
+    }
+}
+
+/// Data that was uploaded, changed by a kernel and never read back is likely a missing `copyout`.
+/// Data that was never uploaded is likely scratch space.
+pub fn look_for_dropped_results(op: &Operation, entry: &Arc<Entry>, watched: &Watched) {
+    let is_plain =
+        entry.owner == Owner::Table && !entry.has_escaped() && entry.state().attachments.is_empty();
+    let is_idle = || {
+        !op.env
+            .work_reaching(entry)
+            .iter()
+            .any(|work| work.event.is_pending())
+    };
+    let digests = {
+        let mut notes = watched.notes.lock();
+        let is_suspect = notes.kernels > 0 && !notes.was_downloaded && !notes.digests.0.is_empty();
+        is_suspect.then(|| std::mem::take(&mut notes.digests))
+    };
+    let Some(digests) = digests.filter(|_| is_plain && is_idle()) else {
+        return;
+    };
+    let changed = within_budget(|| {
+        let contents = read_device(op, entry, entry.host)?;
+        let digest =
+            |block: Range| xxh3_64(&contents[block.start() - entry.host.start()..][..block.len()]);
+        digests.first_change(entry.host, entry.host, digest)
+    });
+    if changed.flatten().is_some() {
+        report(Kind::Dropped, op.origin.site, || {
+            format!(
+                "{}, was changed on the device and never copied back\n  it is removed by {}\n  \
+                 try: `copy`, `copyout` or `from`, if the host needs the results",
+                describe_entry(entry),
+                op.origin
+            )
+        });
+    }
+}
+
+/// The device copy of part of an entry.
+pub fn read_device(op: &Operation, entry: &Entry, range: Range) -> Option<Vec<u8>> {
+    let mut contents = vec![0; range.len()];
+    let block = Block::contiguous(
+        contents.as_mut_ptr() as usize,
+        entry.device_address(range.start()),
+        range.len(),
+    );
+    op.env
+        .device
+        .backend
+        .copy(&block, Route::ToHost, Lane::Now)
+        .ok()
+        .map(|()| contents)
+}

@@ -1,0 +1,106 @@
+//! `copresent run --check`: finds mapping faults as they happen. `docs/troubleshooting.md` has
+//! each kind.
+
+mod agreement;
+mod contents;
+mod findings;
+mod pointers;
+mod stack;
+mod watch;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub use agreement::{before_withdrawal, verify};
+pub use contents::synchronised;
+pub use findings::{Finding, findings};
+use findings::{Kind, report};
+
+use crate::error::{Error, Status};
+use crate::observe::is_checking;
+use crate::ops::{Entry, MapList, Mapped, Operation, describe_entry, opened_environments};
+use crate::origin::Site;
+use crate::table::{Count, Owner};
+
+/// After a fatal error, entries are left because the program did not get to remove them.
+static ENDED_BY_ERROR: AtomicBool = AtomicBool::new(false);
+
+pub fn created(op: &Operation, entry: &Arc<Entry>) {
+    if entry.owner != Owner::Image {
+        stack::look_for_dead_frames(op.origin);
+        watch::add(entry, stack::frame_of(op, entry.host));
+    }
+}
+
+pub fn removed(op: &Operation, entry: &Arc<Entry>) {
+    stack::look_for_dead_frames(op.origin);
+    if let Some(watched) = watch::remove(entry) {
+        contents::look_for_dropped_results(op, entry, &watched);
+    }
+}
+
+pub fn used(op: &Operation) {
+    stack::look_for_dead_frames(op.origin);
+}
+
+/// Finishes a kernel's checks when it is dropped.
+pub type Kernel = pointers::Suspects;
+
+pub fn kernel(op: &Operation, list: &MapList, mapped: &Mapped) -> Kernel {
+    contents::look_for_stale_copies(op, list, mapped);
+    pointers::look_for_host_pointers(op, mapped)
+}
+
+/// The error that a call returns.
+pub fn refused(error: &Error) {
+    if is_checking() && error.status == Status::Partial {
+        stack::look_for_dead_frames("the next construct");
+        report(Kind::Partial, error.site, || error.to_string());
+    }
+}
+
+/// An array that had to be present is not.
+pub fn absent(error: &Error) {
+    if is_checking() && error.status == Status::Absent {
+        report(Kind::Absent, error.site, || error.to_string());
+    }
+}
+
+pub fn moved(site: Site, error: &Error) {
+    if is_checking() {
+        report(Kind::Moved, site, || error.to_string());
+    }
+}
+
+/// The error with which a directive ends the process.
+pub fn fatal(error: &Error) {
+    ENDED_BY_ERROR.store(true, Ordering::Relaxed);
+    refused(error);
+    absent(error);
+}
+
+/// Reports what is left at exit, and the tally. Returns whether there was any fault.
+pub fn finish() -> bool {
+    if !ENDED_BY_ERROR.load(Ordering::Relaxed) {
+        stack::look_for_dead_frames("the end of the program");
+        for entry in opened_environments()
+            .iter()
+            .flat_map(|env| env.table.entries())
+        {
+            let counts = entry.state().counts;
+            // A program may stop inside a region, and a carrier goes with its target.
+            let is_left = [Count::Dynamic, Count::Share, Count::Hold]
+                .iter()
+                .any(|&count| counts.get(count) != 0);
+            if is_left && entry.owner != Owner::Image || entry.owner == Owner::Caller {
+                report(Kind::Leak, entry.origin().site, || {
+                    format!(
+                        "{}, is still mapped at exit\n  try: undo that mapping when the data is no longer needed",
+                        describe_entry(&entry)
+                    )
+                });
+            }
+        }
+    }
+    findings::print_tally(!opened_environments().is_empty())
+}

@@ -1,0 +1,135 @@
+//! Structs on the device whose members still hold host addresses.
+//!
+//! No compiler passes types, so a pointer is a word that points at the program's data.
+
+use std::sync::Arc;
+
+use super::contents::read_device;
+use super::findings::{Kind, report};
+use super::stack::is_on_stack;
+use super::watch;
+use crate::device::host;
+use crate::loader;
+use crate::ops::{Entry, Mapped, Operation, allocation, describe_entry, pinned};
+use crate::range::{POINTER_BYTES, Range};
+use crate::table::Owner;
+
+/// Only the start of an entry is searched; in an array of structs the first show the fault.
+const SEARCHED_BYTES: usize = 4096;
+
+struct Suspect {
+    entry: Arc<Entry>,
+    member: Range,
+    value: usize,
+}
+
+/// Members of local variables. One that was never set holds leftover addresses, so these count
+/// only if the kernel has not overwritten them.
+pub struct Suspects {
+    op: Operation,
+    on_stack: Vec<Suspect>,
+}
+
+pub fn look_for_host_pointers(op: &Operation, mapped: &Mapped) -> Suspects {
+    let mut on_stack = Vec::new();
+    for entry in op.env.with_targets(mapped.entries().cloned().collect()) {
+        let is_due = entry.owner == Owner::Table
+            && watch::get(&entry).is_some_and(|watched| {
+                let mut notes = watched.notes.lock();
+                std::mem::take(&mut notes.has_new_contents) && !notes.is_gone
+            });
+        let searched = Range::between(
+            entry.host.start(),
+            entry.host.end().min(entry.host.start() + SEARCHED_BYTES),
+        );
+        let Some(searched) = searched.filter(|_| is_due) else {
+            continue;
+        };
+        let unattached = entry.state().attachments.gaps(searched);
+        let members = unattached.iter().flat_map(|gap| {
+            let addresses =
+                (gap.start().next_multiple_of(POINTER_BYTES)..gap.end()).step_by(POINTER_BYTES);
+            addresses
+                .filter_map(|address| Range::between(address, address + POINTER_BYTES))
+                .filter(|&member| gap.contains(member))
+        });
+        for member in members {
+            let value = host::read_pointer(member.start());
+            if is_host_data(op, value) {
+                let suspect = Suspect {
+                    entry: entry.clone(),
+                    member,
+                    value,
+                };
+                match is_on_stack(member.start()) {
+                    true => on_stack.push(suspect),
+                    false => suspect.confirm(op),
+                }
+            }
+        }
+    }
+    Suspects { op: *op, on_stack }
+}
+
+/// Whether the device could not follow a pointer with this value, although the host could.
+fn is_host_data(op: &Operation, value: usize) -> bool {
+    const LOWEST_ADDRESS: usize = 1 << 16;
+    let Some(byte) = Range::between(value, value.wrapping_add(1))
+        .filter(|_| value >= LOWEST_ADDRESS && value < 1 << 56)
+    else {
+        return false;
+    };
+    if op.env.table.on_device(byte).is_some()
+        || allocation::is_ours(value)
+        || pinned::is_ours(value)
+    {
+        return false;
+    }
+    // Addresses in code, in constants and on the stack are too often there for other reasons.
+    op.env.visible(byte).is_some()
+        || (host::is_mapped(value)
+            && !is_on_stack(value)
+            && !loader::is_in_object(value)
+            && op.env.device.is_host_only(byte))
+}
+
+impl Suspect {
+    fn confirm(&self, op: &Operation) {
+        let is_there = op.stream.is_some()
+            || read_device(op, &self.entry, self.member)
+                .is_some_and(|bytes| bytes == self.value.to_ne_bytes());
+        if !is_there {
+            return;
+        }
+        report(Kind::HostPointer, op.origin.site, || {
+            let target = Range::byte(self.value)
+                .ok()
+                .and_then(|byte| op.env.visible(byte));
+            let (target, advice) = match target {
+                Some(target) => (describe_entry(&target), "attach the member"),
+                None => (
+                    "data that is not on the device".into(),
+                    "map the member's array too, after the struct",
+                ),
+            };
+            format!(
+                "{} uses a struct whose member at offset {} still holds the host address {:#x}\n  \
+                 the struct is {}\n  the member points at {target}\n  try: {advice}",
+                op.origin,
+                self.member.start() - self.entry.host.start(),
+                self.value,
+                describe_entry(&self.entry)
+            )
+        });
+    }
+}
+
+impl Drop for Suspects {
+    fn drop(&mut self) {
+        if self.op.stream.is_none() {
+            self.on_stack
+                .iter()
+                .for_each(|suspect| suspect.confirm(&self.op));
+        }
+    }
+}

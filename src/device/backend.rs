@@ -1,0 +1,90 @@
+//! What a kind of device must do.
+//!
+//! Addresses are plain numbers. Those that get here are the program's, which the C ABI and the
+//! directives oblige it to keep valid, or the backend's own allocations.
+
+use std::sync::Arc;
+
+use crate::error::Result;
+use crate::event::{Event, Outcome};
+use crate::range::Range;
+use crate::section::Block;
+
+/// Every allocation starts at a multiple of this.
+pub const ALIGNMENT: usize = 256;
+
+/// A CUDA stream, or a queue of the CPU device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stream(pub usize);
+
+/// When a copy runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    /// Now, beside all other work.
+    Now,
+    /// Now, but after CUDA's default stream, as libgomp's own copies do. OpenACC programs that
+    /// lack a `wait` rely on it.
+    AfterDefaultStream,
+    /// In time for libgomp's next synchronous kernel.
+    BeforeLaunch,
+    Queued(Stream),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    ToDevice,
+    ToHost,
+    BetweenDevices,
+    OnHost,
+}
+
+pub struct Description {
+    pub name: String,
+    pub memory_bytes: usize,
+}
+
+/// Work on a stream that runs on the host.
+pub type HostWork = Box<dyn FnOnce() + Send>;
+
+/// Asked, once the device has done an event's work, whether host work before it failed.
+pub type Verdict = Box<dyn Fn() -> Outcome + Send + Sync>;
+
+pub trait Backend: Send + Sync {
+    fn describe(&self) -> Result<Description>;
+    /// Readies the device, and makes it the calling thread's for the runtimes to adopt.
+    fn activate(&self) -> Result<()>;
+    /// The same while `work` runs, for runtimes that would change the thread's context.
+    fn with_context(&self, work: &mut dyn FnMut()) -> Result<()>;
+    /// Whether a runtime that allocated this address works in the same context as we do.
+    fn shares_context(&self, address: usize) -> Result<bool>;
+
+    fn allocate(&self, bytes: usize) -> Result<usize>;
+    fn allocate_managed(&self, bytes: usize) -> Result<usize>;
+    fn free(&self, memory: Range) -> Result<()>;
+    /// What is left for any allocator in any process, where that can be known.
+    fn free_bytes(&self) -> Option<usize>;
+    /// Fails unless kernels on this device can use all of `memory`.
+    fn check_usable(&self, memory: Range) -> Result<()>;
+
+    fn copy(&self, block: &Block, route: Route, lane: Lane) -> Result<()>;
+    /// An upload whose source may go as soon as this returns.
+    fn write(&self, destination: usize, bytes: &[u8], lane: Lane) -> Result<()>;
+    fn prefetch(&self, memory: Range, to_host: bool, lane: Lane) -> Result<()>;
+
+    fn allocate_pinned(&self, bytes: usize) -> Result<usize>;
+    fn free_pinned(&self, host: usize) -> Result<()>;
+    fn pin(&self, host: Range) -> Result<()>;
+    fn unpin(&self, host: usize) -> Result<()>;
+    fn pinned_device_address(&self, host: usize) -> Result<usize>;
+
+    fn create_stream(&self) -> Result<Stream>;
+    fn destroy_stream(&self, stream: Stream) -> Result<()>;
+    fn check_stream(&self, stream: Stream) -> Result<()>;
+    fn synchronize(&self, stream: Stream) -> Result<()>;
+    fn call(&self, stream: Stream, work: HostWork) -> Result<()>;
+    fn record(&self, stream: Stream, verdict: Verdict) -> Result<Arc<Event>>;
+    /// Holds back the stream, not the host.
+    fn wait(&self, stream: Stream, event: &Arc<Event>) -> Result<()>;
+    /// An event after the work that libraries have queued by default, if the device has such work.
+    fn fence(&self) -> Result<Option<Arc<Event>>>;
+}

@@ -1,0 +1,147 @@
+//! A GPU's primary context, which every runtime shares, and the streams and events we keep in it.
+
+use std::sync::Arc;
+
+use cudarc::driver::sys::{CUevent_flags, CUstream_flags};
+use parking_lot::Mutex;
+
+use super::driver::{Driver, NOT_READY, cu, cu_get};
+use crate::device::backend::{Stream, Verdict};
+use crate::error::Result;
+use crate::event::{Event, Outcome, Probe};
+
+pub const DEFAULT_STREAM: Stream = Stream(0);
+
+pub struct Context {
+    pub driver: &'static Driver,
+    pub handle: usize,
+    idle_streams: Mutex<Vec<Stream>>,
+    idle_events: Mutex<Vec<usize>>,
+}
+
+/// Gives the thread its own context back when dropped.
+pub struct Entered {
+    driver: &'static Driver,
+    displaced: Option<usize>,
+}
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        if let Some(context) = self.displaced {
+            // SAFETY: the context, or null, was current on this thread a moment ago.
+            unsafe { (self.driver.cuCtxSetCurrent)(context) };
+        }
+    }
+}
+
+impl Context {
+    /// The context is never released, since runtimes use it until the process ends.
+    pub fn retain(driver: &'static Driver, device: i32) -> Result<&'static Self> {
+        // SAFETY: the device is one that the driver named.
+        let handle = unsafe { cu_get!(driver, cuDevicePrimaryCtxRetain(device)) }?;
+        let context = Box::leak(Box::new(Self {
+            driver,
+            handle,
+            idle_streams: Mutex::default(),
+            idle_events: Mutex::default(),
+        }));
+        let _entered = context.enter()?;
+        // libgomp allocates and frees a few bytes for each launch. While one small allocation
+        // lives, the driver keeps the page that they come from, instead of mapping it each time.
+        // SAFETY: the context is current.
+        let _anchor = unsafe { cu_get!(driver, cuMemAlloc_v2(1)) };
+        Ok(context)
+    }
+
+    pub fn enter(&self) -> Result<Entered> {
+        let driver = self.driver;
+        // SAFETY: no preconditions.
+        let current = unsafe { cu_get!(driver, cuCtxGetCurrent()) }?;
+        let displaced = (current != self.handle).then_some(current);
+        if displaced.is_some() {
+            self.make_current()?;
+        }
+        Ok(Entered { driver, displaced })
+    }
+
+    pub fn make_current(&self) -> Result<()> {
+        // SAFETY: the context is retained.
+        unsafe { cu!(self.driver, cuCtxSetCurrent(self.handle)) }
+    }
+
+    /// Like the calls below, this needs the context to be entered.
+    pub fn create_stream(&self) -> Result<Stream> {
+        let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        // SAFETY: the flags are valid.
+        unsafe { cu_get!(self.driver, cuStreamCreate(flags)) }.map(Stream)
+    }
+
+    pub fn synchronize(&self, stream: Stream) -> Result<()> {
+        // SAFETY: the stream is live.
+        unsafe { cu!(self.driver, cuStreamSynchronize(stream.0)) }
+    }
+
+    /// Runs what `enqueue` puts on a stream that nothing else uses, and waits for it.
+    pub fn run_now(&self, enqueue: impl FnOnce(Stream) -> Result<()>) -> Result<()> {
+        let idle = self.idle_streams.lock().pop();
+        let stream = idle.map_or_else(|| self.create_stream(), Ok)?;
+        let outcome = enqueue(stream).and(self.synchronize(stream));
+        self.idle_streams.lock().push(stream);
+        outcome
+    }
+
+    pub fn create_event(&self) -> Result<usize> {
+        let flags = CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
+        // SAFETY: the flags are valid.
+        unsafe { cu_get!(self.driver, cuEventCreate(flags)) }
+    }
+
+    pub fn record(&'static self, stream: Stream, verdict: Verdict) -> Result<Arc<Event>> {
+        let idle = self.idle_events.lock().pop();
+        let handle = idle.map_or_else(|| self.create_event(), Ok)?;
+        let probe = RecordedEvent {
+            context: self,
+            handle,
+            verdict,
+        };
+        // SAFETY: the event and the stream are live.
+        match unsafe { cu!(self.driver, cuEventRecord(handle, stream.0)) } {
+            Ok(()) => Ok(Event::probed(probe)),
+            // After a failed kernel nothing can be recorded, but hooks must still fire.
+            Err(failure) => {
+                let event = Event::signalled();
+                event.complete(Err(failure));
+                Ok(event)
+            }
+        }
+    }
+}
+
+struct RecordedEvent {
+    context: &'static Context,
+    handle: usize,
+    verdict: Verdict,
+}
+
+impl Probe for RecordedEvent {
+    fn poll(&self) -> Option<Outcome> {
+        let driver = self.context.driver;
+        // SAFETY: the event is live, and knows its own context.
+        let code = unsafe { (driver.cuEventQuery)(self.handle) };
+        (code != NOT_READY).then(|| {
+            driver
+                .check(code, "queued work")
+                .and_then(|()| (self.verdict)())
+        })
+    }
+
+    fn native(&self) -> usize {
+        self.handle
+    }
+}
+
+impl Drop for RecordedEvent {
+    fn drop(&mut self) {
+        self.context.idle_events.lock().push(self.handle);
+    }
+}

@@ -1,0 +1,204 @@
+//! The few functions of the CUDA driver that we call.
+//!
+//! They are typed here to return a plain number: cudarc's `CUresult` is a closed enum, and a
+//! newer driver's error would be undefined behaviour in it. Handles are `usize`.
+
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::sync::LazyLock;
+
+use cudarc::driver::sys::{self, CUDA_MEMCPY3D, CUpointer_attribute, CUresult};
+
+use crate::error::{Error, Result, Status, error, fail};
+use crate::loader::function_table;
+
+pub type Code = c_uint;
+
+pub const NOT_READY: Code = CUresult::CUDA_ERROR_NOT_READY as Code;
+const OUT_OF_MEMORY: Code = CUresult::CUDA_ERROR_OUT_OF_MEMORY as Code;
+const STUB_LIBRARY: Code = CUresult::CUDA_ERROR_STUB_LIBRARY as Code;
+const ALREADY_REGISTERED: Code = CUresult::CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED as Code;
+
+function_table! {
+    Driver {
+        cuInit: unsafe extern "C" fn(c_uint) -> Code,
+        cuGetErrorName: unsafe extern "C" fn(Code, *mut *const c_char) -> Code,
+        cuGetErrorString: unsafe extern "C" fn(Code, *mut *const c_char) -> Code,
+        cuDeviceGetCount: unsafe extern "C" fn(*mut c_int) -> Code,
+        cuDeviceGet: unsafe extern "C" fn(*mut c_int, c_int) -> Code,
+        cuDeviceGetName: unsafe extern "C" fn(*mut c_char, c_int, c_int) -> Code,
+        cuDeviceTotalMem_v2: unsafe extern "C" fn(*mut usize, c_int) -> Code,
+        cuDevicePrimaryCtxRetain: unsafe extern "C" fn(*mut usize, c_int) -> Code,
+        cuCtxGetCurrent: unsafe extern "C" fn(*mut usize) -> Code,
+        cuCtxSetCurrent: unsafe extern "C" fn(usize) -> Code,
+        cuMemGetInfo_v2: unsafe extern "C" fn(*mut usize, *mut usize) -> Code,
+        cuMemAlloc_v2: unsafe extern "C" fn(*mut usize, usize) -> Code,
+        cuMemAllocManaged: unsafe extern "C" fn(*mut usize, usize, c_uint) -> Code,
+        cuMemFree_v2: unsafe extern "C" fn(usize) -> Code,
+        cuMemHostAlloc: unsafe extern "C" fn(*mut usize, usize, c_uint) -> Code,
+        cuMemFreeHost: unsafe extern "C" fn(usize) -> Code,
+        cuMemHostRegister_v2: unsafe extern "C" fn(usize, usize, c_uint) -> Code,
+        cuMemHostUnregister: unsafe extern "C" fn(usize) -> Code,
+        cuMemHostGetDevicePointer_v2: unsafe extern "C" fn(*mut usize, usize, c_uint) -> Code,
+        cuMemPrefetchAsync: unsafe extern "C" fn(usize, usize, c_int, usize) -> Code,
+        cuPointerGetAttributes:
+            unsafe extern "C" fn(c_uint, *const CUpointer_attribute, *const *mut c_void, usize) -> Code,
+        cuMemcpyHtoD_v2: unsafe extern "C" fn(usize, usize, usize) -> Code,
+        cuMemcpyDtoH_v2: unsafe extern "C" fn(usize, usize, usize) -> Code,
+        cuMemcpyAsync: unsafe extern "C" fn(usize, usize, usize, usize) -> Code,
+        cuMemcpyHtoDAsync_v2: unsafe extern "C" fn(usize, usize, usize, usize) -> Code,
+        cuMemcpyDtoHAsync_v2: unsafe extern "C" fn(usize, usize, usize, usize) -> Code,
+        cuMemcpy3DAsync_v2: unsafe extern "C" fn(*const CUDA_MEMCPY3D, usize) -> Code,
+        cuStreamCreate: unsafe extern "C" fn(*mut usize, c_uint) -> Code,
+        cuStreamDestroy_v2: unsafe extern "C" fn(usize) -> Code,
+        cuStreamGetCtx: unsafe extern "C" fn(usize, *mut usize) -> Code,
+        cuStreamSynchronize: unsafe extern "C" fn(usize) -> Code,
+        cuStreamWaitEvent: unsafe extern "C" fn(usize, usize, c_uint) -> Code,
+        cuStreamWaitValue32_v2: unsafe extern "C" fn(usize, usize, u32, c_uint) -> Code,
+        cuLaunchHostFunc:
+            unsafe extern "C" fn(usize, unsafe extern "C" fn(*mut c_void), *mut c_void) -> Code,
+        cuEventCreate: unsafe extern "C" fn(*mut usize, c_uint) -> Code,
+        cuEventRecord: unsafe extern "C" fn(usize, usize) -> Code,
+        cuEventQuery: unsafe extern "C" fn(usize) -> Code,
+        cuEventSynchronize: unsafe extern "C" fn(usize) -> Code,
+    }
+}
+
+/// Calls a driver function and turns its code into a `Result`. Needs an `unsafe` block.
+macro_rules! cu {
+    ($driver:expr, $function:ident($($argument:expr),*)) => {
+        $driver.check(($driver.$function)($($argument),*), stringify!($function))
+    };
+}
+
+/// The same for a function whose first argument is its output.
+macro_rules! cu_get {
+    ($driver:expr, $function:ident($($argument:expr),*)) => {{
+        let mut output = 0;
+        cu!($driver, $function(&raw mut output $(, $argument)*)).map(|()| output)
+    }};
+}
+
+pub(super) use {cu, cu_get};
+
+/// What the driver knows of an address. All zero for ordinary host memory.
+#[derive(Default)]
+pub struct PointerFacts {
+    pub context: usize,
+    pub memory_type: c_uint,
+    pub ordinal: c_int,
+    pub managed: c_uint,
+    pub allocation_start: usize,
+    pub allocation_bytes: usize,
+}
+
+impl PointerFacts {
+    pub fn is_known(&self) -> bool {
+        self.memory_type != 0
+    }
+
+    /// The GPU whose memory it is.
+    pub fn device(&self) -> Option<usize> {
+        let on_device = self.memory_type == sys::CUmemorytype::CU_MEMORYTYPE_DEVICE as c_uint;
+        (on_device && self.managed == 0).then_some(self.ordinal as usize)
+    }
+}
+
+impl Driver {
+    /// Loads and initialises the driver, which touches no GPU yet.
+    pub fn get() -> Result<&'static Self> {
+        static DRIVER: LazyLock<Result<Driver>> = LazyLock::new(Driver::start);
+        DRIVER.as_ref().map_err(Error::clone)
+    }
+
+    fn start() -> Result<Self> {
+        // SAFETY: loading libcuda runs only NVIDIA's initialisers.
+        let Some(library) = (unsafe { sys::is_culib_present().then(|| sys::culib()) }) else {
+            fail!(
+                NoDevice,
+                "there is no CUDA driver: libcuda.so.1 cannot be loaded"
+            );
+        };
+        // SAFETY: the symbol is read as a bare address.
+        let find = |name: &CStr| {
+            unsafe { library.get::<usize>(name.to_bytes_with_nul()) }
+                .ok()
+                .map(|s| *s)
+        };
+        let driver = Self::load(find).map_err(|name| {
+            error!(
+                NoDevice,
+                "the CUDA driver lacks {name}; it must support CUDA 12 or later"
+            )
+        })?;
+        // SAFETY: no preconditions.
+        match unsafe { (driver.cuInit)(0) } {
+            0 => Ok(driver),
+            STUB_LIBRARY => fail!(
+                NoDevice,
+                "the CUDA driver is the toolkit's stub; take its `stubs` folder off LD_LIBRARY_PATH"
+            ),
+            code => fail!(
+                NoDevice,
+                "the CUDA driver has no GPU: {}",
+                driver.error(code, "cuInit")
+            ),
+        }
+    }
+
+    #[inline]
+    pub fn check(&self, code: Code, function: &str) -> Result<()> {
+        if code == 0 {
+            Ok(())
+        } else {
+            Err(self.error(code, function))
+        }
+    }
+
+    #[cold]
+    fn error(&self, code: Code, function: &str) -> Error {
+        let [name, meaning] = [self.cuGetErrorName, self.cuGetErrorString].map(|describe| {
+            let mut text = std::ptr::null();
+            // SAFETY: on success the driver sets `text` to a static, NUL-terminated string.
+            unsafe { (describe(code, &mut text) == 0).then(|| CStr::from_ptr(text)) }
+                .map_or(code.to_string().into(), CStr::to_string_lossy)
+        });
+        let status = match code {
+            OUT_OF_MEMORY => Status::NoMemory,
+            ALREADY_REGISTERED => Status::Conflict,
+            _ => Status::DeviceError,
+        };
+        Error::new(
+            status,
+            format_args!("{function} failed with {name}: {meaning}"),
+        )
+    }
+
+    pub fn facts(&self, address: usize) -> Result<PointerFacts> {
+        use CUpointer_attribute::*;
+        let mut facts = PointerFacts::default();
+        let attributes = [
+            CU_POINTER_ATTRIBUTE_CONTEXT,
+            CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+            CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+            CU_POINTER_ATTRIBUTE_IS_MANAGED,
+            CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+            CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+        ];
+        let outputs: [*mut c_void; 6] = [
+            (&raw mut facts.context).cast(),
+            (&raw mut facts.memory_type).cast(),
+            (&raw mut facts.ordinal).cast(),
+            (&raw mut facts.managed).cast(),
+            (&raw mut facts.allocation_start).cast(),
+            (&raw mut facts.allocation_bytes).cast(),
+        ];
+        // SAFETY: each output has its attribute's type, and the address is only looked up.
+        unsafe {
+            cu!(
+                self,
+                cuPointerGetAttributes(6, attributes.as_ptr(), outputs.as_ptr(), address)
+            )
+        }?;
+        Ok(facts)
+    }
+}

@@ -1,0 +1,331 @@
+//! NVIDIA GPUs, through the driver API.
+
+mod context;
+mod copy;
+mod driver;
+mod gate;
+mod staging;
+
+use std::ffi::CStr;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use cudarc::driver::sys::{self, CUmemAttach_flags};
+
+use super::backend::{Backend, Description, HostWork, Lane, Route, Stream, Verdict};
+use super::cpu::as_callback;
+use crate::error::{Result, error, fail};
+use crate::event::Event;
+use crate::range::Range;
+use crate::section::Block;
+use context::{Context, DEFAULT_STREAM};
+pub use driver::Driver;
+use driver::{cu, cu_get};
+use gate::Gate;
+use staging::Staging;
+
+/// `CU_DEVICE_CPU`.
+const HOST_DEVICE: i32 = -1;
+
+static INDEPENDENT_STREAMS: AtomicBool = AtomicBool::new(false);
+
+/// From now on work may run on streams that do not wait for the default one: LLVM's, or ours. An
+/// upload there, which the driver may leave in flight, must then be waited for.
+pub fn expect_independent_streams() {
+    INDEPENDENT_STREAMS.store(true, Ordering::Relaxed);
+}
+
+pub struct Gpu {
+    driver: &'static Driver,
+    ordinal: usize,
+    device: i32,
+    /// Retained at first use, so that no GPU is touched before the program has chosen one.
+    context: OnceLock<&'static Context>,
+    staging: Staging,
+}
+
+impl Gpu {
+    pub fn all() -> Result<Vec<Self>> {
+        let driver = Driver::get()?;
+        // SAFETY: the driver is initialised.
+        let count = unsafe { cu_get!(driver, cuDeviceGetCount()) }?;
+        let open = |ordinal| {
+            Ok(Self {
+                driver,
+                ordinal: ordinal as usize,
+                // SAFETY: the ordinal is below the count.
+                device: unsafe { cu_get!(driver, cuDeviceGet(ordinal)) }?,
+                context: OnceLock::new(),
+                staging: Staging::default(),
+            })
+        };
+        (0..count).map(open).collect()
+    }
+
+    fn context(&self) -> Result<&'static Context> {
+        if let Some(context) = self.context.get() {
+            return Ok(context);
+        }
+        let context = Context::retain(self.driver, self.device)?;
+        Ok(self.context.get_or_init(|| context))
+    }
+
+    fn in_context<T>(&self, work: impl FnOnce(&'static Context) -> Result<T>) -> Result<T> {
+        let context = self.context()?;
+        let _entered = context.enter()?;
+        work(context)
+    }
+
+    /// Runs what `enqueue` queues, at the time that the lane says.
+    fn on_lane(&self, lane: Lane, enqueue: impl FnOnce(Stream) -> Result<()>) -> Result<()> {
+        self.in_context(|context| match lane {
+            Lane::Queued(stream) => enqueue(stream),
+            Lane::BeforeLaunch => enqueue(DEFAULT_STREAM),
+            Lane::Now => context.run_now(enqueue),
+            Lane::AfterDefaultStream => {
+                enqueue(DEFAULT_STREAM).and(context.synchronize(DEFAULT_STREAM))
+            }
+        })
+    }
+
+    /// A contiguous, synchronous copy between host and device.
+    fn transfer(&self, context: &Context, block: &Block, route: Route, lane: Lane) -> Result<()> {
+        let (driver, bytes) = (self.driver, block.shape.bytes());
+        let host = if route == Route::ToDevice {
+            block.source
+        } else {
+            block.destination
+        };
+        if bytes >= staging::MIN_BYTES && !driver.facts(host)?.is_known() {
+            if lane == Lane::AfterDefaultStream {
+                context.synchronize(DEFAULT_STREAM)?;
+            }
+            if let Some(outcome) = self.staging.copy(context, block, route) {
+                return outcome;
+            }
+        }
+        if lane == Lane::Now {
+            return context.run_now(|stream| copy::enqueue(driver, block, route, stream));
+        }
+        if route == Route::ToHost {
+            // SAFETY: both sides of a block are valid (see `backend`).
+            return unsafe {
+                cu!(
+                    driver,
+                    cuMemcpyDtoH_v2(block.destination, block.source, bytes)
+                )
+            };
+        }
+        // SAFETY: as above.
+        unsafe {
+            cu!(
+                driver,
+                cuMemcpyHtoD_v2(block.destination, block.source, bytes)
+            )
+        }?;
+        if INDEPENDENT_STREAMS.load(Ordering::Relaxed) {
+            context.synchronize(DEFAULT_STREAM)?;
+        }
+        Ok(())
+    }
+}
+
+impl Backend for Gpu {
+    fn describe(&self) -> Result<Description> {
+        let mut name = [0u8; 128];
+        // SAFETY: the buffer has the stated size.
+        let memory_bytes = unsafe {
+            cu!(
+                self.driver,
+                cuDeviceGetName(name.as_mut_ptr().cast(), 127, self.device)
+            )?;
+            cu_get!(self.driver, cuDeviceTotalMem_v2(self.device))?
+        };
+        let name = CStr::from_bytes_until_nul(&name)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into();
+        Ok(Description { name, memory_bytes })
+    }
+
+    fn activate(&self) -> Result<()> {
+        self.context()?.make_current()
+    }
+
+    fn with_context(&self, work: &mut dyn FnMut()) -> Result<()> {
+        let _entered = self.context()?.enter()?;
+        work();
+        Ok(())
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<usize> {
+        // SAFETY: the context is current.
+        self.in_context(|_| unsafe { cu_get!(self.driver, cuMemAlloc_v2(bytes)) })
+    }
+
+    fn allocate_managed(&self, bytes: usize) -> Result<usize> {
+        let flags = CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32;
+        // SAFETY: the context is current.
+        self.in_context(|_| unsafe { cu_get!(self.driver, cuMemAllocManaged(bytes, flags)) })
+    }
+
+    fn free(&self, memory: Range) -> Result<()> {
+        // SAFETY: callers free what the two calls above gave, once.
+        self.in_context(|_| unsafe { cu!(self.driver, cuMemFree_v2(memory.start())) })
+    }
+
+    fn free_bytes(&self) -> Option<usize> {
+        let mut total = 0;
+        // SAFETY: both outputs are valid.
+        self.in_context(|_| unsafe { cu_get!(self.driver, cuMemGetInfo_v2(&mut total)) })
+            .ok()
+    }
+
+    fn check_usable(&self, memory: Range) -> Result<()> {
+        let facts = self.driver.facts(memory.start())?;
+        if !facts.is_known() {
+            fail!(Invalid, "{memory} is not device, managed or pinned memory");
+        }
+        if let Some(other) = facts.device().filter(|&device| device != self.ordinal) {
+            fail!(
+                Invalid,
+                "{memory} is memory of device {other}, not of device {}",
+                self.ordinal
+            );
+        }
+        match Range::new(facts.allocation_start, facts.allocation_bytes) {
+            Ok(allocation) if facts.device().is_some() && !allocation.contains(memory) => {
+                fail!(
+                    Invalid,
+                    "{memory} overruns its device allocation {allocation}"
+                )
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn shares_context(&self, address: usize) -> Result<bool> {
+        Ok(self.driver.facts(address)?.context == self.context()?.handle)
+    }
+
+    fn copy(&self, block: &Block, route: Route, lane: Lane) -> Result<()> {
+        let crosses = matches!(route, Route::ToDevice | Route::ToHost);
+        if crosses
+            && matches!(lane, Lane::Now | Lane::AfterDefaultStream)
+            && block.shape.axes().is_empty()
+        {
+            return self.in_context(|context| self.transfer(context, block, route, lane));
+        }
+        self.on_lane(lane, |stream| {
+            copy::enqueue(self.driver, block, route, stream)
+        })
+    }
+
+    fn write(&self, destination: usize, bytes: &[u8], lane: Lane) -> Result<()> {
+        // The driver has read ordinary host memory by the time even a queued upload returns.
+        let block = Block::contiguous(destination, bytes.as_ptr() as usize, bytes.len());
+        self.copy(&block, Route::ToDevice, lane)
+    }
+
+    fn prefetch(&self, memory: Range, to_host: bool, lane: Lane) -> Result<()> {
+        if self.driver.facts(memory.start())?.managed == 0 {
+            fail!(Invalid, "{memory} is not managed memory");
+        }
+        let target = if to_host { HOST_DEVICE } else { self.device };
+        // SAFETY: the driver checks the range, and the stream is live.
+        self.on_lane(lane, |stream| unsafe {
+            cu!(
+                self.driver,
+                cuMemPrefetchAsync(memory.start(), memory.len(), target, stream.0)
+            )
+        })
+    }
+
+    fn allocate_pinned(&self, bytes: usize) -> Result<usize> {
+        let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
+        // SAFETY: the context is current.
+        self.in_context(|_| unsafe { cu_get!(self.driver, cuMemHostAlloc(bytes, flags)) })
+    }
+
+    fn free_pinned(&self, host: usize) -> Result<()> {
+        // SAFETY: callers free what `allocate_pinned` gave, once.
+        self.in_context(|_| unsafe { cu!(self.driver, cuMemFreeHost(host)) })
+    }
+
+    fn pin(&self, host: Range) -> Result<()> {
+        let flags = sys::CU_MEMHOSTREGISTER_PORTABLE | sys::CU_MEMHOSTREGISTER_DEVICEMAP;
+        // SAFETY: the driver checks the range.
+        self.in_context(|_| unsafe {
+            cu!(
+                self.driver,
+                cuMemHostRegister_v2(host.start(), host.len(), flags)
+            )
+        })
+    }
+
+    fn unpin(&self, host: usize) -> Result<()> {
+        // SAFETY: the driver checks the address.
+        self.in_context(|_| unsafe { cu!(self.driver, cuMemHostUnregister(host)) })
+    }
+
+    fn pinned_device_address(&self, host: usize) -> Result<usize> {
+        // SAFETY: the driver checks the address.
+        self.in_context(|_| unsafe { cu_get!(self.driver, cuMemHostGetDevicePointer_v2(host, 0)) })
+    }
+
+    fn create_stream(&self) -> Result<Stream> {
+        self.in_context(Context::create_stream)
+    }
+
+    fn destroy_stream(&self, stream: Stream) -> Result<()> {
+        // SAFETY: the stream came from `create_stream`, and its one owner is giving it up.
+        self.in_context(|_| unsafe { cu!(self.driver, cuStreamDestroy_v2(stream.0)) })
+    }
+
+    fn check_stream(&self, stream: Stream) -> Result<()> {
+        self.in_context(|context| {
+            let mut owner = 0;
+            // SAFETY: the program vouches that this is a stream.
+            unsafe { cu!(self.driver, cuStreamGetCtx(stream.0, &mut owner)) }?;
+            (owner == context.handle).then_some(()).ok_or_else(|| {
+                error!(
+                    Invalid,
+                    "stream {:#x} is not in the primary context of device {}",
+                    stream.0,
+                    self.ordinal
+                )
+            })
+        })
+    }
+
+    fn synchronize(&self, stream: Stream) -> Result<()> {
+        self.in_context(|context| context.synchronize(stream))
+    }
+
+    fn call(&self, stream: Stream, work: HostWork) -> Result<()> {
+        let (callback, argument) = as_callback(work);
+        // SAFETY: the stream is live, and the callback owns its argument.
+        self.in_context(|_| unsafe {
+            cu!(self.driver, cuLaunchHostFunc(stream.0, callback, argument))
+        })
+    }
+
+    fn record(&self, stream: Stream, verdict: Verdict) -> Result<Arc<Event>> {
+        self.in_context(|context| context.record(stream, verdict))
+    }
+
+    fn wait(&self, stream: Stream, event: &Arc<Event>) -> Result<()> {
+        self.in_context(|context| match event.native() {
+            // SAFETY: the stream and the event are live.
+            Some(native) => unsafe { cu!(self.driver, cuStreamWaitEvent(stream.0, native, 0)) },
+            None => {
+                let gate = Gate::close(context, stream)?;
+                event.on_complete(move |_| drop(gate))
+            }
+        })
+    }
+
+    fn fence(&self) -> Result<Option<Arc<Event>>> {
+        self.record(DEFAULT_STREAM, Box::new(|| Ok(()))).map(Some)
+    }
+}

@@ -1,0 +1,173 @@
+//! Devices: memory, copies and streams, on NVIDIA GPUs or on the CPU device.
+
+mod backend;
+mod cpu;
+mod cuda;
+mod failures;
+pub mod host;
+mod pool;
+mod work;
+
+use std::sync::{Arc, LazyLock};
+
+pub use backend::{ALIGNMENT, Backend, Description, Lane, Route, Stream};
+use copresent_setup::{CPU_DEVICES, DeviceKind};
+pub use cpu::register_cpu_globals;
+pub use cuda::expect_independent_streams;
+use failures::Moment;
+pub use pool::Usage;
+pub use work::{Pending, Work};
+
+use crate::error::{Error, Result, error};
+use crate::event::{Event, Outcome};
+use crate::loader::{self, Library};
+use crate::observe;
+use crate::range::Range;
+use crate::settings::settings;
+
+pub struct Device {
+    pub number: usize,
+    pub kind: DeviceKind,
+    pub description: Description,
+    pub backend: Box<dyn Backend>,
+    pool: pool::Pool,
+}
+
+/// The kind that the process uses: the one asked for, else a GPU if there is one.
+pub fn chosen_kind() -> Result<DeviceKind> {
+    static DETECTED: LazyLock<DeviceKind> =
+        LazyLock::new(|| match copresent_setup::gpu_present() {
+            true => DeviceKind::Cuda,
+            false => DeviceKind::Cpu,
+        });
+    Ok(settings()?.device.unwrap_or_else(|| *DETECTED))
+}
+
+/// Every device of the chosen kind. There is at least one.
+pub fn devices() -> Result<&'static [Device]> {
+    static DEVICES: LazyLock<Result<Vec<Device>>> = LazyLock::new(open_devices);
+    DEVICES.as_deref().map_err(Error::clone)
+}
+
+fn open_devices() -> Result<Vec<Device>> {
+    let (settings, kind) = (settings()?, chosen_kind()?);
+    let backends: Vec<Box<dyn Backend>> = match kind {
+        DeviceKind::Cuda => cuda::Gpu::all()?
+            .into_iter()
+            .map(|gpu| Box::new(gpu) as _)
+            .collect(),
+        DeviceKind::Cpu => (0..settings.cpu_devices.unwrap_or(CPU_DEVICES))
+            .map(|_| Box::new(cpu::Cpu::new(settings.cpu_memory)) as _)
+            .collect(),
+    };
+    let open = |(number, backend): (usize, Box<dyn Backend>)| {
+        let description = backend.describe()?;
+        let pool = pool::Pool::new(description.memory_bytes, settings.pool_limit);
+        Ok(Device {
+            number,
+            kind,
+            description,
+            backend,
+            pool,
+        })
+    };
+    backends.into_iter().enumerate().map(open).collect()
+}
+
+/// Loads our libgomp plugin for a kind of device, so that libgomp, which asks for it by its
+/// soname, finds it even when the program was not started by `copresent run`.
+pub fn load_plugin(kind: DeviceKind) -> Result<Library> {
+    Library::open(&copresent_setup::plugin_path(&loader::own_folder(), kind)).map_err(|cause| {
+        error!(
+            NoDevice,
+            "the {kind} device's libgomp plugin cannot be loaded: {cause}"
+        )
+    })
+}
+
+/// The GPU whose memory this is. Only asks the driver if there may be a GPU.
+pub fn gpu_of(address: usize) -> Option<usize> {
+    let driver = (chosen_kind().ok()? == DeviceKind::Cuda || copresent_setup::gpu_present())
+        .then(cuda::Driver::get)?;
+    driver.ok()?.facts(address).ok()?.device()
+}
+
+impl Device {
+    pub fn allocate(&self, bytes: usize, stream: Option<Stream>) -> Result<Range> {
+        let memory = self.pool.allocate(&*self.backend, bytes, stream)?;
+        observe::memory_in_use(self.number, self.pool.bytes_in_use());
+        Ok(memory)
+    }
+
+    /// The memory is reused only once `pending` has completed.
+    pub fn release(&self, memory: Range, pending: Pending) {
+        self.pool.release(&*self.backend, memory, pending);
+        observe::memory_in_use(self.number, self.pool.bytes_in_use());
+    }
+
+    pub fn allocate_managed(&self, bytes: usize) -> Result<Range> {
+        let address = self
+            .pool
+            .retrying(&*self.backend, || self.backend.allocate_managed(bytes))?;
+        Range::new(address, bytes)
+    }
+
+    /// Whether the memory is, as far as can be told, out of a kernel's reach.
+    pub fn is_host_only(&self, memory: Range) -> bool {
+        self.kind == DeviceKind::Cpu || self.backend.check_usable(memory).is_err()
+    }
+
+    pub fn trim_pool(&self, keep_bytes: usize) {
+        self.pool.trim(&*self.backend, keep_bytes);
+    }
+
+    pub fn set_pool_limit(&self, bytes: usize) {
+        self.pool.set_limit(&*self.backend, bytes);
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.pool.usage()
+    }
+
+    /// An event that completes with the work now on the stream.
+    pub fn record(&self, stream: Stream) -> Result<Arc<Event>> {
+        let recorded = Moment::now();
+        self.backend.record(
+            stream,
+            Box::new(move || failures::outcome(stream, recorded)),
+        )
+    }
+
+    /// What `release` must wait for when code that we do not see may have queued work.
+    pub fn unseen_work(&self) -> Option<Work> {
+        let event = self.backend.fence().ok()??;
+        Some(Work {
+            event,
+            stream: Stream(0),
+            model: None,
+        })
+    }
+
+    /// Queues host work, whose failure fails later events until `synchronize` reports it.
+    pub fn call(
+        &self,
+        stream: Stream,
+        work: impl FnOnce() -> Outcome + Send + 'static,
+    ) -> Result<()> {
+        let queued = Moment::now();
+        let run = move || work().unwrap_or_else(|error| failures::note(stream, queued, error));
+        self.backend.call(stream, Box::new(run))
+    }
+
+    pub fn synchronize(&self, stream: Stream) -> Result<()> {
+        self.backend.synchronize(stream)?;
+        failures::report(stream)
+    }
+
+    pub fn destroy_stream(&self, stream: Stream) -> Result<()> {
+        // A new stream may get this one's address, but not its failures.
+        self.backend
+            .call(stream, Box::new(move || drop(failures::report(stream))))?;
+        self.backend.destroy_stream(stream)
+    }
+}

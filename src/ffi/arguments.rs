@@ -1,0 +1,171 @@
+//! Checks and conversions that many calls share.
+
+use std::ffi::{c_char, c_void};
+use std::ptr::NonNull;
+
+use super::{COPRESENT_SYNC, copresent_queue};
+use crate::error::{Result, error, fail};
+use crate::ops::{Flags, Operation, choice};
+use crate::origin::{Action, Model, Origin};
+use crate::queue::Queue;
+
+/// A place for a result, checked before any work is done.
+pub struct Output<T>(NonNull<T>);
+
+impl<T> Output<T> {
+    /// # Safety
+    /// `place` must be null or valid for a write until `set`.
+    #[inline]
+    pub unsafe fn new(place: *mut T) -> Result<Self> {
+        NonNull::new(place)
+            .map(Self)
+            .ok_or_else(|| error!(Invalid, "the pointer for the result is null"))
+    }
+
+    #[inline]
+    pub fn set(self, value: T) -> Result<()> {
+        // SAFETY: see `new`.
+        unsafe { self.0.write(value) };
+        Ok(())
+    }
+}
+
+/// Stores what `produce` gives.
+///
+/// # Safety
+/// `place` must be null or valid for a write.
+#[inline]
+pub unsafe fn answer<T>(place: *mut T, produce: impl FnOnce() -> Result<T>) -> Result<()> {
+    // SAFETY: the caller vouches for the place.
+    unsafe { Output::new(place) }?.set(produce()?)
+}
+
+/// The same for an address.
+///
+/// # Safety
+/// As for `answer`.
+#[inline]
+pub unsafe fn answer_address(
+    place: *mut *mut c_void,
+    produce: impl FnOnce() -> Result<usize>,
+) -> Result<()> {
+    // SAFETY: a pointer has the layout of a `usize`.
+    unsafe { answer(place.cast::<usize>(), produce) }
+}
+
+/// The size that the caller's struct claims, which must cover this release's first version of it.
+///
+/// # Safety
+/// `record` must be null, or point to as many bytes as its first field says.
+unsafe fn struct_size<T>(record: *const T) -> Result<usize> {
+    if record.is_null() {
+        fail!(Invalid, "the pointer to the struct is null");
+    }
+    // SAFETY: every struct in the header starts with its size.
+    let size = unsafe { record.cast::<usize>().read() };
+    if size < size_of::<T>() {
+        fail!(
+            Invalid,
+            "struct_size is {size}, and must be set to the struct's size, {}",
+            size_of::<T>()
+        );
+    }
+    Ok(size)
+}
+
+/// Fills a struct, leaving its size, and the fields of later releases, as they are.
+///
+/// # Safety
+/// As for `struct_size`, and writable.
+pub unsafe fn answer_struct<T>(record: *mut T, produce: impl FnOnce() -> Result<T>) -> Result<()> {
+    // SAFETY: the struct is at least as large as ours.
+    unsafe {
+        let size = struct_size(record)?;
+        record.write(produce()?);
+        record.cast::<usize>().write(size);
+    }
+    Ok(())
+}
+
+/// # Safety
+/// As for `struct_size`.
+pub unsafe fn read_struct<T: Copy>(record: *const T) -> Result<T> {
+    // SAFETY: the struct has the size that it claims, which is at least ours.
+    unsafe {
+        let bytes = std::slice::from_raw_parts(record.cast::<u8>(), struct_size(record)?);
+        if bytes[size_of::<T>()..].iter().any(|&byte| byte != 0) {
+            fail!(
+                Invalid,
+                "the struct sets unknown fields, of a later release of copresent"
+            );
+        }
+        Ok(record.read())
+    }
+}
+
+/// Like `snprintf`.
+///
+/// # Safety
+/// `buffer` must be null or have `size` bytes.
+pub unsafe fn write_text(text: &[u8], buffer: *mut c_char, size: usize) -> usize {
+    if !buffer.is_null() && size > 0 {
+        let written = text.len().min(size - 1);
+        // SAFETY: `written` is below `size`.
+        unsafe {
+            buffer.copy_from(text.as_ptr().cast(), written);
+            buffer.add(written).write(0);
+        }
+    }
+    text.len()
+}
+
+/// A struct's text field, cut to fit.
+pub fn text_field<const N: usize>(text: &str) -> [c_char; N] {
+    let mut field = [0; N];
+    // SAFETY: the field has `N` bytes.
+    unsafe { write_text(text.as_bytes(), field.as_mut_ptr(), N) };
+    field
+}
+
+pub fn flags_among(flags: u32, allowed: Flags) -> Result<Flags> {
+    match Flags::from_bits(flags).filter(|&flags| allowed.contains(flags)) {
+        Some(flags) => Ok(flags),
+        None => fail!(
+            Invalid,
+            "flags {flags:#x} has bits that this call does not take; it takes {:#x}",
+            allowed.bits()
+        ),
+    }
+}
+
+/// A synchronous operation on the thread's device.
+pub fn operation(action: Action, caller: usize) -> Result<Operation> {
+    crate::device::expect_independent_streams();
+    Ok(Operation::now(
+        choice::current()?,
+        Origin::new(Model::Api, action, caller),
+    ))
+}
+
+pub fn optional_queue(queue: copresent_queue) -> Result<Option<Queue>> {
+    (queue != COPRESENT_SYNC)
+        .then(|| Queue::get(queue))
+        .transpose()
+}
+
+/// The same on a queue, which must be that device's.
+pub fn queued_operation(action: Action, caller: usize, queue: Option<Queue>) -> Result<Operation> {
+    let op = operation(action, caller)?;
+    if let Some(queue) = queue.filter(|queue| !std::ptr::eq(queue.env, op.env)) {
+        fail!(
+            Invalid,
+            "the queue is device {}'s, but the current device is {}",
+            queue.env.number(),
+            op.env.number()
+        );
+    }
+    Ok(Operation {
+        stream: queue.map(|queue| queue.stream),
+        ..op
+    })
+}

@@ -1,0 +1,45 @@
+//! Calls with which a program checks itself.
+
+use std::ffi::c_void;
+
+use super::arguments::operation;
+use super::copresent_status;
+use super::guard::guard;
+use crate::check;
+use crate::observe::quiet;
+use crate::origin::{Action, Site};
+use crate::range::Range;
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_at_assert_present(
+    caller: usize,
+    host: *const c_void,
+    bytes: usize,
+) -> copresent_status {
+    guard(|| {
+        let Some(range) = Range::unless_empty(host as usize, bytes)? else {
+            return Ok(());
+        };
+        operation(Action::Assert, caller)?
+            .assert_present(range)
+            .inspect_err(check::absent)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_assert_no_transfers_begin() -> copresent_status {
+    guard(|| {
+        quiet::begin();
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_at_assert_no_transfers_end(caller: usize) -> copresent_status {
+    guard(|| quiet::end(Site(caller)))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_verify() -> copresent_status {
+    guard(check::verify)
+}

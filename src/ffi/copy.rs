@@ -1,0 +1,174 @@
+//! Copies between plain addresses, strided copies, and prefetching.
+
+use std::ffi::{c_int, c_void};
+
+use super::arguments::{operation, optional_queue};
+use super::guard::guard;
+use super::{COPRESENT_HOST, copresent_queue, copresent_status, mapping};
+use crate::device::Lane;
+use crate::error::{Result, fail};
+use crate::ops::{self, Environment, Operation, allocation, environment};
+use crate::origin::Action;
+use crate::range::Range;
+use crate::section::{Block, Placement};
+
+fn side(device: c_int) -> Result<Option<&'static Environment>> {
+    (device != COPRESENT_HOST)
+        .then(|| environment(device))
+        .transpose()
+}
+
+fn copy(
+    caller: usize,
+    block: Option<Block>,
+    devices: (c_int, c_int),
+    queue: copresent_queue,
+) -> Result<()> {
+    let (to, from, queue) = (side(devices.0)?, side(devices.1)?, optional_queue(queue)?);
+    let Some(block) = block else {
+        return Ok(());
+    };
+    allocation::check_bounds(block.shape.destination_range(block.destination)?)?;
+    allocation::check_bounds(block.shape.source_range(block.source)?)?;
+    let op = operation(Action::Copy, caller)?;
+    let env = queue
+        .map(|queue| queue.env)
+        .or(to)
+        .or(from)
+        .unwrap_or(op.env);
+    ops::copy(
+        &Operation {
+            env,
+            stream: queue.map(|queue| queue.stream),
+            ..op
+        },
+        &block,
+        to,
+        from,
+    )
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_at_copy(
+    caller: usize,
+    destination: *mut c_void,
+    source: *const c_void,
+    bytes: usize,
+    destination_device: c_int,
+    source_device: c_int,
+    queue: copresent_queue,
+) -> copresent_status {
+    let block =
+        (bytes != 0).then(|| Block::contiguous(destination as usize, source as usize, bytes));
+    guard(|| copy(caller, block, (destination_device, source_device), queue))
+}
+
+/// An array, the block's offsets in it, and its dimensions.
+pub(crate) type RectSide = (usize, *const usize, *const usize);
+
+/// Reads the arguments of `omp_target_memcpy_rect`. `None` for an empty block.
+///
+/// # Safety
+/// Each list must be null or have `rank` numbers.
+pub(crate) unsafe fn read_rect(
+    element_bytes: usize,
+    rank: c_int,
+    volume: *const usize,
+    to: RectSide,
+    from: RectSide,
+) -> Result<Option<Block>> {
+    let Ok(rank @ 1..) = usize::try_from(rank) else {
+        fail!(Invalid, "the rank is {rank}, and must be at least 1");
+    };
+    let list = |numbers: *const usize| match numbers.is_null() {
+        true => fail!(Invalid, "a list of extents or offsets is null"),
+        // SAFETY: the caller vouches for the length.
+        false => Ok(unsafe { std::slice::from_raw_parts(numbers, rank) }),
+    };
+    let place = |(array, offsets, dimensions): RectSide| -> Result<_> {
+        Ok(Placement {
+            array,
+            offsets: list(offsets)?,
+            dimensions: list(dimensions)?,
+        })
+    };
+    Block::rectangular(element_bytes, list(volume)?, place(to)?, place(from)?)
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_at_copy_rect(
+    caller: usize,
+    destination: *mut c_void,
+    source: *const c_void,
+    element_bytes: usize,
+    rank: c_int,
+    volume: *const usize,
+    destination_offsets: *const usize,
+    source_offsets: *const usize,
+    destination_dimensions: *const usize,
+    source_dimensions: *const usize,
+    destination_device: c_int,
+    source_device: c_int,
+    queue: copresent_queue,
+) -> copresent_status {
+    let to = (
+        destination as usize,
+        destination_offsets,
+        destination_dimensions,
+    );
+    let from = (source as usize, source_offsets, source_dimensions);
+    guard(|| {
+        // SAFETY: the header asks for lists of `rank` numbers.
+        let block = unsafe { read_rect(element_bytes, rank, volume, to, from) }?;
+        copy(caller, block, (destination_device, source_device), queue)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_at_update_rect(
+    caller: usize,
+    host: *mut c_void,
+    element_bytes: usize,
+    rank: c_int,
+    volume: *const usize,
+    offsets: *const usize,
+    dimensions: *const usize,
+    flags: u32,
+    queue: copresent_queue,
+) -> copresent_status {
+    let side = (host as usize, offsets, dimensions);
+    guard(|| {
+        // SAFETY: the header asks for lists of `rank` numbers.
+        let block = unsafe { read_rect(element_bytes, rank, volume, side, side) }?;
+        mapping::update(
+            caller,
+            block.map(|block| (block.source, block.shape)),
+            flags,
+            queue,
+        )
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_prefetch(
+    pointer: *const c_void,
+    bytes: usize,
+    device: c_int,
+    queue: copresent_queue,
+) -> copresent_status {
+    guard(|| {
+        let (target, queue) = (side(device)?, optional_queue(queue)?);
+        let Some(range) = Range::unless_empty(pointer as usize, bytes)? else {
+            return Ok(());
+        };
+        allocation::check_bounds(range)?;
+        let env = target
+            .or(queue.map(|queue| queue.env))
+            .map_or_else(ops::choice::current, Ok)?;
+        env.device.backend.prefetch(
+            range,
+            target.is_none(),
+            queue.map_or(Lane::Now, |queue| Lane::Queued(queue.stream)),
+        )
+    })
+}

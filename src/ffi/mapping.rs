@@ -1,0 +1,256 @@
+//! Enter, exit, update, regions and attachment.
+
+use std::ffi::c_void;
+
+use super::arguments::{answer, flags_among, operation, optional_queue, queued_operation};
+use super::guard::guard;
+use super::{COPRESENT_SYNC, copresent_queue, copresent_region, copresent_status};
+use crate::device::host;
+use crate::error::{Result, error, fail};
+use crate::handle::Kind;
+use crate::ops::region::{self, Region};
+use crate::ops::{Clause, Flags, Link, LinkFlags, MapList};
+use crate::origin::{Action, Model, Site};
+use crate::range::{POINTER_BYTES, Range};
+use crate::section::Shape;
+use crate::table::Count;
+
+pub const COPRESENT_TO_DEVICE: u32 = Flags::TO_DEVICE.bits();
+pub const COPRESENT_TO_HOST: u32 = Flags::TO_HOST.bits();
+pub const COPRESENT_ALWAYS: u32 = Flags::ALWAYS.bits();
+pub const COPRESENT_PRESENT: u32 = Flags::PRESENT.bits();
+pub const COPRESENT_FINALIZE: u32 = Flags::FINALIZE.bits();
+pub const COPRESENT_IF_PRESENT: u32 = Flags::IF_PRESENT.bits();
+
+const ENTER_FLAGS: Flags = Flags::TO_DEVICE.union(Flags::ALWAYS).union(Flags::PRESENT);
+
+/// Exit and update fail on absent data unless they are told not to.
+fn present_by_default(flags: Flags) -> Flags {
+    if flags.contains(Flags::IF_PRESENT) {
+        flags
+    } else {
+        flags | Flags::PRESENT
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_at_enter_async(
+    caller: usize,
+    host: *const c_void,
+    bytes: usize,
+    flags: u32,
+    queue: copresent_queue,
+) -> copresent_status {
+    guard(|| {
+        let (flags, queue) = (flags_among(flags, ENTER_FLAGS)?, optional_queue(queue)?);
+        let Some(range) = Range::unless_empty(host as usize, bytes)? else {
+            return Ok(());
+        };
+        let list = MapList::of(Clause::new(range, flags));
+        queued_operation(Action::Enter, caller, queue)?
+            .enter(&list, Count::Dynamic)
+            .map(drop)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_at_exit_async(
+    caller: usize,
+    host: *mut c_void,
+    bytes: usize,
+    flags: u32,
+    queue: copresent_queue,
+) -> copresent_status {
+    guard(|| {
+        let allowed = Flags::TO_HOST | Flags::ALWAYS | Flags::FINALIZE | Flags::IF_PRESENT;
+        let (flags, queue) = (flags_among(flags, allowed)?, optional_queue(queue)?);
+        let Some(range) = Range::unless_empty(host as usize, bytes)? else {
+            return Ok(());
+        };
+        let list = MapList::of(Clause::new(
+            range,
+            present_by_default(flags) | Flags::STRICT,
+        ));
+        queued_operation(Action::Exit, caller, queue)?.exit(&list)
+    })
+}
+
+/// Updates a block, given by its first address and its shape, unless it is empty.
+pub(super) fn update(
+    caller: usize,
+    block: Option<(usize, Shape)>,
+    flags: u32,
+    queue: copresent_queue,
+) -> Result<()> {
+    let flags = flags_among(flags, Flags::TO_DEVICE | Flags::TO_HOST | Flags::IF_PRESENT)?;
+    if flags.contains(Flags::TO_DEVICE) == flags.contains(Flags::TO_HOST) {
+        fail!(
+            Invalid,
+            "an update's flags need one direction: COPRESENT_TO_DEVICE or COPRESENT_TO_HOST"
+        );
+    }
+    let queue = optional_queue(queue)?;
+    block.map_or(Ok(()), |(start, shape)| {
+        queued_operation(Action::Update, caller, queue)?.update_block(
+            start,
+            &shape,
+            present_by_default(flags),
+        )
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_at_update_async(
+    caller: usize,
+    host: *mut c_void,
+    bytes: usize,
+    flags: u32,
+    queue: copresent_queue,
+) -> copresent_status {
+    guard(|| {
+        update(
+            caller,
+            (bytes != 0).then(|| (host as usize, Shape::contiguous(bytes))),
+            flags,
+            queue,
+        )
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_at_enter(
+    caller: usize,
+    host: *const c_void,
+    bytes: usize,
+    flags: u32,
+) -> copresent_status {
+    // SAFETY: the contract is the same.
+    unsafe { copresent_at_enter_async(caller, host, bytes, flags, COPRESENT_SYNC) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_at_exit(
+    caller: usize,
+    host: *mut c_void,
+    bytes: usize,
+    flags: u32,
+) -> copresent_status {
+    // SAFETY: the contract is the same.
+    unsafe { copresent_at_exit_async(caller, host, bytes, flags, COPRESENT_SYNC) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_at_update(
+    caller: usize,
+    host: *mut c_void,
+    bytes: usize,
+    flags: u32,
+) -> copresent_status {
+    // SAFETY: the contract is the same.
+    unsafe { copresent_at_update_async(caller, host, bytes, flags, COPRESENT_SYNC) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_region_begin(region: *mut copresent_region) -> copresent_status {
+    let begin = || {
+        let handle = Kind::Region.issue();
+        region::push(Model::Api, Region::with_handle(handle));
+        Ok(handle)
+    };
+    // SAFETY: the header asks for a place for the result.
+    guard(|| unsafe { answer(region, begin) })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_at_region_map(
+    caller: usize,
+    host: *mut c_void,
+    bytes: usize,
+    flags: u32,
+) -> copresent_status {
+    guard(|| {
+        let flags = flags_among(flags, ENTER_FLAGS | Flags::TO_HOST)?;
+        let range = Range::unless_empty(host as usize, bytes)?;
+        let mut innermost = region::pop(Model::Api)
+            .ok_or_else(|| error!(Invalid, "this thread has no open region"))?;
+        let map = |range| {
+            innermost
+                .map(
+                    operation(Action::Region, caller)?,
+                    MapList::of(Clause::new(range, flags)),
+                )
+                .map(drop)
+        };
+        let outcome = range.map_or(Ok(()), map);
+        region::push(Model::Api, innermost);
+        outcome
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_at_region_end(
+    caller: usize,
+    region: copresent_region,
+) -> copresent_status {
+    guard(|| {
+        let open = region::open_handles(Model::Api);
+        if !open.contains(&region) {
+            return Err(Kind::Region.refuse(region));
+        }
+        if open.last() != Some(&region) {
+            fail!(
+                Invalid,
+                "region {region:#x} is not the innermost; end the regions inside it first"
+            );
+        }
+        let mut innermost = region::pop(Model::Api).expect("it is open");
+        innermost
+            .release(Site(caller), |_, _| ())
+            .inspect_err(|_| region::push(Model::Api, innermost))
+    })
+}
+
+/// A list that only attaches or detaches.
+fn link_list(pointer: *const c_void, flags: LinkFlags) -> Result<MapList> {
+    let slot = Range::new(pointer as usize, POINTER_BYTES)?;
+    // Only a pointer that is mapped is known to be readable.
+    operation(Action::Attach, 0)?.require(slot)?;
+    let flags = flags | LinkFlags::NEEDS_POINTER | LinkFlags::COUNTED;
+    let mut list = MapList::default();
+    list.links.push(Link {
+        slot,
+        anchor: host::read_pointer(slot.start()),
+        descriptor: None,
+        flags,
+    });
+    Ok(list)
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_at_attach(
+    caller: usize,
+    pointer: *const c_void,
+) -> copresent_status {
+    guard(|| {
+        let list = link_list(pointer, LinkFlags::NEEDS_TARGET)?;
+        operation(Action::Attach, caller)?
+            .enter(&list, Count::Dynamic)
+            .map(drop)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_at_detach(
+    caller: usize,
+    pointer: *const c_void,
+    flags: u32,
+) -> copresent_status {
+    guard(|| {
+        let mut link_flags = LinkFlags::RESTORES | LinkFlags::STRICT;
+        link_flags.set(
+            LinkFlags::FINALIZE,
+            !flags_among(flags, Flags::FINALIZE)?.is_empty(),
+        );
+        operation(Action::Detach, caller)?.exit(&link_list(pointer, link_flags)?)
+    })
+}

@@ -1,0 +1,100 @@
+//! Device, managed and pinned memory, and the pool.
+
+use std::ffi::c_void;
+
+use super::arguments::answer_address;
+use super::copresent_status;
+use super::guard::guard;
+use crate::ops::pinned::{self, Source};
+use crate::ops::{allocation, choice};
+use crate::range::Range;
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_alloc(
+    bytes: usize,
+    device: *mut *mut c_void,
+) -> copresent_status {
+    // SAFETY: the header asks for a place for the result.
+    guard(|| unsafe {
+        answer_address(device, || {
+            allocation::allocate(choice::current()?, bytes, false)
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_alloc_managed(
+    bytes: usize,
+    pointer: *mut *mut c_void,
+) -> copresent_status {
+    // SAFETY: the header asks for a place for the result.
+    guard(|| unsafe {
+        answer_address(pointer, || {
+            allocation::allocate(choice::current()?, bytes, true)
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_free(device: *mut c_void) -> copresent_status {
+    guard(|| allocation::free(device as usize))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_pool_trim(keep_bytes: usize) -> copresent_status {
+    guard(|| choice::current().map(|env| env.device.trim_pool(keep_bytes)))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_pool_set_limit(bytes: usize) -> copresent_status {
+    guard(|| choice::current().map(|env| env.device.set_pool_limit(bytes)))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_host_alloc(
+    bytes: usize,
+    host: *mut *mut c_void,
+) -> copresent_status {
+    // SAFETY: the header asks for a place for the result.
+    guard(|| unsafe { answer_address(host, || pinned::allocate(choice::current()?, bytes)) })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_host_free(host: *mut c_void) -> copresent_status {
+    guard(|| {
+        if host.is_null() {
+            Ok(())
+        } else {
+            pinned::release(host as usize, Source::Allocated)
+        }
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_host_register(
+    host: *mut c_void,
+    bytes: usize,
+) -> copresent_status {
+    guard(|| {
+        Range::unless_empty(host as usize, bytes)?
+            .map_or(Ok(()), |range| pinned::register(choice::current()?, range))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_host_unregister(host: *mut c_void) -> copresent_status {
+    guard(|| pinned::release(host as usize, Source::Registered))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_host_device_address(
+    host: *const c_void,
+    device: *mut *mut c_void,
+) -> copresent_status {
+    // SAFETY: the header asks for a place for the result.
+    guard(|| unsafe {
+        answer_address(device, || {
+            pinned::device_address(choice::current()?, host as usize)
+        })
+    })
+}

@@ -1,0 +1,45 @@
+//! The C ABI, a module for each kind of object. `include/copresent.h` documents every function,
+//! and what it asks of its arguments is the safety contract of each.
+//!
+//! A function named `copresent_at_*` takes its caller's address first; `callers.c` supplies it.
+#![allow(non_camel_case_types, clippy::missing_safety_doc)]
+
+mod arguments;
+mod array;
+mod assertion;
+mod copy;
+pub(crate) mod descriptor;
+mod device;
+mod event;
+mod guard;
+mod inspect;
+mod mapping;
+mod memory;
+mod queue;
+mod runtime;
+mod sharing;
+
+pub use array::*;
+pub use assertion::*;
+pub(crate) use copy::read_rect;
+pub use copy::*;
+pub use device::*;
+pub use event::*;
+pub(crate) use guard::catching_panics;
+pub use guard::{copresent_last_error, copresent_status_name};
+pub use inspect::*;
+pub use mapping::*;
+pub use memory::*;
+pub use queue::*;
+pub use runtime::*;
+pub use sharing::*;
+
+pub use crate::error::constants::*;
+pub use crate::runtime::copresent_runtime_info;
+
+pub type copresent_status = i32;
+pub type copresent_region = u64;
+pub type copresent_mapping = u64;
+pub type copresent_runtime = u64;
+pub type copresent_queue = u64;
+pub type copresent_event = u64;

@@ -1,0 +1,139 @@
+//! Queues.
+
+use std::ffi::{c_int, c_void};
+
+use super::arguments::{answer, answer_address, queued_operation};
+use super::guard::guard;
+use super::{copresent_event, copresent_queue, copresent_status};
+use crate::device::{Stream, Work};
+use crate::error::{error, fail};
+use crate::observe;
+use crate::ops::choice;
+use crate::origin::{Action, Model};
+use crate::queue::{self, Queue};
+use crate::range::Range;
+use crate::runtime::ACC_ASYNC_SYNC;
+
+pub const COPRESENT_SYNC: copresent_queue = 0;
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_queue_create(queue: *mut copresent_queue) -> copresent_status {
+    // SAFETY: the header asks for a place for the result.
+    guard(|| unsafe {
+        answer(queue, || {
+            Ok(Queue::create(choice::current()?)?.into_handle())
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_queue_from_acc(
+    acc_queue: c_int,
+    queue: *mut copresent_queue,
+) -> copresent_status {
+    let find = || match Queue::of_openacc(acc_queue)? {
+        Some(queue) => Ok(queue.into_handle()),
+        None if acc_queue == ACC_ASYNC_SYNC => fail!(Invalid, "acc_async_sync is not a queue"),
+        None => fail!(
+            NoDevice,
+            "OpenACC has no queues here: libgomp is not loaded, or is on the host"
+        ),
+    };
+    // SAFETY: the header asks for a place for the result.
+    guard(|| unsafe { answer(queue, find) })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_queue_from_interop(
+    interop: *mut c_void,
+    queue: *mut copresent_queue,
+) -> copresent_status {
+    // SAFETY: the header asks for a place for the result.
+    guard(|| unsafe {
+        answer(queue, || {
+            Ok(Queue::of_interop(interop as usize)?.into_handle())
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_queue_from_stream(
+    stream: *mut c_void,
+    queue: *mut copresent_queue,
+) -> copresent_status {
+    let borrow = || Ok(Queue::borrow(choice::current()?, Stream(stream as usize))?.into_handle());
+    // SAFETY: the header asks for a place for the result.
+    guard(|| unsafe { answer(queue, borrow) })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_queue_stream(
+    queue: copresent_queue,
+    stream: *mut *mut c_void,
+) -> copresent_status {
+    // SAFETY: the header asks for a place for the result.
+    guard(|| unsafe { answer_address(stream, || Ok(Queue::get(queue)?.stream.0)) })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_queue_wait_event(
+    queue: copresent_queue,
+    event: copresent_event,
+) -> copresent_status {
+    guard(|| Queue::get(queue)?.wait_for(&queue::event(event)?))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_queue_call(
+    queue: copresent_queue,
+    work: Option<unsafe extern "C" fn(*mut c_void) -> c_int>,
+    user: *mut c_void,
+) -> copresent_status {
+    guard(|| {
+        let (queue, user) = (Queue::get(queue)?, user as usize);
+        let work = work.ok_or_else(|| error!(Invalid, "the function to call is null"))?;
+        // SAFETY: the header asks for a function that takes `user`, on any thread.
+        queue.env.device.call(queue.stream, move || {
+            match unsafe { work(user as *mut c_void) } {
+                0 => Ok(()),
+                code => fail!(DeviceError, "queued host work failed: it returned {code}"),
+            }
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_queue_synchronize(queue: copresent_queue) -> copresent_status {
+    guard(|| {
+        let queue = Queue::get(queue)?;
+        let _span = observe::host_wait(Model::Api);
+        queue.env.device.synchronize(queue.stream)
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_queue_destroy(queue: copresent_queue) -> copresent_status {
+    guard(|| Queue::destroy(queue))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_mark_pending(
+    host: *const c_void,
+    bytes: usize,
+    queue: copresent_queue,
+) -> copresent_status {
+    guard(|| {
+        let queue = Queue::get(queue)?;
+        let Some(range) = Range::unless_empty(host as usize, bytes)? else {
+            return Ok(());
+        };
+        let entry = queued_operation(Action::Lookup, 0, Some(queue))?.require(range)?;
+        let work = Work {
+            event: queue.env.device.record(queue.stream)?,
+            stream: queue.stream,
+            model: None,
+        };
+        queue.env.add_work(&work, [&entry]);
+        Ok(())
+    })
+}

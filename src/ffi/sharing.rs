@@ -1,0 +1,114 @@
+//! Sharing, association, lookups, holds and handles.
+
+use std::ffi::c_void;
+
+use super::arguments::{answer, answer_address, operation};
+use super::guard::{guard, guard_query};
+use super::{copresent_mapping, copresent_status};
+use crate::ops::{self, Removal, choice};
+use crate::origin::{Action, Model, Origin};
+use crate::range::Range;
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_at_share(
+    caller: usize,
+    host: *const c_void,
+    bytes: usize,
+) -> copresent_status {
+    guard(|| {
+        Range::unless_empty(host as usize, bytes)?.map_or(Ok(()), |range| {
+            operation(Action::Share, caller)?.share(range)
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_unshare(host: *const c_void) -> copresent_status {
+    guard(|| operation(Action::Share, 0)?.unshare(host as usize))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_at_associate(
+    caller: usize,
+    host: *const c_void,
+    device: *mut c_void,
+    bytes: usize,
+) -> copresent_status {
+    guard(|| {
+        let range = Range::unless_empty(host as usize, bytes)?;
+        range.map_or(Ok(()), |range| {
+            operation(Action::Associate, caller)?.associate(range, device as usize)
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_disassociate(host: *const c_void) -> copresent_status {
+    guard(|| operation(Action::Associate, 0)?.disassociate(host as usize, Removal::IfUnused))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_lookup(
+    host: *const c_void,
+    bytes: usize,
+    device: *mut *mut c_void,
+) -> copresent_status {
+    // SAFETY: the header asks for a place for the result.
+    guard_query(|| unsafe {
+        answer_address(device, || ops::lookup(Range::new(host as usize, bytes)?))
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_host_address(
+    device: *const c_void,
+    host: *mut *mut c_void,
+) -> copresent_status {
+    let find = || choice::last_known_or_current()?.host_address(device as usize);
+    // SAFETY: the header asks for a place for the result.
+    guard_query(|| unsafe { answer_address(host, find) })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_hold(
+    host: *const c_void,
+    bytes: usize,
+    device: *mut *mut c_void,
+) -> copresent_status {
+    let hold = || operation(Action::Lookup, 0)?.hold(Range::new(host as usize, bytes)?);
+    // SAFETY: the header asks for a place for the result.
+    guard_query(|| unsafe { answer_address(device, hold) })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_unhold(host: *const c_void) -> copresent_status {
+    guard(|| operation(Action::Exit, 0)?.unhold(host as usize))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_mapping_of(
+    host: *const c_void,
+    mapping: *mut copresent_mapping,
+) -> copresent_status {
+    // SAFETY: the header asks for a place for the result.
+    guard(|| unsafe {
+        answer(mapping, || {
+            operation(Action::Lookup, 0)?.handle_of(host as usize)
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_release(
+    mapping: copresent_mapping,
+    device: *mut *mut c_void,
+) -> copresent_status {
+    guard(|| {
+        let address = ops::release(mapping, Origin::new(Model::Api, Action::Exit, 0))?;
+        if !device.is_null() {
+            // SAFETY: the header asks for a place for the result, or null.
+            unsafe { device.write(address.unwrap_or(0) as *mut c_void) };
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,251 @@
+//! A device with its table, and lookups in it.
+
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use super::globals::Imports;
+use super::lending::Borrowers;
+use super::ordering::Timeline;
+use super::resources::{Entry, Resources};
+use super::{Clause, Flags, Operation, choice};
+use crate::device::{self, Device};
+use crate::error::{Error, Result, Status, error};
+use crate::origin::{Action, Model, Origin};
+use crate::range::Range;
+use crate::runtime::Audience;
+use crate::table::{Cache, Found, Table};
+
+pub struct Environment {
+    pub device: &'static Device,
+    pub table: Table<Resources>,
+    pub bytes_to_device: AtomicU64,
+    pub bytes_to_host: AtomicU64,
+    pub(super) borrowers: Borrowers,
+    pub(super) timeline: Timeline,
+    pub(super) imports: Imports,
+}
+
+static ENVIRONMENTS: OnceLock<Vec<Environment>> = OnceLock::new();
+
+#[inline]
+pub fn environments() -> Result<&'static [Environment]> {
+    if let Some(environments) = ENVIRONMENTS.get() {
+        return Ok(environments);
+    }
+    let devices = device::devices()?;
+    Ok(ENVIRONMENTS.get_or_init(|| devices.iter().map(Environment::new).collect()))
+}
+
+/// None in a process that has not needed a device.
+pub fn opened_environments() -> &'static [Environment] {
+    ENVIRONMENTS.get().map_or(&[], Vec::as_slice)
+}
+
+#[inline]
+pub fn environment(
+    number: impl TryInto<usize> + Copy + std::fmt::Display,
+) -> Result<&'static Environment> {
+    let all = environments()?;
+    number
+        .try_into()
+        .ok()
+        .and_then(|number| all.get(number))
+        .ok_or_else(|| {
+            let kind = all[0].device.kind;
+            error!(
+                NoDevice,
+                "there is no device {number}: the {kind} devices are 0 to {}",
+                all.len() - 1
+            )
+        })
+}
+
+struct ThreadCache {
+    /// The environment that the cache has entries of.
+    serves: *const Environment,
+    cache: Cache<Resources>,
+}
+
+thread_local! {
+    static CACHE: RefCell<ThreadCache> = const {
+        RefCell::new(ThreadCache { serves: std::ptr::null(), cache: Cache::new() })
+    };
+}
+
+/// The device address of a range on the thread's current device.
+#[inline(always)]
+pub fn lookup(range: Range) -> Result<usize> {
+    let hot = CACHE.try_with(|thread| {
+        let thread = thread.borrow();
+        let entry = thread
+            .cache
+            .find_hot(range)
+            .filter(|_| thread.serves == choice::last_known())?;
+        Some(entry.device_address(range.start()))
+    });
+    match hot {
+        Ok(Some(device)) => Ok(device),
+        _ => lookup_cold(range),
+    }
+}
+
+#[inline(never)]
+fn lookup_cold(range: Range) -> Result<usize> {
+    let env = choice::last_known_or_current()?;
+    let translate = |entry: &Arc<Entry>| entry.device_address(range.start());
+    if let Some(device) = env.with_visible(range, translate) {
+        return Ok(device);
+    }
+    let op = Operation::now(env, Origin::new(Model::Api, Action::Lookup, 0));
+    op.import_globals()?;
+    match env.table.find(range) {
+        Found::Inside(entry) if entry.is_visible() => Ok(translate(&entry)),
+        Found::Partial(hits) => Err(op.partial(range, None, &hits)),
+        _ => Err(Error::not_present(range)),
+    }
+}
+
+impl Environment {
+    fn new(device: &'static Device) -> Self {
+        Self {
+            device,
+            table: Table::new(),
+            bytes_to_device: AtomicU64::new(0),
+            bytes_to_host: AtomicU64::new(0),
+            borrowers: Borrowers::default(),
+            timeline: Timeline::default(),
+            imports: Imports::default(),
+        }
+    }
+
+    pub fn number(&self) -> usize {
+        self.device.number
+    }
+
+    pub fn bytes_moved(&self) -> (u64, u64) {
+        (
+            self.bytes_to_device.load(Ordering::Relaxed),
+            self.bytes_to_host.load(Ordering::Relaxed),
+        )
+    }
+
+    /// Gives `work` the thread's cache for this table, or an empty one while the thread is ending.
+    #[inline]
+    pub(super) fn with_cache<R>(&self, mut work: impl FnMut(&mut Cache<Resources>) -> R) -> R {
+        let cached = CACHE.try_with(|thread| {
+            let thread = &mut *thread.borrow_mut();
+            if !std::ptr::eq(thread.serves, self) {
+                *thread = ThreadCache {
+                    serves: self,
+                    cache: Cache::new(),
+                };
+            }
+            work(&mut thread.cache)
+        });
+        cached.unwrap_or_else(|_| work(&mut Cache::new()))
+    }
+
+    #[inline]
+    fn with_visible<R>(&self, range: Range, read: impl Fn(&Arc<Entry>) -> R) -> Option<R> {
+        self.with_cache(|cache| cache.find(&self.table, range, &read))
+    }
+
+    /// The visible entry that contains a range.
+    pub fn visible(&self, range: Range) -> Option<Arc<Entry>> {
+        self.with_visible(range, Arc::clone)
+    }
+
+    /// Like `Table::find`, but waits for entries that other threads are bringing or removing. The
+    /// caller must have claimed none.
+    pub fn find_settled(&self, range: Range) -> Found<Resources> {
+        if let Some(entry) = self
+            .visible(range)
+            .filter(|entry| entry.settled().is_some())
+        {
+            return Found::Inside(entry);
+        }
+        loop {
+            let found = self.table.find(range);
+            if found.hits().iter().all(|entry| entry.settled().is_some()) {
+                return found;
+            }
+        }
+    }
+
+    pub fn entry_at(&self, address: usize) -> Option<Arc<Entry>> {
+        match self.find_settled(Range::between(address, address.wrapping_add(1))?) {
+            Found::Inside(entry) => Some(entry),
+            _ => None,
+        }
+    }
+
+    /// The entry that a pointer belongs to: the one it points into, or a section of its array.
+    pub fn entry_for_pointer(&self, address: usize) -> Option<Arc<Entry>> {
+        self.table.at_or_above(address).filter(|entry| {
+            let base = || entry.state().payload.rare().and_then(|rare| rare.base);
+            entry.is_visible()
+                && (entry.host.holds(address) || base().is_some_and(|base| base <= address))
+        })
+    }
+
+    pub fn host_address(&self, device: usize) -> Result<usize> {
+        let entry = self
+            .table
+            .on_device(Range::byte(device)?)
+            .filter(|entry| entry.is_visible());
+        let absent = || {
+            error!(
+                Absent,
+                "device address {device:#x} is not present in any entry"
+            )
+        };
+        Ok(entry.ok_or_else(absent)?.host_address(device))
+    }
+}
+
+impl Operation {
+    /// The device address of a range, also if only a runtime that we do not interpose has it.
+    /// `escapes` says that the program gets to see the address.
+    #[inline]
+    pub fn find_anywhere(&self, range: Range, escapes: bool) -> Result<Option<usize>> {
+        self.prepare()?;
+        let ours = self.env.with_visible(range, |entry| {
+            if escapes {
+                entry.note_escape();
+            }
+            entry.device_address(range.start())
+        });
+        let theirs = || {
+            self.env
+                .find_foreign(range, Audience::Uninterposed)
+                .ok()
+                .flatten()
+        };
+        Ok(ours.or_else(|| Some(theirs()?.device)))
+    }
+
+    /// Also accepts data that a runtime has and that nobody has shared.
+    pub fn assert_present(&self, range: Range) -> Result<()> {
+        self.prepare()?;
+        match self.require(range) {
+            Err(miss) if miss.status == Status::Absent => {
+                let foreign = self.env.find_foreign(range, Audience::All)?;
+                foreign
+                    .map(drop)
+                    .ok_or_else(|| self.absent(&Clause::new(range, Flags::PRESENT)))
+            }
+            found => found.map(drop),
+        }
+    }
+
+    /// The entry that contains a range.
+    pub fn require(&self, range: Range) -> Result<Arc<Entry>> {
+        self.import_globals()?;
+        match self.env.find_settled(range) {
+            Found::Inside(entry) => Ok(entry),
+            Found::Partial(hits) => Err(self.partial(range, None, &hits)),
+            Found::Absent => Err(Error::not_present(range)),
+        }
+    }
+}

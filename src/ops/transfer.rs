@@ -1,0 +1,197 @@
+//! Copies between the two sides of an entry, and between plain addresses.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use super::{Entry, Environment, Flags, MapList, Operation, pinned};
+use crate::device::Route;
+use crate::error::Result;
+use crate::observe;
+use crate::range::Range;
+use crate::section::{Block, Shape};
+use crate::table::Found;
+
+impl Operation {
+    /// Copies part of an entry, leaving attached pointers alone on both sides. Bookkeeping, such as
+    /// a descriptor, is not counted as the program's data.
+    pub(super) fn transfer(
+        &self,
+        entry: &Arc<Entry>,
+        range: Range,
+        route: Route,
+        is_bookkeeping: bool,
+    ) -> Result<()> {
+        self.transfer_shape(
+            entry,
+            range,
+            &Shape::contiguous(range.len()),
+            route,
+            is_bookkeeping,
+        )
+    }
+
+    /// `span` runs from the shape's first byte to its last.
+    fn transfer_shape(
+        &self,
+        entry: &Arc<Entry>,
+        span: Range,
+        shape: &Shape,
+        route: Route,
+        is_bookkeeping: bool,
+    ) -> Result<()> {
+        self.wait_for_entries([entry])?;
+        // Managed memory that is associated with itself, or a global on the CPU device.
+        if entry.host == entry.device {
+            return Ok(());
+        }
+        let _span =
+            (!is_bookkeeping).then(|| self.account(Some((entry, span)), route, shape.bytes()));
+        let copy = |host: usize, shape: Shape| {
+            let device = entry.device_address(host);
+            let (destination, source) = if route == Route::ToDevice {
+                (device, host)
+            } else {
+                (host, device)
+            };
+            self.env.device.backend.copy(
+                &Block {
+                    destination,
+                    source,
+                    shape,
+                },
+                route,
+                self.lane(),
+            )
+        };
+        if entry.state().attachments.is_empty() {
+            copy(span.start(), shape.clone())?;
+        } else {
+            shape.for_each_offset(0, |offset, _| {
+                let row = Range::new(span.start() + offset, shape.row_bytes())?;
+                let gaps = entry.state().attachments.gaps(row);
+                gaps.into_iter()
+                    .try_for_each(|gap| copy(gap.start(), Shape::contiguous(gap.len())))
+            })?;
+        }
+        observe::synchronised(self, entry, span, route);
+        Ok(())
+    }
+
+    fn account(
+        &self,
+        subject: Option<(&Arc<Entry>, Range)>,
+        route: Route,
+        bytes: usize,
+    ) -> observe::Span {
+        match route {
+            Route::ToDevice => self
+                .env
+                .bytes_to_device
+                .fetch_add(bytes as u64, Ordering::Relaxed),
+            Route::ToHost => self
+                .env
+                .bytes_to_host
+                .fetch_add(bytes as u64, Ordering::Relaxed),
+            Route::BetweenDevices | Route::OnHost => 0,
+        };
+        observe::transfer(self, subject, route, bytes)
+    }
+
+    /// The entry for an update, unless the flags allow it to be absent and it is.
+    fn updatable(&self, clause: &super::Clause) -> Result<Option<Arc<Entry>>> {
+        match self.env.find_settled(clause.range) {
+            Found::Inside(entry) => Ok(Some(entry)),
+            Found::Partial(hits) if !hits.iter().all(|hit| hit.state().counts.only_carries()) => {
+                Err(self.partial(clause.range, clause.name, &hits))
+            }
+            _ if clause.has(Flags::PRESENT) => Err(self.absent(clause)),
+            _ => Ok(None),
+        }
+    }
+
+    /// Copies each clause in the direction that it names. Links are refreshed, never counted.
+    pub fn update(&self, list: &MapList) -> Result<()> {
+        self.prepare()?;
+        let moves = list
+            .clauses
+            .iter()
+            .filter(|clause| clause.has(Flags::TO_DEVICE | Flags::TO_HOST));
+        let found = moves.map(|clause| Ok(self.updatable(clause)?.map(|entry| (clause, entry))));
+        let found: smallvec::SmallVec<[_; 4]> =
+            found.filter_map(Result::transpose).collect::<Result<_>>()?;
+        for (clause, entry) in &found {
+            self.transfer(entry, clause.range, route_of(clause.flags), false)?;
+        }
+        self.attach_all(list)?;
+        self.mark_pending(found.iter().map(|(_, entry)| entry))
+    }
+
+    /// Updates a strided block, which lies alike on both sides.
+    pub fn update_block(&self, start: usize, shape: &Shape, flags: Flags) -> Result<()> {
+        self.prepare()?;
+        let span = shape.source_range(start)?;
+        let Some(entry) = self.updatable(&super::Clause::new(span, flags))? else {
+            return Ok(());
+        };
+        self.transfer_shape(&entry, span, shape, route_of(flags), false)?;
+        self.mark_pending([&entry])
+    }
+}
+
+fn route_of(flags: Flags) -> Route {
+    if flags.contains(Flags::TO_DEVICE) {
+        Route::ToDevice
+    } else {
+        Route::ToHost
+    }
+}
+
+/// Copies between plain addresses, each on the host (`None`) or on a device. The operation's device
+/// does the work.
+pub fn copy(
+    op: &Operation,
+    block: &Block,
+    to: Option<&'static Environment>,
+    from: Option<&'static Environment>,
+) -> Result<()> {
+    let sides = [
+        (to, block.shape.destination_range(block.destination)?),
+        (from, block.shape.source_range(block.source)?),
+    ];
+    let route = match (to, from) {
+        (Some(_), Some(_)) => Route::BetweenDevices,
+        (Some(_), None) => Route::ToDevice,
+        (None, Some(_)) => Route::ToHost,
+        (None, None) => Route::OnHost,
+    };
+    for (env, range) in sides {
+        if let Some(env) = env {
+            Operation { env, ..*op }.wait_for_device_address(range.start())?;
+        }
+    }
+    let device_side = sides
+        .into_iter()
+        .find_map(|(env, range)| env.zip(Some(range)));
+    let entry = device_side
+        .filter(|_| observe::is_on())
+        .and_then(|(env, range)| env.table.on_device(range));
+    let span = op.account(
+        entry.as_ref().map(|entry| (entry, entry.host)),
+        route,
+        block.shape.bytes(),
+    );
+    op.env.device.backend.copy(block, route, op.lane())?;
+    drop(span);
+    if let Some(entry) = entry {
+        observe::synchronised(op, &entry, entry.host, route);
+    }
+    if let Some(work) = op.record_work()? {
+        for (env, range) in sides {
+            match env {
+                Some(env) => env.add_work_on_device(&work, range.start()),
+                None => pinned::note_work(range.start(), &work),
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! Who asked for an operation: the programming model, the construct and the call site.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+use parking_lot::Mutex;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Model {
+    OpenAcc,
+    GnuOpenMp,
+    LlvmOpenMp,
+    /// Calls of the C ABI and the Fortran module.
+    Api,
+}
+
+impl Model {
+    /// The name in reports and traces.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::OpenAcc => "gcc-openacc",
+            Self::GnuOpenMp => "gcc-openmp",
+            Self::LlvmOpenMp => "llvm-openmp",
+            Self::Api => "copresent",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    Kernel,
+    Region,
+    Enter,
+    Exit,
+    Update,
+    Copy,
+    Attach,
+    Detach,
+    Share,
+    Associate,
+    Declare,
+    Lookup,
+    Assert,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Origin {
+    pub model: Model,
+    pub action: Action,
+    pub site: Site,
+}
+
+impl Origin {
+    pub fn new(model: Model, action: Action, caller: usize) -> Self {
+        let site = Site(caller);
+        Self {
+            model,
+            action,
+            site,
+        }
+    }
+
+    /// The construct or call, without its place.
+    pub fn construct(self) -> String {
+        let (acc, omp, call) = match self.action {
+            Action::Kernel => ("compute construct", "target", "kernel"),
+            Action::Region => ("data region", "target data", "region_map"),
+            Action::Enter => ("enter data", "target (enter) data", "enter"),
+            Action::Exit => ("exit data", "target (exit) data", "exit"),
+            Action::Update => ("update", "target update", "update"),
+            Action::Copy => ("acc_memcpy", "omp_target_memcpy", "copy"),
+            Action::Attach => ("attach", "attach", "attach"),
+            Action::Detach => ("detach", "detach", "detach"),
+            Action::Share => ("share", "share", "share"),
+            Action::Associate => ("acc_map_data", "omp_target_associate_ptr", "associate"),
+            Action::Declare => ("declare", "declare target", "declare"),
+            Action::Lookup => ("query", "query", "lookup"),
+            Action::Assert => ("query", "query", "assert_present"),
+        };
+        match self.model {
+            Model::OpenAcc => format!("OpenACC {acc}"),
+            Model::GnuOpenMp => format!("OpenMP {omp} (GCC)"),
+            Model::LlvmOpenMp => format!("OpenMP {omp} (LLVM)"),
+            Model::Api => format!("copresent_{call}"),
+        }
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.construct())?;
+        self.site
+            .known()
+            .map_or(Ok(()), |site| write!(f, " at {site}"))
+    }
+}
+
+/// A return address in the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Site(pub usize);
+
+impl Site {
+    /// Calls that make no entry and move no data do not record their site.
+    pub fn known(self) -> Option<Self> {
+        (self.0 != 0).then_some(self)
+    }
+
+    /// `file:line` where there is debug information, else the function, else the address.
+    pub fn place(self) -> Arc<str> {
+        static PLACES: LazyLock<Mutex<HashMap<Site, Arc<str>>>> = LazyLock::new(Mutex::default);
+        if let Some(place) = PLACES.lock().get(&self) {
+            return place.clone();
+        }
+        let mut place = None;
+        backtrace::resolve(self.0 as *mut _, |symbol| {
+            let line = symbol.filename().zip(symbol.lineno());
+            let line = line.map(|(file, line)| format!("{}:{line}", file.display()));
+            // Of several inlined frames, the first is the innermost.
+            place = place
+                .take()
+                .or(line)
+                .or(symbol.name().map(|name| name.to_string()));
+        });
+        let place: Arc<str> = place.unwrap_or_else(|| format!("{:#x}", self.0)).into();
+        PLACES.lock().insert(self, place.clone());
+        place
+    }
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.place())
+    }
+}

@@ -1,0 +1,259 @@
+//! Queues and events as programs hold them, and the completion of detached OpenMP tasks.
+
+use std::sync::{Arc, Once};
+
+use crate::device::{self, Stream};
+use crate::error::{Error, Result, Status, error, fail};
+use crate::event::{self, Event};
+use crate::handle::{Handles, Kind};
+use crate::loader::Library;
+use crate::observe;
+use crate::ops::{Environment, environment};
+use crate::runtime::{self, Gnu};
+
+#[derive(Clone, Copy)]
+pub struct Queue {
+    pub env: &'static Environment,
+    pub stream: Stream,
+    is_ours: bool,
+}
+
+#[derive(Clone)]
+struct HeldEvent {
+    event: Arc<Event>,
+    /// The program signals it, rather than a device.
+    is_user: bool,
+}
+
+static QUEUES: Handles<Queue> = Handles::new(Kind::Queue);
+static EVENTS: Handles<HeldEvent> = Handles::new(Kind::Event);
+
+impl Queue {
+    pub fn get(handle: u64) -> Result<Self> {
+        QUEUES.get(handle)
+    }
+
+    pub fn create(env: &'static Environment) -> Result<Self> {
+        let stream = env.device.backend.create_stream()?;
+        Ok(Self {
+            env,
+            stream,
+            is_ours: true,
+        })
+    }
+
+    pub fn borrow(env: &'static Environment, stream: Stream) -> Result<Self> {
+        env.device.backend.check_stream(stream)?;
+        Ok(Self {
+            env,
+            stream,
+            is_ours: false,
+        })
+    }
+
+    /// `None` where OpenACC's work is synchronous: for `acc_async_sync`, and on the host.
+    pub fn of_openacc(number: i32) -> Result<Option<Self>> {
+        if number < runtime::ACC_ASYNC_SYNC {
+            fail!(Invalid, "{number} is not an OpenACC queue");
+        }
+        let Some(gnu) = runtime::gnu()?.filter(|_| number != runtime::ACC_ASYNC_SYNC) else {
+            return Ok(None);
+        };
+        gnu.require_device()?;
+        let Some(env) = gnu.openacc_device().map(environment).transpose()? else {
+            return Ok(None);
+        };
+        env.enrol(runtime::Audience::All)?;
+        gnu.start_openacc()?;
+        Ok(gnu.openacc_stream(number)?.map(|stream| Self {
+            env,
+            stream,
+            is_ours: false,
+        }))
+    }
+
+    pub fn of_interop(interop: usize) -> Result<Self> {
+        if interop == 0 {
+            fail!(
+                Invalid,
+                "the interop object is null (omp_interop_none): its device has no streams"
+            );
+        }
+        let llvm = runtime::llvm()?.ok_or_else(|| {
+            error!(
+                Invalid,
+                "interop objects need libomptarget, which is not loaded"
+            )
+        })?;
+        let (device, stream) = llvm.interop_stream(interop)?;
+        Self::borrow(environment(device)?, stream)
+    }
+
+    pub fn into_handle(self) -> u64 {
+        device::expect_independent_streams();
+        QUEUES.insert(self)
+    }
+
+    pub fn destroy(handle: u64) -> Result<()> {
+        match QUEUES.remove(handle)? {
+            Self {
+                env,
+                stream,
+                is_ours: true,
+            } => env.device.destroy_stream(stream),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn wait_for(self, event: &Arc<Event>) -> Result<()> {
+        if !event.is_pending() {
+            return Ok(());
+        }
+        // libgomp drains its queues at exit, so ours must be the later handler, which runs first.
+        static AFTER_LIBGOMP: Once = Once::new();
+        if runtime::gnu()?.is_some_and(|gnu| gnu.openacc_has_started()) {
+            AFTER_LIBGOMP.call_once(finish_at_exit);
+        }
+        self.env.device.backend.wait(self.stream, event)
+    }
+}
+
+fn finish_at_exit() {
+    extern "C" fn finish() {
+        for held in EVENTS.all().into_iter().filter(|held| held.is_user) {
+            held.event.complete(Err(error!(
+                Cancelled,
+                "the program ended before the event was signalled"
+            )));
+        }
+        event::finish_at_exit();
+    }
+    // SAFETY: the handler is a plain function in a library that is never unloaded.
+    unsafe { libc::atexit(finish) };
+}
+
+/// Makes exit cancel the user events, and give outstanding hooks their moment.
+pub fn finish_hooks_at_exit() {
+    static AT_EXIT: Once = Once::new();
+    AT_EXIT.call_once(finish_at_exit);
+}
+
+fn hold(event: Arc<Event>, is_user: bool) -> u64 {
+    finish_hooks_at_exit();
+    EVENTS.insert(HeldEvent { event, is_user })
+}
+
+/// An event after the work now on the queue, or a completed one if there is no queue.
+pub fn record_event(queue: Option<Queue>) -> Result<u64> {
+    let event = match queue {
+        Some(queue) => queue.env.device.record(queue.stream)?,
+        None => {
+            let event = Event::signalled();
+            event.complete(Ok(()));
+            event
+        }
+    };
+    Ok(hold(event, false))
+}
+
+pub fn create_event() -> u64 {
+    hold(Event::signalled(), true)
+}
+
+pub fn event(handle: u64) -> Result<Arc<Event>> {
+    Ok(EVENTS.get(handle)?.event)
+}
+
+pub fn signal_event(handle: u64, status: i32) -> Result<()> {
+    let held = EVENTS.get(handle)?;
+    if !held.is_user {
+        fail!(
+            Invalid,
+            "only a user event can be signalled, and this one was recorded on a queue"
+        );
+    }
+    let outcome = match Status::from_number(status) {
+        Some(Status::Ok) => Ok(()),
+        Some(Status::Pending) | None => {
+            fail!(Invalid, "an event cannot complete with status {status}")
+        }
+        Some(failure) => {
+            let name = failure.c_name().trim_end_matches('\0');
+            Err(Error::new(
+                failure,
+                format_args!("the event was signalled with {name}"),
+            ))
+        }
+    };
+    if !held.event.complete(outcome) {
+        fail!(Invalid, "the event has been signalled already");
+    }
+    Ok(())
+}
+
+pub fn destroy_event(handle: u64) -> Result<()> {
+    let held = EVENTS.remove(handle)?;
+    if held.is_user {
+        held.event.complete(Err(error!(
+            Cancelled,
+            "the event was destroyed before it was signalled"
+        )));
+    }
+    Ok(())
+}
+
+/// Calls `fulfill(omp_event)` when the event completes, however it does.
+pub fn fulfill_on(
+    event: &Arc<Event>,
+    fulfill: unsafe extern "C" fn(usize),
+    omp_event: usize,
+) -> Result<()> {
+    let gnu = runtime::gnu()?
+        .filter(|gnu| gnu.in_parallel_region() && is_libgomps(gnu, fulfill as usize));
+    let fulfilled = Event::signalled();
+    let announce = fulfilled.clone();
+    event.on_complete(move |_| {
+        let _span = observe::hook("omp_fulfill_event");
+        // SAFETY: the program passed this routine together with its event.
+        unsafe { fulfill(omp_event) };
+        announce.complete(Ok(()));
+    })?;
+    if let Some(gnu) = gnu {
+        wake_team_after(gnu, fulfilled);
+    }
+    Ok(())
+}
+
+/// gfortran calls the routine by another name, and a program that is not position-independent
+/// has an address of its own for either.
+fn is_libgomps(gnu: &Gnu, routine: usize) -> bool {
+    let names = [c"omp_fulfill_event", c"omp_fulfill_event_"];
+    let known = |library: Library| {
+        names
+            .iter()
+            .any(|name| library.address(name) == Some(routine))
+    };
+    let is_llvms =
+        || runtime::llvm().is_ok_and(|llvm| llvm.is_some_and(|llvm| known(llvm.library)));
+    known(gnu.library) || (known(Library::global()) && !is_llvms())
+}
+
+/// A libgomp team that waits at a barrier hangs if another thread fulfils its last task. So the
+/// last task is made an ordinary one, which depends on a detached one that we fulfil afterwards.
+fn wake_team_after(gnu: &'static Gnu, fulfilled: Arc<Event>) {
+    let token = Arc::as_ptr(&fulfilled) as usize;
+    let (mut writes_token, mut reads_token) = ([1, 1, token], [1, 0, token]);
+    let (fulfill, keeps_token_unique) = (gnu.functions.omp_fulfill_event, fulfilled.clone());
+    let relay = move |own_event| {
+        // SAFETY: libgomp has just given the task this event.
+        let relayed = fulfilled.on_complete(move |_| unsafe { fulfill(own_event) });
+        relayed.expect("the completion thread is running");
+    };
+    // SAFETY: each array holds a count, the number of writers among them, and the addresses.
+    unsafe {
+        gnu.spawn_task(writes_token.as_mut_ptr(), true, relay);
+        gnu.spawn_task(reads_token.as_mut_ptr(), false, move |_| {
+            drop(keeps_token_unique)
+        });
+    }
+}

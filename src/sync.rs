@@ -1,0 +1,13 @@
+//! The primitives of the modules that loom checks; loom only sees its own.
+
+#[cfg(not(loom))]
+pub use {
+    crossbeam_utils::sync::ShardedLock,
+    std::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicBool},
+};
+
+#[cfg(loom)]
+pub use loom::sync::{Condvar, Mutex, MutexGuard, RwLock as ShardedLock, atomic::AtomicBool};
+
+/// Why locking fails. The panic guard turns it into a status.
+pub const POISONED: &str = "an earlier panic left this table half changed";

@@ -1,0 +1,180 @@
+//! One mapping: its fixed extent, and its state behind a lock of its own.
+
+use std::sync::atomic::Ordering;
+
+use super::{Attachments, Counts};
+use crate::origin::{Action, Model, Origin, Site};
+use crate::range::Range;
+use crate::sync::{AtomicBool, Condvar, Mutex, MutexGuard, POISONED};
+
+/// Whose device memory an entry uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    /// Allocated for the entry. Only such data is copied when references come and go.
+    Table = 1,
+    /// Associated; stays until it is disassociated.
+    Caller,
+    /// In a runtime's own table, and shared from there.
+    Runtime,
+    /// A declared global; stays while its device image is loaded.
+    Image,
+}
+
+impl Owner {
+    /// The name in reports and dumps.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Table => "table",
+            Self::Caller => "caller",
+            Self::Runtime => "runtime",
+            Self::Image => "image",
+        }
+    }
+
+    /// Whether the entry goes when its counts reach zero.
+    pub fn is_counted(self) -> bool {
+        matches!(self, Self::Table | Self::Runtime)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Phase {
+    /// One thread is calling drivers or runtimes for the entry, with no lock held. Others wait.
+    Claimed {
+        awaited: bool,
+    },
+    Live,
+    Gone,
+}
+
+pub struct State<P> {
+    pub counts: Counts,
+    pub attachments: Attachments,
+    /// What the layers above keep with the entry.
+    pub payload: P,
+    phase: Phase,
+}
+
+impl<P> State<P> {
+    /// Keeps other threads away until `Entry::publish` or `Table::remove`. A thread that claims
+    /// several entries takes them in address order.
+    pub fn claim(&mut self) {
+        debug_assert_eq!(self.phase, Phase::Live);
+        self.phase = Phase::Claimed { awaited: false };
+    }
+}
+
+pub struct Entry<P> {
+    pub host: Range,
+    pub device: Range,
+    pub owner: Owner,
+    // An `Origin`, unpacked to save its padding.
+    model: Model,
+    action: Action,
+    site: Site,
+    /// Lookups answer from visible entries alone, so clearing this invalidates every cache.
+    visible: AtomicBool,
+    escaped: AtomicBool,
+    state: Mutex<State<P>>,
+    released: Condvar,
+}
+
+impl<P> Entry<P> {
+    /// Starts invisible, and claimed by its maker.
+    pub fn new(host: Range, device: Range, owner: Owner, origin: Origin, payload: P) -> Self {
+        let state = State {
+            counts: Counts::default(),
+            attachments: Attachments::default(),
+            payload,
+            phase: Phase::Claimed { awaited: false },
+        };
+        Self {
+            host,
+            device,
+            owner,
+            model: origin.model,
+            action: origin.action,
+            site: origin.site,
+            visible: AtomicBool::new(false),
+            escaped: AtomicBool::new(false),
+            state: Mutex::new(state),
+            released: Condvar::new(),
+        }
+    }
+
+    pub fn origin(&self) -> Origin {
+        Origin::new(self.model, self.action, self.site.0)
+    }
+
+    #[inline]
+    pub fn is_visible(&self) -> bool {
+        self.visible.load(Ordering::Acquire)
+    }
+
+    /// The program has seen the device address, and may queue work on it behind our back.
+    #[inline]
+    pub fn note_escape(&self) {
+        if !self.has_escaped() {
+            self.escaped.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub fn has_escaped(&self) -> bool {
+        self.escaped.load(Ordering::Relaxed)
+    }
+
+    /// Also for addresses outside the entry, such as the base of a section.
+    #[inline]
+    pub fn device_address(&self, host: usize) -> usize {
+        self.device
+            .start()
+            .wrapping_add(host.wrapping_sub(self.host.start()))
+    }
+
+    pub fn host_address(&self, device: usize) -> usize {
+        self.host
+            .start()
+            .wrapping_add(device.wrapping_sub(self.device.start()))
+    }
+
+    /// The state as it is, even while the entry is claimed.
+    #[inline]
+    pub fn state(&self) -> MutexGuard<'_, State<P>> {
+        self.state.lock().expect(POISONED)
+    }
+
+    /// The state once nobody has a claim, or `None` if the entry has gone.
+    #[inline]
+    pub fn settled(&self) -> Option<MutexGuard<'_, State<P>>> {
+        let mut state = self.state();
+        loop {
+            match &mut state.phase {
+                Phase::Live => return Some(state),
+                Phase::Gone => return None,
+                Phase::Claimed { awaited } => *awaited = true,
+            }
+            state = self.released.wait(state).expect(POISONED);
+        }
+    }
+
+    /// Ends the caller's claim, leaving the entry in the table.
+    pub fn publish(&self) {
+        self.visible.store(true, Ordering::Release);
+        self.end_claim(Phase::Live);
+    }
+
+    pub(super) fn hide(&self) {
+        self.visible.store(false, Ordering::Release);
+    }
+
+    pub(super) fn bury(&self) {
+        self.end_claim(Phase::Gone);
+    }
+
+    fn end_claim(&self, phase: Phase) {
+        let before = std::mem::replace(&mut self.state().phase, phase);
+        if before == (Phase::Claimed { awaited: true }) {
+            self.released.notify_all();
+        }
+    }
+}
