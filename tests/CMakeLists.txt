@@ -7,12 +7,11 @@ include(../cmake/testing.cmake)
 
 set(COPRESENT_SUITES "" CACHE STRING "The folders to build, such as api;c-examples. Empty for all")
 
-file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
-list(TRANSFORM suites REPLACE "/CMakeLists.txt$" "")
-
-foreach(folder IN LISTS suites ITEMS ../c-examples ../fortran-examples ../benches)
+foreach(folder api auto model ordering cli check device toolchain
+    ../c-examples ../fortran-examples ../benches)
   cmake_path(GET folder FILENAME suite)
-  if(NOT COPRESENT_SUITES OR suite IN_LIST COPRESENT_SUITES)
-    add_subdirectory("${folder}" ${suite})
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt"
+      AND (NOT COPRESENT_SUITES OR suite IN_LIST COPRESENT_SUITES))
+    add_subdirectory(${folder} ${suite})
   endif()
 endforeach()
