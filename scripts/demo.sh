@@ -48,6 +48,7 @@ quietly cmake -G Ninja -S "$root/fortran-examples/poster" -B "$programs" \
 quietly cmake --build "$programs"
 
 echo "An 80-byte array, in gfortran's OpenACC data region, meets an OpenMP kernel from flang."
+echo "The byte counts include the kernels' scalar arguments."
 show "Each runtime has its own copy, so the OpenMP kernel's work is lost:" \
     poster_unmodified_flang --no-auto
 show "Updates around the call mend that, through the host:" poster_through_host --no-auto

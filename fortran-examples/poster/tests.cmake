@@ -11,7 +11,9 @@ endforeach()
 
 copresent_add_test(NAME poster.shared_in_automatic_mode PROGRAM poster_shared_flang
   OUTPUT "${answer}")
-copresent_add_test(NAME poster.linked PROGRAM poster_linked RUN_FLAGS --no-auto OUTPUT "${answer}")
+# --no-auto sets up the device with nothing preloaded, but would switch the linked mode off too.
+copresent_add_test(NAME poster.linked RUN_FLAGS --no-auto
+  PROGRAM env ARGS -u COPRESENT_NO_AUTO $<TARGET_FILE:poster_linked> OUTPUT "${answer}")
 copresent_add_test(NAME poster.through_host PROGRAM poster_through_host
   RUN_FLAGS --no-auto OUTPUT "${answer}")
 copresent_add_test(NAME poster.keeps_its_arguments PROGRAM poster_shared_flang ARGS 2

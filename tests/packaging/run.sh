@@ -25,7 +25,7 @@ expect_answer() {
 run_poster() {
     expect_answer "$1" -- "$2/poster_unmodified_flang"
     expect_answer "$1" --no-auto -- "$2/poster_shared_flang"
-    expect_answer "$1" --no-auto -- "$2/poster_linked"
+    expect_answer "$1" --no-auto -- env -u COPRESENT_NO_AUTO "$2/poster_linked"
 }
 
 # Uses CMake's default generator, make, which no other test does.
