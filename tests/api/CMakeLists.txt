@@ -97,13 +97,9 @@ endforeach()
 
 set(fortran_cases fortran/arrays.F90 fortran/detach.F90 fortran/sections.F90 fortran/text.F90)
 set(fortran_sources fortran/support.F90 fortran/kernels.F90 ${fortran_cases})
-if(COPRESENT_LLVM_MAJOR GREATER 19)
-  set(detach_flags -fopenmp-version=50)
-endif()
 copresent_add_mixed_executable(api_fortran API
   GNU_SOURCES fortran/main.c ${fortran_sources}
-  LLVM_SOURCES ${fortran_sources}
-  LLVM_FLAGS ${detach_flags})
+  LLVM_SOURCES fortran/libomp_task.c ${fortran_sources})
 set_target_properties(api_fortran PROPERTIES ENABLE_EXPORTS ON)
 foreach(compiler gfortran flang)
   add_api_cases(${compiler} PROGRAM api_fortran PREFIX ${compiler}_ RUN_FLAGS --no-auto

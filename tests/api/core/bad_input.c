@@ -77,6 +77,14 @@ static void for_each_range_call(void (*check)(range_call *call)) {
 
 static struct fake_runtime witness = {.name = "witness"};
 
+/* Makes the call, which must not involve any runtime. */
+static copresent_status alone(range_call *call, void *host, size_t bytes) {
+    witness.calls = 0;
+    copresent_status status = call(host, bytes);
+    CHECK_EQUAL(witness.calls, 0);
+    return status;
+}
+
 static void refuses_null_and_overflow(range_call *call) {
     CHECK_NULL_REFUSED(call(NULL, BYTES));
     CHECK_REFUSED(call(array_c, SIZE_MAX), COPRESENT_INVALID, "overflow");
@@ -88,12 +96,10 @@ TEST(null_and_overflowing_ranges) {
 }
 
 static void ignores_zero_bytes(range_call *call) {
-    witness.calls = 0;
-    CHECK_NO_EFFECT(call(NULL, 0));
-    CHECK_NO_EFFECT(call(array_c, 0));
-    CHECK_NO_EFFECT(call(array_a, 0));
-    CHECK_NO_EFFECT(call(array_a + 3, 0));
-    CHECK_EQUAL(witness.calls, 0);
+    CHECK_NO_EFFECT(alone(call, NULL, 0));
+    CHECK_NO_EFFECT(alone(call, array_c, 0));
+    CHECK_NO_EFFECT(alone(call, array_a, 0));
+    CHECK_NO_EFFECT(alone(call, array_a + 3, 0));
 }
 
 TEST(empty_ranges_change_nothing) {
@@ -102,16 +108,14 @@ TEST(empty_ranges_change_nothing) {
 }
 
 static void refuses_overlaps(range_call *call) {
-    witness.calls = 0;
-    CHECK_REFUSED(call(array_b + COUNT / 2, BYTES), COPRESENT_PARTIAL, "density");
+    CHECK_REFUSED(alone(call, array_b + COUNT / 2, BYTES), COPRESENT_PARTIAL, "density");
     CHECK_MESSAGE(address_text(array_b));
     CHECK_MESSAGE(address_text(array_b + COUNT / 2));
 
-    CHECK_REFUSED(call(array_a + COUNT / 2, BYTES), COPRESENT_PARTIAL, "pressure");
+    CHECK_REFUSED(alone(call, array_a + COUNT / 2, BYTES), COPRESENT_PARTIAL, "pressure");
     CHECK_MESSAGE("density");
-    CHECK_REFUSED(call(array_a, 2 * BYTES), COPRESENT_PARTIAL, "pressure");
+    CHECK_REFUSED(alone(call, array_a, 2 * BYTES), COPRESENT_PARTIAL, "pressure");
     CHECK_MESSAGE("density");
-    CHECK_EQUAL(witness.calls, 0);
 }
 
 TEST(shifted_and_straddling_ranges) {

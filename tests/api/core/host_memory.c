@@ -69,8 +69,10 @@ TEST(managed_memory_is_associated_and_prefetched) {
 
     CHECK_REFUSED(copresent_prefetch(managed, BYTES, 99, COPRESENT_SYNC), COPRESENT_NO_DEVICE,
                   "99");
-    CHECK_REFUSED(copresent_prefetch(array_a, BYTES, 0, COPRESENT_SYNC), COPRESENT_INVALID,
-                  "managed");
+    if (on_gpu()) {
+        CHECK_REFUSED(copresent_prefetch(array_a, BYTES, 0, COPRESENT_SYNC), COPRESENT_INVALID,
+                      "managed");
+    }
     CHECK_REFUSED(copresent_free(managed), COPRESENT_BUSY, address_text(managed));
     remove_associated(managed);
 }

@@ -104,7 +104,8 @@ TEST(nested_regions_release_what_they_made) {
 TEST(structured_and_dynamic_counts_are_separate) {
     copresent_region region = begin_region_with(array_a);
     double *device = device_address_of(array_a);
-    CHECK_NO_EFFECT(copresent_exit(array_a, BYTES, COPRESENT_TO_HOST | COPRESENT_FINALIZE));
+    CHECK_REFUSED(copresent_exit(array_a, BYTES, COPRESENT_FINALIZE), COPRESENT_ABSENT, "no enter");
+    CHECK_NO_EFFECT(copresent_exit(array_a, BYTES, COPRESENT_TO_HOST | COPRESENT_IF_PRESENT));
     CHECK_REFUSED(copresent_release(mapping_of(array_a), NULL), COPRESENT_BUSY, "region");
 
     CHECK_OK(copresent_enter(array_a, BYTES, 0));

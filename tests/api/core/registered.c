@@ -113,7 +113,8 @@ TEST(lending_is_all_or_nothing) {
 
     fake_map(&fakes[0], array_a, device);
     fakes[2].refuse_associate_in = 1;
-    CHECK_REFUSED(copresent_share(array_a, BYTES), COPRESENT_RUNTIME_ERROR, fakes[2].name);
+    CHECK_ERROR(copresent_share(array_a, BYTES), COPRESENT_RUNTIME_ERROR, fakes[2].name);
+    CHECK_EQUAL(statistics().live_mappings, 0);
     CHECK_EQUAL(fakes[0].entry_count, 1);
     CHECK_EQUAL(fakes[1].entry_count, 0);
     CHECK_OK(copresent_free(device));

@@ -1,6 +1,6 @@
 #include "checks.inc"
 
-! Detached tasks that a copresent event fulfils, with no C in between.
+! Detached tasks that a copresent event fulfils, given the compiler's own omp_fulfill_event.
 module detach
   use, intrinsic :: iso_c_binding
   use omp_lib, only: omp_event_handle_kind, omp_fulfill_event
@@ -12,6 +12,15 @@ module detach
       import
       integer(c_int), value :: microseconds
     end function
+
+    subroutine run_libomp_task(event, team_size, dependent, body, seen) bind(C)
+      import
+      integer(copresent_event), value :: event
+      integer(c_int), value :: team_size
+      logical(c_bool), value :: dependent
+      type(c_funptr), value :: body
+      integer(copresent_status), intent(inout) :: seen
+    end subroutine
   end interface
 
 contains
@@ -24,12 +33,13 @@ contains
     slow_work = outcome
   end function
 
-  subroutine fulfill_on(event, handle, as_procedure)
-    integer(copresent_event), intent(in) :: event
-    integer(omp_event_handle_kind), intent(in) :: handle
-    logical, intent(in) :: as_procedure
+  ! Each team size tries one way to pass the routine.
+  subroutine fulfill_on(event, handle, team_size) bind(C, name="")
+    integer(copresent_event), value :: event
+    integer(omp_event_handle_kind), value :: handle
+    integer(c_int), value :: team_size
 
-    if (as_procedure) then
+    if (team_size == 1) then
       CHECK_OK(copresent_event_fulfill(event, omp_fulfill_event, handle))
     else
       CHECK_OK(copresent_event_fulfill(event, c_funloc(omp_fulfill_event), handle))
@@ -44,13 +54,13 @@ contains
     integer(omp_event_handle_kind) :: handle
 
     seen = COPRESENT_INTERNAL
-#if defined(__flang__) && __flang_major__ < 20
-    stop 77 ! Skipped: this flang has no detach clause.
+#ifdef __flang__
+    call run_libomp_task(event, team_size, logical(dependent, c_bool), c_funloc(fulfill_on), seen)
 #else
     !$omp parallel num_threads(team_size) private(handle)
     !$omp single
     !$omp task detach(handle) depend(out: seen)
-    call fulfill_on(event, handle, as_procedure=team_size == 1)
+    call fulfill_on(event, handle, team_size)
     !$omp end task
     if (dependent) then
       !$omp task depend(inout: seen) shared(seen)
