@@ -73,8 +73,10 @@ test_users_choices_stay() {
     ACC_DEVICE_TYPE=host SLURM_LOCALID=1 environment
     shows '^ACC_DEVICE_TYPE=host$'
     lacks '^ACC_DEVICE_NUM'
-    ACC_DEVICE_TYPE=host OMP_TARGET_OFFLOAD=disabled environment --device cpu
-    shows '^ACC_DEVICE_TYPE=radeon$' '^OMP_TARGET_OFFLOAD=disabled$'
+    ACC_DEVICE_TYPE=host OMP_TARGET_OFFLOAD=default environment --device cpu
+    shows '^ACC_DEVICE_TYPE=radeon$' '^OMP_TARGET_OFFLOAD=default$'
+    OMP_TARGET_OFFLOAD=DISABLED expect 0 copresent run --device cpu -- "$PROGRAMS/gcc-only"
+    shows '^value 1$'
 }
 
 test_choices_that_cannot_be_met() {

@@ -32,11 +32,13 @@ impl Device {
         })
     }
 
-    /// False if the user sends OpenACC elsewhere, as with `ACC_DEVICE_TYPE=host`.
+    /// False if the user keeps libgomp on the host.
     pub fn serves_openacc(&self) -> bool {
-        self.is_requested
-            || inherited("ACC_DEVICE_TYPE")
-                .is_none_or(|name| name.eq_ignore_ascii_case(self.openacc_name()))
+        let is_disabled = inherited("OMP_TARGET_OFFLOAD")
+            .is_some_and(|policy| policy.eq_ignore_ascii_case("disabled"));
+        let wants_another = inherited("ACC_DEVICE_TYPE")
+            .is_some_and(|name| !name.eq_ignore_ascii_case(self.openacc_name()));
+        !is_disabled && (self.is_requested || !wants_another)
     }
 
     pub fn select(&self, environment: &mut Environment) {
