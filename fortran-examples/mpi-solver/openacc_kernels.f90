@@ -25,8 +25,9 @@ contains
     real(dp), intent(in) :: a(:, :), b(:, :)
     integer :: i, j, last_i, last_j
 
-    last_i = size(a, 1) - 1
-    last_j = size(a, 2) - 1
+    ! GCC multiplies the trip counts of collapsed loops, so two negative ones would run the body.
+    last_i = max(size(a, 1) - 1, 1)
+    last_j = max(size(a, 2) - 1, 1)
     total = 0
     !$acc parallel loop collapse(2) num_gangs(128) reduction(+:total) present(a, b)
     do j = 2, last_j
