@@ -13,5 +13,6 @@ set(traffic bytes_to_device=${uploaded} bytes_to_host=${matrix} live_mappings=0)
 # The delay on the CPU device makes a missing wait give a wrong matrix.
 copresent_add_test(NAME gamess.explicit PROGRAM fock RUN_FLAGS --no-auto
   ENV COPRESENT_CPU_DELAY_MS=10 REPORT ${traffic})
-copresent_add_test(NAME gamess.automatic PROGRAM fock REPORT ${traffic})
+copresent_add_test(NAME gamess.automatic PROGRAM fock
+  ENV COPRESENT_CPU_DELAY_MS=10 REPORT ${traffic})
 copresent_add_test(NAME gamess.large PROGRAM fock RUN_FLAGS --no-auto ARGS 64 GPU_ONLY)
