@@ -81,8 +81,8 @@ typedef struct copresent_device_info {
 copresent_status copresent_device_count(int *count);
 
 /* Chooses the device for this thread, in copresent and in every runtime, and for threads that
- * have not chosen. Until then a thread follows its OpenACC or OpenMP device. NO_DEVICE for a
- * number out of range. */
+ * have not used one yet. NO_DEVICE for a number out of range. A thread also follows changes of its
+ * OpenACC or OpenMP device; outside the automatic mode, lookups follow after any other call. */
 copresent_status copresent_set_device(int device);
 copresent_status copresent_get_device(int *device);
 copresent_status copresent_describe_device(int device, copresent_device_info *info);
@@ -152,7 +152,7 @@ copresent_status copresent_unhold(const void *host);
 copresent_status copresent_enter(const void *host, size_t bytes, uint32_t flags);
 
 /* Lowers the dynamic count; the entry goes when both counts are zero. Takes TO_HOST, ALWAYS,
- * FINALIZE and IF_PRESENT. BUSY if the entry would go but is held. */
+ * FINALIZE and IF_PRESENT. ABSENT if that count is zero; BUSY if the entry would go but is held. */
 copresent_status copresent_exit(void *host, size_t bytes, uint32_t flags);
 
 /* Copies a range inside an entry, leaving attached pointers alone on both sides. Takes one of

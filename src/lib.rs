@@ -21,5 +21,6 @@ mod range;
 mod runtime;
 mod section;
 mod settings;
+mod site;
 mod sync;
 mod table;

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use object::{Object, ObjectSymbol};
 
+use crate::range::Range;
+
 /// An open shared object. It is never closed, so its functions stay callable.
 #[derive(Clone, Copy)]
 pub struct Library(usize);
@@ -137,9 +139,23 @@ fn object_at(address: usize) -> Option<PathBuf> {
     }
 }
 
-/// Whether an address is in the code or static data of a loaded object.
-pub fn is_in_object(address: usize) -> bool {
-    object_at(address).is_some()
+/// The segment of a loaded object that holds an address.
+pub fn segment_at(address: usize) -> Option<Range> {
+    let mut found = None;
+    for_each_object(|info| {
+        // SAFETY: the loader gives each object that many program headers.
+        let headers = unsafe { std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
+        found = headers
+            .iter()
+            .filter(|header| header.p_type == libc::PT_LOAD)
+            .filter_map(|header| {
+                let start = info.dlpi_addr.wrapping_add(header.p_vaddr) as usize;
+                Range::between(start, start + header.p_memsz as usize)
+            })
+            .find(|segment| segment.holds(address));
+        found.map_or(ControlFlow::Continue(()), |_| ControlFlow::Break(()))
+    });
+    found
 }
 
 /// Where libcopresent.so lies.

@@ -1,10 +1,8 @@
 //! Who asked for an operation: the programming model, the construct and the call site.
 
-use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Arc, LazyLock};
 
-use parking_lot::Mutex;
+pub use crate::site::Site;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Model {
@@ -93,43 +91,5 @@ impl fmt::Display for Origin {
         self.site
             .known()
             .map_or(Ok(()), |site| write!(f, " at {site}"))
-    }
-}
-
-/// A return address in the program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Site(pub usize);
-
-impl Site {
-    /// Calls that make no entry and move no data do not record their site.
-    pub fn known(self) -> Option<Self> {
-        (self.0 != 0).then_some(self)
-    }
-
-    /// `file:line` where there is debug information, else the function, else the address.
-    pub fn place(self) -> Arc<str> {
-        static PLACES: LazyLock<Mutex<HashMap<Site, Arc<str>>>> = LazyLock::new(Mutex::default);
-        if let Some(place) = PLACES.lock().get(&self) {
-            return place.clone();
-        }
-        let mut place = None;
-        backtrace::resolve(self.0 as *mut _, |symbol| {
-            let line = symbol.filename().zip(symbol.lineno());
-            let line = line.map(|(file, line)| format!("{}:{line}", file.display()));
-            // Of several inlined frames, the first is the innermost.
-            place = place
-                .take()
-                .or(line)
-                .or(symbol.name().map(|name| name.to_string()));
-        });
-        let place: Arc<str> = place.unwrap_or_else(|| format!("{:#x}", self.0)).into();
-        PLACES.lock().insert(self, place.clone());
-        place
-    }
-}
-
-impl fmt::Display for Site {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.place())
     }
 }

@@ -137,9 +137,9 @@ pub unsafe extern "C" fn copresent_auto_GOACC_data_start(
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn copresent_auto_GOACC_data_end(caller: usize) {
+pub unsafe extern "C" fn copresent_auto_GOACC_data_end(_caller: usize) {
     or_exit(|| {
-        gnu_data::close_region(Model::OpenAcc, caller)?;
+        gnu_data::close_region(Model::OpenAcc)?;
         // SAFETY: libgomp has a region open for each of the program's.
         unsafe { (libgomp()?.original.GOACC_data_end)() };
         Ok(())

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_int};
 
 use super::acc_device::operation;
 use super::originals::libgomp;
-use super::{gnu_data, omp_routines, or_exit, tasks};
+use super::{gnu_data, omp_routines, or_exit, sites, tasks};
 use crate::device::host;
 use crate::error::{Result, Status, error, fail};
 use crate::ops::{self, Clause, Flags, Link, LinkFlags, MapList, allocation};
@@ -81,6 +81,7 @@ pub unsafe extern "C" fn copresent_auto_acc_data(
 ) -> usize {
     or_exit(|| {
         let (action, flags, name) = routine.meaning();
+        let caller = sites::of_openacc_routine(caller);
         let Some(op) = operation(action, caller, queue)? else {
             // SAFETY: these routines share one type, and get the program's arguments.
             return unsafe {

@@ -5,7 +5,7 @@ use super::tasks;
 use crate::error::Result;
 use crate::ops::region::{self, Region};
 use crate::ops::{MapList, Operation};
-use crate::origin::{Action, Model, Site};
+use crate::origin::{Action, Model};
 use crate::runtime::MapArrays;
 use crate::table::Count;
 
@@ -32,9 +32,9 @@ pub unsafe fn open_region(op: Operation, arrays: MapArrays) -> Result<Region> {
     Ok(region)
 }
 
-pub fn close_region(model: Model, caller: usize) -> Result<()> {
+pub fn close_region(model: Model) -> Result<()> {
     region::pop(model).map_or(Ok(()), |mut region| {
-        region.release(Site(caller), tasks::wait_for_earlier)
+        region.release(None, tasks::wait_for_earlier)
     })
 }
 

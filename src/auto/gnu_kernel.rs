@@ -3,8 +3,9 @@
 use smallvec::SmallVec;
 
 use super::gnu_list::{Decoded, Item, Kind, decode};
+use super::gnu_privates::Privates;
 use super::tasks;
-use crate::device::{Lane, Pending, host};
+use crate::device::host;
 use crate::error::Result;
 use crate::observe;
 use crate::ops::{Flags, Mapped, Operation};
@@ -23,59 +24,6 @@ enum Argument {
     Private(usize),
     /// libgomp maps the item itself.
     Unchanged,
-}
-
-/// Descriptors and pointer variables that are in no entry. Copies that last for one kernel cannot
-/// go stale, as entries for them would when an array is reallocated or its routine returns.
-#[derive(Default)]
-struct Privates {
-    bytes: SmallVec<[u8; 512]>,
-    /// Each copied range, and its offset.
-    copies: SmallVec<[(Range, usize); 8]>,
-    /// The offsets of pointers to other copies, which hold offsets until the block has an address.
-    relocations: SmallVec<[usize; 4]>,
-}
-
-impl Privates {
-    fn offset_of(&self, address: usize) -> Option<usize> {
-        let (range, offset) = self.copies.iter().find(|(range, _)| range.holds(address))?;
-        Some(offset + (address - range.start()))
-    }
-
-    fn copy(&mut self, range: Range) -> usize {
-        self.offset_of(range.start()).unwrap_or_else(|| {
-            let offset = self.bytes.len().next_multiple_of(POINTER_BYTES);
-            self.bytes.resize(offset, 0);
-            host::with_bytes(range, |bytes| self.bytes.extend_from_slice(bytes));
-            self.copies.push((range, offset));
-            offset
-        })
-    }
-
-    fn pointer(&mut self, offset: usize) -> &mut [u8; POINTER_BYTES] {
-        self.bytes[offset..]
-            .first_chunk_mut()
-            .expect("the pointer was copied")
-    }
-
-    fn upload(&mut self, op: &Operation) -> Result<Option<Range>> {
-        if self.bytes.is_empty() {
-            return Ok(None);
-        }
-        let block = op.env.device.allocate(self.bytes.len(), op.stream)?;
-        for offset in std::mem::take(&mut self.relocations) {
-            let pointer = self.pointer(offset);
-            *pointer = usize::from_ne_bytes(*pointer)
-                .wrapping_add(block.start())
-                .to_ne_bytes();
-        }
-        op.env.device.backend.write(
-            block.start(),
-            &self.bytes,
-            op.stream.map_or(Lane::BeforeLaunch, Lane::Queued),
-        )?;
-        Ok(Some(block))
-    }
 }
 
 struct Translator<'a> {
@@ -100,6 +48,12 @@ impl Translator<'_> {
         )
     }
 
+    /// The device copy of a pointer or descriptor, if it has one that can be attached.
+    fn slot_address(&self, slot: usize) -> Option<usize> {
+        let entry = self.op.env.visible(Range::byte(slot).ok()?)?;
+        (!entry.is_host_variable()).then(|| entry.device_address(slot))
+    }
+
     #[inline]
     fn translate(&mut self, i: usize) -> Result<Argument> {
         let item = &self.decoded.items[i];
@@ -122,12 +76,12 @@ impl Translator<'_> {
                         .unwrap_or(item.address),
                 )
             }
-            Kind::Descriptor => match self.table_address(item.address, item.address) {
+            Kind::Descriptor => match self.slot_address(item.address) {
                 Some(device) => Argument::Device(device),
                 None => Argument::Private(self.privates.copy(Range::new(item.address, item.size)?)),
             },
             Kind::Pointer => self.translate_pointer(i)?,
-            Kind::Attach { .. } | Kind::Detach { .. } | Kind::UseDevice { .. } => Argument::Device(
+            Kind::Attach | Kind::Detach { .. } | Kind::UseDevice { .. } => Argument::Device(
                 self.table_address(item.address, item.address)
                     .unwrap_or(item.address),
             ),
@@ -143,20 +97,21 @@ impl Translator<'_> {
             .map(|previous| (self.decoded.items[previous], self.arguments[previous]));
         if let Some((target, Argument::Unchanged)) = previous
             && target.address == anchor
-            && matches!(target.kind, Kind::Data(_) | Kind::DevicePointer)
+            && matches!(
+                target.kind,
+                Kind::Data(_) | Kind::DevicePointer | Kind::Pointer
+            )
         {
             return Ok(Argument::Unchanged);
         }
-        if let Some(device) = self.table_address(item.address, item.address) {
+        if let Some(device) = self.slot_address(item.address) {
             return Ok(Argument::Device(device));
         }
         let offset = self.privates.copy(Range::new(item.address, POINTER_BYTES)?);
         let device_value = match self.privates.offset_of(anchor) {
             _ if value == 0 => 0,
             Some(target) => {
-                if !self.privates.relocations.contains(&offset) {
-                    self.privates.relocations.push(offset);
-                }
+                self.privates.relocate(offset);
                 target.wrapping_sub(item.size)
             }
             None => self.table_address(anchor, value).unwrap_or(value),
@@ -208,7 +163,11 @@ pub unsafe fn run(op: &Operation, arrays: MapArrays, launch: impl FnOnce(MapArra
     for (i, (argument, item)) in translator.arguments.iter().zip(&decoded.items).enumerate() {
         let (address, kind, size) = match *argument {
             Argument::Device(device) => (device, BY_VALUE, 0),
-            Argument::Private(offset) => (block.map_or(0, Range::start) + offset, BY_VALUE, 0),
+            Argument::Private(offset) => (
+                block.as_ref().map_or(0, |block| block.memory.start()) + offset,
+                BY_VALUE,
+                0,
+            ),
             // SAFETY: the array has `count` elements.
             Argument::Unchanged => (item.address, unsafe { *arrays.kinds.add(i) }, item.size),
         };
@@ -236,10 +195,11 @@ pub unsafe fn run(op: &Operation, arrays: MapArrays, launch: impl FnOnce(MapArra
     };
     if let Some(work) = &work {
         op.env.add_work(work, &twins);
+        block
+            .iter()
+            .for_each(|block| block.pending.lock().add(work.clone()));
         device_pointers().for_each(|device| op.env.add_work_on_device(work, device));
     }
-    if let Some(block) = block {
-        op.env.device.release(block, Pending::from_iter(work));
-    }
+
     op.leave(&decoded.list, &mapped)
 }

@@ -23,9 +23,7 @@ pub enum Kind {
     Descriptor,
     /// A pointer variable that the kernel dereferences; the size is a bias.
     Pointer,
-    Attach {
-        needs_target: bool,
-    },
+    Attach,
     Detach {
         finalize: bool,
     },
@@ -64,9 +62,7 @@ impl Kind {
             23 => Self::Data(Flags::empty()),
             28 => Self::Struct,
             31 => Self::ZeroLength(Flags::FINALIZE),
-            0x50 | 0x52 => Self::Attach {
-                needs_target: code == 0x50,
-            },
+            0x50 | 0x52 => Self::Attach,
             0x51 | 0xd1 => Self::Detach {
                 finalize: code == 0xd1,
             },
@@ -98,7 +94,7 @@ impl Item {
     }
 
     fn is_link(&self) -> bool {
-        matches!(self.kind, Kind::Attach { .. } | Kind::Detach { .. })
+        matches!(self.kind, Kind::Attach | Kind::Detach { .. })
     }
 }
 
@@ -199,7 +195,7 @@ impl Decoder {
                 })
             }
             Kind::Struct => self.span(i)?,
-            Kind::Pointer | Kind::Attach { .. } | Kind::Detach { .. } => {
+            Kind::Pointer | Kind::Attach | Kind::Detach { .. } => {
                 self.link(i)?;
                 None
             }
@@ -288,7 +284,10 @@ impl Decoder {
         };
         self.members_left = header.size + 1;
         let span = members.iter().filter_map(Item::range).reduce(Range::hull);
-        Ok(span.map(|span| Clause::new(span, Flags::SPAN | Flags::SPLIT)))
+        // OpenMP's members share one count; OpenACC's come and go one by one.
+        let mut flags = Flags::SPAN;
+        flags.set(Flags::SPLIT, self.origin.model == Model::OpenAcc);
+        Ok(span.map(|span| Clause::new(span, flags)))
     }
 
     /// The descriptor that a pointer item lies in.
@@ -311,24 +310,18 @@ impl Decoder {
             Kind::Pointer if self.origin.action == Action::Exit => return Ok(()),
             Kind::Pointer => {}
             _ => {
-                flags = LinkFlags::COUNTED;
-                flags.set(LinkFlags::RESTORES, is_openacc);
+                flags = LinkFlags::COUNTED | LinkFlags::RESTORES;
+
                 flags.set(
                     LinkFlags::FINALIZE,
                     item.kind == Kind::Detach { finalize: true },
                 );
-                // A descriptor that stands alone is never an entry, and a target that comes with
-                // its pointer may be empty or `no_create`.
-                let is_attach = matches!(item.kind, Kind::Attach { .. });
-                flags.set(
-                    LinkFlags::NEEDS_POINTER,
-                    is_openacc && is_attach && descriptor.is_none(),
-                );
-                let follows_data = i > 0 && !self.items[i - 1].is_link();
-                flags.set(
-                    LinkFlags::NEEDS_TARGET,
-                    item.kind == Kind::Attach { needs_target: true } && is_openacc && !follows_data,
-                );
+                // Only a bare `attach` insists: a descriptor that stands alone is never an entry,
+                // and data that comes with its pointer is mapped whether its struct is or not.
+                let is_bare = i == 0 || self.items[i - 1].is_link();
+                if is_openacc && is_bare && item.kind == Kind::Attach {
+                    flags |= LinkFlags::NEEDS_POINTER | LinkFlags::NEEDS_TARGET;
+                }
             }
         }
         let slot = Range::new(item.address, POINTER_BYTES)?;

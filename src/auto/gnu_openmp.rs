@@ -215,9 +215,9 @@ pub unsafe extern "C" fn copresent_auto_GOMP_target_data_ext(
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn copresent_auto_GOMP_target_end_data(caller: usize) {
+pub unsafe extern "C" fn copresent_auto_GOMP_target_end_data(_caller: usize) {
     or_exit(|| {
-        gnu_data::close_region(Model::GnuOpenMp, caller)?;
+        gnu_data::close_region(Model::GnuOpenMp)?;
         // SAFETY: libgomp has a region open for each of the program's.
         unsafe { (libgomp()?.runtime.functions.GOMP_target_end_data)() };
         Ok(())

@@ -154,9 +154,9 @@ unsafe fn llvm_entries(images: &LlvmImages) -> Vec<Llvm19Entry> {
             images.entries as *const Llvm20Entry,
             images.entries_end as *const _,
         );
-        if !newer
+        if newer
             .first()
-            .is_some_and(|entry| (entry.reserved, entry.version, entry.kind) == (0, 1, 1))
+            .is_none_or(|entry| (entry.reserved, entry.version, entry.kind) != (0, 1, 1))
         {
             return elements(
                 images.entries as *const Llvm19Entry,

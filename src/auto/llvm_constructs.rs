@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::llvm_items::{Arrays, Item, KernelArguments, Listed, Type};
 use super::llvm_list::{Decoded, Role, decode, flags_of, host_base, strided_block};
 use super::originals::{DataConstruct, libomptarget};
-use super::{acc_device, images, is_switched_off, or_exit, tasks};
+use super::{acc_device, images, is_switched_off, or_exit, sites, tasks};
 use crate::device::host;
 use crate::error::{Result, fail};
 use crate::observe;
@@ -34,6 +34,7 @@ fn operation(device: i64, action: Action, caller: usize) -> Result<Option<Operat
     };
     let origin = Origin::new(Model::LlvmOpenMp, action, caller);
     if let Some(device) = llvm.device(number)? {
+        images::notice_new_libraries(caller);
         return Ok(Some(Operation::now(environment(device)?, origin)));
     }
     let has_data = || {
@@ -161,6 +162,8 @@ impl Arguments<'_> {
                 private(range, item.base, &mut captures)
             }
             _ if item.is(Type::POINTER_AND_OBJECT) => literal(host_base(&item)),
+            // flang 19 gives an absent optional array its full size, at a null address.
+            _ if item.begin == 0 && item.is(Type::TO | Type::FROM) => literal(0),
             _ => item,
         }
     }
@@ -181,7 +184,9 @@ pub unsafe extern "C" fn copresent_auto___tgt_target_kernel(
         // SAFETY: the other arguments are the program's, and `arguments` is a whole list.
         let launch =
             |arguments| unsafe { original(location, device, teams, threads, kernel, arguments) };
-        let Some(op) = operation(device, Action::Kernel, caller)? else {
+        // SAFETY: the location is the program's.
+        let site = unsafe { sites::of_llvm_construct(location, caller) };
+        let Some(op) = operation(device, Action::Kernel, site)? else {
             return Ok(launch(arguments));
         };
         // SAFETY: every version starts with its number.
@@ -357,7 +362,8 @@ macro_rules! data_entry_point {
                     names,
                     mappers,
                 };
-                match operation(device, Action::$action, caller)? {
+                let site = sites::of_llvm_construct(location, caller);
+                match operation(device, Action::$action, site)? {
                     Some(op) => data_construct(&op, arrays, count as usize)?,
                     None => original(
                         location, device, count, bases, begins, sizes, types, names, mappers,

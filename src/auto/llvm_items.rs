@@ -188,8 +188,8 @@ pub unsafe extern "C" fn copresent_auto___tgt_mapper_num_components(
     handle: *mut Vec<Item>,
 ) -> i64 {
     if handle != EXPANDING.get() {
-        // SAFETY: the handle is libomptarget's.
         return or_exit(|| {
+            // SAFETY: the handle is libomptarget's.
             Ok(unsafe { (libomptarget()?.original.__tgt_mapper_num_components)(handle as usize) })
         });
     }

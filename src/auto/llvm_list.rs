@@ -63,7 +63,8 @@ pub fn decode(op: &Operation, listed: &Listed) -> Result<Decoded> {
 
 #[inline]
 pub fn flags_of(item: &Item) -> Flags {
-    const PAIRS: [(Type, Flags); 7] = [
+    const PAIRS: [(Type, Flags); 8] = [
+        (Type::HOLD, Flags::STRUCTURED),
         (Type::TO, Flags::TO_DEVICE),
         (Type::FROM, Flags::TO_HOST),
         (Type::ALWAYS, Flags::ALWAYS),
@@ -325,8 +326,19 @@ pub unsafe fn strided_block(item: &Item) -> Result<Option<(usize, Shape)>> {
         .rev()
         .map(|dimension| Axis::alike(dimension.count, dimension.stride_bytes))
         .collect();
-    let start = dimensions.iter().fold(item.base, |start, dimension| {
-        start + dimension.offset * dimension.stride_bytes
-    });
+    // An offset counts elements, but a stride includes the section's step. Only in the last
+    // dimension can the step be told from the element's size.
+    let units = dimensions
+        .iter()
+        .rev()
+        .skip(1)
+        .map(|dimension| dimension.stride_bytes);
+    let units = std::iter::once(element.stride_bytes).chain(units);
+    let offsets = dimensions
+        .iter()
+        .rev()
+        .zip(units)
+        .map(|(dimension, unit)| dimension.offset * unit);
+    let start = item.base + offsets.sum::<usize>();
     Ok(Shape::new(element.count * element.stride_bytes, &axes)?.map(|shape| (start, shape)))
 }

@@ -12,12 +12,14 @@ mod gnu_data;
 mod gnu_kernel;
 mod gnu_list;
 mod gnu_openmp;
+mod gnu_privates;
 mod images;
 mod llvm_constructs;
 mod llvm_items;
 mod llvm_list;
 mod omp_routines;
 mod originals;
+mod sites;
 mod tasks;
 
 use crate::error::{Error, Result};

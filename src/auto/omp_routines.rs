@@ -56,6 +56,7 @@ fn is_host(number: c_int) -> Result<bool> {
 }
 
 fn operation(number: c_int, action: Action, caller: usize) -> Result<Option<Operation>> {
+    images::notice_new_libraries(caller);
     Ok(device(number)?.map(|(env, model)| Operation::now(env, Origin::new(model, action, caller))))
 }
 
@@ -96,7 +97,7 @@ pub extern "C" fn copresent_auto_omp_get_mapped_ptr(
 ) -> usize {
     or_exit(|| match operation(number, Action::Lookup, caller)? {
         Some(op) => Ok(find(op, host, true)?.unwrap_or(0)),
-        None if number == -1 || is_host(number)? => Ok(host),
+        None if number == -1 || runtime::offload_is_disabled() || is_host(number)? => Ok(host),
         None if llvm_answers()? && number >= 0 => {
             Ok(
                 runtime::Runtime::device_address(libomptarget()?.runtime, number, host)

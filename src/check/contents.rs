@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::findings::{Kind, report};
+use super::findings::{Kind, report, say_in_tally};
 use super::watch::{self, Watched};
 use crate::device::{Lane, Route, host};
 use crate::ops::{Entry, Flags, MapList, Mapped, Operation, describe_entry};
@@ -22,21 +22,31 @@ const MIN_BLOCK_BYTES: usize = 64;
 const FREE_TIME: Duration = Duration::from_millis(100);
 const TIME_SHARE: u32 = 4;
 
+static SKIPPED_READS: AtomicU64 = AtomicU64::new(0);
+
 /// Runs `work` unless the checks have used up their time.
 fn within_budget<R>(work: impl FnOnce() -> R) -> Option<R> {
     static FIRST_USE: LazyLock<Instant> = LazyLock::new(Instant::now);
     static SPENT_NANOSECONDS: AtomicU64 = AtomicU64::new(0);
     let start = FIRST_USE.elapsed();
-    (Duration::from_nanos(SPENT_NANOSECONDS.load(Ordering::Relaxed))
-        < FREE_TIME + start / TIME_SHARE)
-        .then(|| {
-            let result = work();
-            SPENT_NANOSECONDS.fetch_add(
-                (FIRST_USE.elapsed() - start).as_nanos() as u64,
-                Ordering::Relaxed,
-            );
-            result
-        })
+    let spent = Duration::from_nanos(SPENT_NANOSECONDS.load(Ordering::Relaxed));
+    if spent >= FREE_TIME + start / TIME_SHARE {
+        SKIPPED_READS.fetch_add(1, Ordering::Relaxed);
+        return None;
+    }
+    let result = work();
+    let taken = FIRST_USE.elapsed() - start;
+    SPENT_NANOSECONDS.fetch_add(taken.as_nanos() as u64, Ordering::Relaxed);
+    Some(result)
+}
+
+pub fn admit_skipped_reads() {
+    if let skipped @ 1.. = SKIPPED_READS.load(Ordering::Relaxed) {
+        say_in_tally(format_args!(
+            "{skipped} reads of arrays were skipped to save time; \
+             a smaller problem gets the whole stale and dropped checks"
+        ));
+    }
 }
 
 /// A digest for each block of an entry whose host bytes at its last transfer are known.
@@ -69,7 +79,8 @@ impl Digests {
         }
     }
 
-    /// The first block in `range` that is not as it was.
+    /// The first block inside `range` that is not as it was. One that the range only touches may
+    /// have changed outside it.
     fn first_change(
         &self,
         entry: Range,
@@ -83,7 +94,10 @@ impl Digests {
                 .flatten()
                 .is_some_and(|known| known != digest(block))
         };
-        blocks(entry, range).find(differs).map(|(_, block)| block)
+        blocks(entry, range)
+            .filter(|&(_, block)| range.contains(block))
+            .find(differs)
+            .map(|(_, block)| block)
     }
 }
 
@@ -141,18 +155,21 @@ pub fn look_for_stale_copies(op: &Operation, list: &MapList, mapped: &Mapped) {
         let mut notes = watched.notes.lock();
         notes.kernels += 1;
         let changed = range
-            .filter(|_| !notes.is_gone && !is_new)
+            .filter(|_| !notes.is_gone && !is_new && !notes.digests.0.is_empty())
             .and_then(|range| {
-                // A block that the kernel's section only touches may have changed outside it.
-                within_budget(|| notes.digests.first_change(entry.host, range, host_digest))?
-                    .filter(|&block| range.contains(block))
+                // Without the preloaded library, nothing tells us of memory that has gone.
+                within_budget(|| {
+                    let is_there = host::is_mapped(range.start()) && host::is_mapped(range.last());
+                    is_there.then(|| notes.digests.first_change(entry.host, range, host_digest))?
+                })?
             });
         drop(notes);
         if let Some(block) = changed {
             report(Kind::Stale, op.origin.site, || {
                 format!(
                     "{} runs on a device copy that is older than the host's\n  the host has changed {}, \
-                     near byte {}, since it was last copied\n  try: update the device after the host writes the array",
+                     near byte {}, since it was last copied\n  \
+                     try: update the device after the host writes the array",
                     op.origin,
                     describe_entry(entry),
                     block.start() - entry.host.start()

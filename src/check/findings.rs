@@ -1,8 +1,11 @@
 //! Findings, folded by kind and source line.
 
+use std::fmt::Display;
+
 use parking_lot::Mutex;
 use serde::Serialize;
 
+use crate::observe::say;
 use crate::origin::Site;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,26 +69,42 @@ pub fn findings() -> Vec<Finding> {
 pub fn report(kind: Kind, site: Site, message: impl FnOnce() -> String) {
     let place = site.known().map(|site| site.to_string());
     let is_same = |finding: &&mut Finding| finding.kind == kind.key() && finding.place == place;
-    if let Some(finding) = FINDINGS.lock().iter_mut().find(is_same) {
+    let mut findings = FINDINGS.lock();
+    if let Some(finding) = findings.iter_mut().find(is_same) {
         finding.count += 1;
         return;
     }
-    let (severity, message) = (kind.severity(), message());
-    eprintln!("copresent: {severity} [{}]: {message}", kind.key());
-    FINDINGS.lock().push(Finding {
+    let position = findings.len();
+    findings.push(Finding {
         kind: kind.key(),
-        severity,
+        severity: kind.severity(),
         place,
         count: 1,
-        message,
+        message: String::new(),
     });
+    // Making the message locks entries.
+    drop(findings);
+    let message = message();
+    say(format_args!(
+        "{} [{}]: {message}",
+        kind.severity(),
+        kind.key()
+    ));
+    FINDINGS.lock()[position].message = message;
+}
+
+pub fn say_in_tally(text: impl Display) {
+    match copresent_setup::rank() {
+        Some(rank) => say(format_args!("check of rank {rank}: {text}")),
+        None => say(format_args!("check: {text}")),
+    }
 }
 
 /// Returns whether any finding is a fault. A process that mapped nothing prints nothing.
 pub fn print_tally(has_mapped: bool) -> bool {
     let findings = findings();
     if findings.is_empty() && has_mapped {
-        eprintln!("copresent: check: no findings");
+        say_in_tally("no findings");
     }
     for Finding {
         kind,
@@ -104,7 +123,7 @@ pub fn print_tally(has_mapped: bool) -> bool {
         } else {
             format!("{count} times")
         };
-        eprintln!("copresent: check: {severity} [{kind}]{place}, {times}");
+        say_in_tally(format_args!("{severity} [{kind}]{place}, {times}"));
     }
     findings.iter().any(|finding| finding.severity != WARNING)
 }

@@ -92,15 +92,21 @@ pub fn finish() -> bool {
             let is_left = [Count::Dynamic, Count::Share, Count::Hold]
                 .iter()
                 .any(|&count| counts.get(count) != 0);
-            if is_left && entry.owner != Owner::Image || entry.owner == Owner::Caller {
+            let is_left = is_left && entry.owner != Owner::Image || entry.owner == Owner::Caller;
+            let is_reported =
+                watch::get(&entry).is_some_and(|watched| watched.notes.lock().is_gone);
+            if is_left && !is_reported {
                 report(Kind::Leak, entry.origin().site, || {
                     format!(
-                        "{}, is still mapped at exit\n  try: undo that mapping when the data is no longer needed",
+                        "{}, is still mapped at exit\n  \
+                         try: undo that mapping when the data is no longer needed",
                         describe_entry(&entry)
                     )
                 });
             }
         }
     }
-    findings::print_tally(!opened_environments().is_empty())
+    let has_faults = findings::print_tally(!opened_environments().is_empty());
+    contents::admit_skipped_reads();
+    has_faults
 }

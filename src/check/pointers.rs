@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::contents::read_device;
 use super::findings::{Kind, report};
-use super::stack::is_on_stack;
+
 use super::watch;
-use crate::device::host;
+use crate::device::host::{self, is_on_stack};
 use crate::loader;
 use crate::ops::{Entry, Mapped, Operation, allocation, describe_entry, pinned};
 use crate::range::{POINTER_BYTES, Range};
@@ -89,7 +89,7 @@ fn is_host_data(op: &Operation, value: usize) -> bool {
     op.env.visible(byte).is_some()
         || (host::is_mapped(value)
             && !is_on_stack(value)
-            && !loader::is_in_object(value)
+            && loader::segment_at(value).is_none()
             && op.env.device.is_host_only(byte))
 }
 

@@ -7,6 +7,7 @@ use std::sync::{Arc, Weak};
 
 use super::findings::{Kind, report};
 use super::watch::Watched;
+use crate::device::host::is_on_stack;
 use crate::ops::{Operation, describe_entry};
 use crate::origin::Action;
 use crate::range::Range;
@@ -18,31 +19,18 @@ pub struct Frame {
     return_address: usize,
 }
 
+impl Frame {
+    /// Unwinding that ends early, in code with no tables for it, proves nothing.
+    fn is_dead(self, live: &[Self]) -> bool {
+        !live.contains(&self) && live.iter().any(|frame| frame.top >= self.top)
+    }
+}
+
 thread_local! {
     // With no destructor, since the main thread's are looked at once more at exit.
     static ON_THIS_STACK: RefCell<ManuallyDrop<Vec<Weak<Watched>>>> = const {
         RefCell::new(ManuallyDrop::new(Vec::new()))
     };
-    static STACK_END: usize = stack_end();
-}
-
-fn stack_end() -> usize {
-    let mut attributes = std::mem::MaybeUninit::uninit();
-    let (mut start, mut bytes) = (std::ptr::null_mut(), 0);
-    // SAFETY: the attributes are read only once they are filled, and then destroyed.
-    unsafe {
-        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0 {
-            libc::pthread_attr_getstack(attributes.as_ptr(), &mut start, &mut bytes);
-            libc::pthread_attr_destroy(attributes.as_mut_ptr());
-        }
-    }
-    start as usize + bytes
-}
-
-/// Whether an address is in a live frame of the calling thread.
-pub fn is_on_stack(address: usize) -> bool {
-    let here = &raw const address as usize;
-    (here..STACK_END.with(|end| *end)).contains(&address)
 }
 
 /// Innermost first.
@@ -98,7 +86,7 @@ pub fn look_for_dead_frames(noticed_by: impl Display) {
     let frames = live_frames();
     for watched in entries {
         let mut notes = watched.notes.lock();
-        if notes.frame.is_none_or(|frame| frames.contains(&frame)) {
+        if notes.frame.is_none_or(|frame| !frame.is_dead(&frames)) {
             continue;
         }
         notes.is_gone = true;

@@ -99,11 +99,12 @@ pub extern "C" fn copresent_check_freed(
         for Watched { entry, notes } in hits.iter().map(|watched| &**watched) {
             if !std::mem::replace(&mut notes.lock().is_gone, true) {
                 let verb = if is_realloc { "reallocated" } else { "freed" };
-                report(Kind::Freed, Site(caller), || {
+                // A language's runtime may be freeing it on the program's behalf.
+                let site = Site(caller).outwards(Site::has_line);
+                report(Kind::Freed, site, || {
                     format!(
-                        "host memory is {verb} at {} while it is mapped\n  it holds {}, mapped by {}\n  \
+                        "host memory is {verb} at {site} while it is mapped\n  it holds {}, mapped by {}\n  \
                          try: unmap it first; a later array at this address would count as present",
-                        Site(caller),
                         label(entry.state().payload.name().as_deref(), entry.host),
                         entry.origin()
                     )

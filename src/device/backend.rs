@@ -14,7 +14,7 @@ use crate::section::Block;
 pub const ALIGNMENT: usize = 256;
 
 /// A CUDA stream, or a queue of the CPU device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stream(pub usize);
 
 /// When a copy runs.

@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use copresent_setup::DeviceKind;
 
 use super::backend::{ALIGNMENT, Backend, Description, HostWork, Lane, Route, Stream, Verdict};
-use super::load_plugin;
+use super::{host, load_plugin};
 use crate::error::{Error, Result, error, fail};
 use crate::event::Event;
 use crate::loader::function_table;
@@ -160,7 +160,8 @@ impl Backend for Cpu {
             return copy_in_host_memory(block);
         };
         let enqueue = match route {
-            Route::ToDevice if block.shape.axes().is_empty() => {
+            // The plugin reads a local variable at once, as CUDA does, since its routine may return.
+            Route::ToDevice if host::is_on_stack(block.source) => {
                 plugin()?.copresent_cpu_queue_upload
             }
             Route::ToHost => plugin()?.copresent_cpu_queue_download,

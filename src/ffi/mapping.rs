@@ -205,7 +205,7 @@ pub unsafe extern "C" fn copresent_at_region_end(
         }
         let mut innermost = region::pop(Model::Api).expect("it is open");
         innermost
-            .release(Site(caller), |_, _| ())
+            .release(Some(Site(caller)), |_, _| ())
             .inspect_err(|_| region::push(Model::Api, innermost))
     })
 }
@@ -215,7 +215,7 @@ fn link_list(pointer: *const c_void, flags: LinkFlags) -> Result<MapList> {
     let slot = Range::new(pointer as usize, POINTER_BYTES)?;
     // Only a pointer that is mapped is known to be readable.
     operation(Action::Attach, 0)?.require(slot)?;
-    let flags = flags | LinkFlags::NEEDS_POINTER | LinkFlags::COUNTED;
+    let flags = flags | LinkFlags::NEEDS_POINTER | LinkFlags::COUNTED | LinkFlags::RESTORES;
     let mut list = MapList::default();
     list.links.push(Link {
         slot,
@@ -246,7 +246,7 @@ pub unsafe extern "C" fn copresent_at_detach(
     flags: u32,
 ) -> copresent_status {
     guard(|| {
-        let mut link_flags = LinkFlags::RESTORES | LinkFlags::STRICT;
+        let mut link_flags = LinkFlags::STRICT;
         link_flags.set(
             LinkFlags::FINALIZE,
             !flags_among(flags, Flags::FINALIZE)?.is_empty(),

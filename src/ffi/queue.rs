@@ -92,8 +92,8 @@ pub unsafe extern "C" fn copresent_queue_call(
     guard(|| {
         let (queue, user) = (Queue::get(queue)?, user as usize);
         let work = work.ok_or_else(|| error!(Invalid, "the function to call is null"))?;
-        // SAFETY: the header asks for a function that takes `user`, on any thread.
         queue.env.device.call(queue.stream, move || {
+            // SAFETY: the header asks for a function that takes `user`, on any thread.
             match unsafe { work(user as *mut c_void) } {
                 0 => Ok(()),
                 code => fail!(DeviceError, "queued host work failed: it returned {code}"),

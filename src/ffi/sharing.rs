@@ -4,7 +4,7 @@ use std::ffi::c_void;
 
 use super::arguments::{answer, answer_address, operation};
 use super::guard::{guard, guard_query};
-use super::{copresent_mapping, copresent_status};
+use super::{COPRESENT_OK, copresent_mapping, copresent_status};
 use crate::ops::{self, Removal, choice};
 use crate::origin::{Action, Model, Origin};
 use crate::range::Range;
@@ -53,7 +53,25 @@ pub unsafe extern "C" fn copresent_lookup(
     bytes: usize,
     device: *mut *mut c_void,
 ) -> copresent_status {
-    // SAFETY: the header asks for a place for the result.
+    // A hot entry is answered without a stack frame. Nothing on that path can panic.
+    match ops::lookup_hot(host as usize, bytes).filter(|_| !device.is_null()) {
+        // SAFETY: the header asks for a place for the result.
+        Some(address) => unsafe {
+            device.write(address as *mut c_void);
+            COPRESENT_OK
+        },
+        // SAFETY: as above.
+        None => unsafe { lookup_guarded(host, bytes, device) },
+    }
+}
+
+#[inline(never)]
+unsafe extern "C" fn lookup_guarded(
+    host: *const c_void,
+    bytes: usize,
+    device: *mut *mut c_void,
+) -> copresent_status {
+    // SAFETY: the caller vouches for the place.
     guard_query(|| unsafe {
         answer_address(device, || ops::lookup(Range::new(host as usize, bytes)?))
     })

@@ -4,48 +4,19 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock};
 
+pub use copresent_setup::Totals;
 use parking_lot::{Mutex, MutexGuard};
-use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::device::{Route, host};
 use crate::ops::{Entry, MapList, Mapped, Operation};
 use crate::origin::{Action, Model, Origin};
 use crate::range::Range;
+use crate::site::variable_at;
 use crate::table::Owner;
 
 /// Further arrays count in the totals alone.
 const MAX_ARRAYS: usize = 10_000;
-
-#[derive(Clone, Copy, Default, Serialize)]
-pub struct Totals {
-    pub bytes_to_device: u64,
-    pub bytes_to_host: u64,
-    pub transfers_to_device: u64,
-    pub transfers_to_host: u64,
-    pub allocations: u64,
-    pub bytes_allocated: u64,
-    /// Uses of an entry that another model used last: each would have been a round trip.
-    pub hand_overs: u64,
-    pub kernels: u64,
-}
-
-impl Totals {
-    fn add(&mut self, other: &Self) {
-        self.bytes_to_device += other.bytes_to_device;
-        self.bytes_to_host += other.bytes_to_host;
-        self.transfers_to_device += other.transfers_to_device;
-        self.transfers_to_host += other.transfers_to_host;
-        self.allocations += other.allocations;
-        self.bytes_allocated += other.bytes_allocated;
-        self.hand_overs += other.hand_overs;
-        self.kernels += other.kernels;
-    }
-
-    pub fn bytes_moved(&self) -> u64 {
-        self.bytes_to_device + self.bytes_to_host
-    }
-}
 
 /// An array through all the times that one construct has mapped it.
 pub struct Array {
@@ -53,16 +24,23 @@ pub struct Array {
     pub host: Range,
     pub origin: Origin,
     pub owner: Owner,
-    pub name: Option<Arc<str>>,
+    name: Option<Arc<str>>,
     pub totals: Totals,
     /// Uploads of just what the last transfer of that range had moved.
     pub unchanged_uploads: u64,
     pub unchanged_bytes: u64,
-    last_transfer: Option<(Range, u64)>,
+    /// Its range, and once the host's side is known, its digest.
+    last_transfer: Option<(Range, Option<u64>)>,
     last_model: Model,
 }
 
 impl Array {
+    /// GCC passes no names, but a static or module variable has a symbol.
+    pub fn name(&self) -> Option<String> {
+        let given = self.name.as_deref().map(String::from);
+        given.or_else(|| variable_at(self.host.start()))
+    }
+
     /// Whether all of it is copied once for each kernel that uses it, or more often.
     pub fn crosses_on_every_call(&self) -> bool {
         let whole_copies =
@@ -77,6 +55,7 @@ pub struct Ledger {
     pub runtimes: BTreeMap<Model, Totals>,
     sites: HashMap<Origin, Totals>,
     arrays: Vec<Array>,
+    pub has_omitted_arrays: bool,
     pub peak_bytes_in_use: u64,
     by_identity: HashMap<(usize, usize, usize, Origin), usize>,
     /// By the address of the entry.
@@ -153,6 +132,8 @@ pub fn created(op: &Operation, entry: &Arc<Entry>) {
     if let Some(&position) = ledger.by_identity.get(&identity) {
         ledger.arrays[position].last_model = op.origin.model;
         ledger.live.insert(Arc::as_ptr(entry) as usize, position);
+    } else {
+        ledger.has_omitted_arrays = true;
     }
     if entry.owner == Owner::Table {
         ledger.count(op.origin, Some(entry), |totals| {
@@ -217,12 +198,12 @@ pub fn transfer(op: &Operation, subject: Option<(&Arc<Entry>, Range)>, route: Ro
         return;
     };
     // A plain copy need not come from the entry's host side, and a strided one is only part of it.
-    let is_whole =
-        route == Route::ToDevice && op.origin.action != Action::Copy && range.len() as u64 == bytes;
-    let upload = is_whole.then(|| (range, host::with_bytes(range, xxh3_64)));
+    let is_whole = op.origin.action != Action::Copy && range.len() as u64 == bytes;
+    let digest = (is_whole && route == Route::ToDevice).then(|| host::with_bytes(range, xxh3_64));
+    let this = is_whole.then_some((range, digest));
     if let Some(array) = ledger().array(entry)
-        && std::mem::replace(&mut array.last_transfer, upload) == upload
-        && upload.is_some()
+        && std::mem::replace(&mut array.last_transfer, this) == this
+        && digest.is_some()
     {
         array.unchanged_uploads += 1;
         array.unchanged_bytes += bytes;
@@ -231,9 +212,13 @@ pub fn transfer(op: &Operation, subject: Option<(&Arc<Entry>, Range)>, route: Ro
 
 /// A download has arrived; uploading it again as it is would be in vain.
 pub fn downloaded(entry: &Arc<Entry>, range: Range) {
+    let last = ledger().array(entry).and_then(|array| array.last_transfer);
+    if last != Some((range, None)) {
+        return;
+    }
     let digest = host::with_bytes(range, xxh3_64);
     if let Some(array) = ledger().array(entry) {
-        array.last_transfer = Some((range, digest));
+        array.last_transfer = Some((range, Some(digest)));
     }
 }
 

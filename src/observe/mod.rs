@@ -1,24 +1,26 @@
 //! Tells the report, the trace and the checks what happens. While all are off, that is one load.
 
 mod ledger;
+mod output;
 pub mod quiet;
 mod report;
 mod summary;
 mod trace;
+mod trace_file;
 
 use std::ffi::{c_int, c_void};
-use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::SystemTime;
 
+use output::Output;
+pub use output::say;
 pub use trace::Span;
 
 use crate::check;
 use crate::device::Route;
 use crate::ffi::catching_panics;
 use crate::ops::{Entry, MapList, Mapped, Operation, opened_environments};
-use crate::origin::{Action, Model};
+use crate::origin::Model;
 use crate::range::Range;
 use crate::settings::settings;
 
@@ -112,11 +114,7 @@ pub fn transfer(
 /// Host and device agree on the range, or will once the operation's stream gets there.
 #[inline]
 pub fn synchronised(op: &Operation, entry: &Arc<Entry>, range: Range, route: Route) {
-    if listens(LEDGER)
-        && route == Route::ToHost
-        && op.stream.is_none()
-        && op.origin.action != Action::Copy
-    {
+    if listens(LEDGER) && route == Route::ToHost && op.stream.is_none() {
         ledger::downloaded(entry, range);
     }
     if is_checking() {
@@ -180,50 +178,8 @@ pub fn memory_in_use(device: usize, bytes: u64) {
     }
 }
 
-/// A file that this process may write.
-struct Output {
-    path: PathBuf,
-    /// When it had last been written, as we started.
-    written: Option<SystemTime>,
-}
-
-impl Output {
-    /// Ranks that are given one name would overwrite each other, so all but the first add theirs.
-    fn new(pattern: &Path) -> Self {
-        let mut path = copresent_setup::expand_file_name(pattern);
-        if let Some(rank @ 1..) = copresent_setup::rank().filter(|_| path == pattern) {
-            let extension = path
-                .extension()
-                .map(|extension| format!(".{}", extension.display()));
-            path.set_extension(format!("{rank}{}", extension.unwrap_or_default()));
-        }
-        Self {
-            written: Self::last_written(&path),
-            path,
-        }
-    }
-
-    fn last_written(path: &Path) -> Option<SystemTime> {
-        path.metadata().and_then(|file| file.modified()).ok()
-    }
-
-    /// A shell or launcher that has mapped nothing must not overwrite what its child wrote.
-    fn is_ours(&self) -> bool {
-        !opened_environments().is_empty() || Self::last_written(&self.path) == self.written
-    }
-
-    fn warn_unless(&self, outcome: std::io::Result<()>) {
-        if let Err(cause) = outcome {
-            eprintln!(
-                "copresent: warning: cannot write {}: {cause}",
-                self.path.display()
-            );
-        }
-    }
-}
-
 struct Outputs {
-    /// A forked child inherits the exit handler, but not the right to our files.
+    /// A forked child inherits the exit handler, but has nothing to say unless it maps data.
     process: u32,
     report: Option<Output>,
     trace: Option<Output>,
@@ -263,36 +219,43 @@ pub extern "C" fn copresent_observe_start() {
         summary: settings.summary,
     });
     LISTENERS.fetch_or(listeners, Ordering::Relaxed);
-    // SAFETY: the handler is a plain function in a library that is never unloaded.
-    unsafe { on_exit(finish, std::ptr::null_mut()) };
+    // SAFETY: the handlers are plain functions in a library that is never unloaded.
+    unsafe {
+        on_exit(finish, std::ptr::null_mut());
+        libc::pthread_atfork(None, None, Some(forked));
+    }
+}
+
+/// What has been seen so far is the parent's, and the threads that held our locks are gone.
+extern "C" fn forked() {
+    if !opened_environments().is_empty() {
+        LISTENERS.fetch_and(!(LEDGER | TRACE | CHECK), Ordering::Relaxed);
+    }
 }
 
 /// The runtimes have gone by now, so this calls none of them, and no driver.
 extern "C" fn finish(status: c_int, _: *mut c_void) {
-    let Some(outputs) = OUTPUTS
-        .get()
-        .filter(|outputs| outputs.process == std::process::id())
-    else {
+    let has_mapped = !opened_environments().is_empty();
+    let Some(outputs) = OUTPUTS.get().filter(|outputs| {
+        listens(LEDGER | TRACE | CHECK) && (has_mapped || outputs.process == std::process::id())
+    }) else {
         return;
     };
     let has_faults = catching_panics(|| {
         let has_faults = is_checking() && check::finish();
         if let Some(output) = outputs.report.as_ref().filter(|output| output.is_ours()) {
-            output.warn_unless(report::write(&output.path));
+            output.warn_unless(report::write(&output.path()));
         }
         if let Some(output) = outputs.trace.as_ref().filter(|output| output.is_ours()) {
             trace::finish(output);
         }
-        if outputs.summary && !opened_environments().is_empty() {
-            eprint!("{}", summary::text());
+        if outputs.summary && has_mapped {
+            say(summary::text().trim_end());
         }
         Ok(has_faults)
     });
     if status == 0 && has_faults.unwrap_or(false) {
-        // SAFETY: all that `exit` has left to do is to flush.
-        unsafe {
-            libc::fflush(std::ptr::null_mut());
-            libc::_exit(1);
-        }
+        // SAFETY: in glibc, an exit from a handler runs those that remain, with the new status.
+        unsafe { libc::exit(1) }
     }
 }

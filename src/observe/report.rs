@@ -16,6 +16,7 @@ const VERSION: u32 = 1;
 
 #[derive(Serialize)]
 struct Report {
+    format: &'static str,
     version: u32,
     rank: Option<usize>,
     process: u32,
@@ -26,6 +27,7 @@ struct Report {
     peak_bytes_in_use: u64,
     runtimes: BTreeMap<&'static str, Totals>,
     arrays: Vec<Array>,
+    arrays_are_complete: bool,
     sites: Vec<Site>,
     findings: Vec<Finding>,
 }
@@ -65,7 +67,7 @@ struct Array {
 impl From<&ledger::Array> for Array {
     fn from(array: &ledger::Array) -> Self {
         Self {
-            name: array.name.as_deref().map(String::from),
+            name: array.name(),
             device: array.device,
             host: format!("{:#x}", array.host.start()),
             bytes: array.host.len(),
@@ -98,6 +100,7 @@ pub fn write(path: &Path) -> io::Result<()> {
     let (live_mappings, findings) = (live_mappings(), check::findings());
     let ledger = ledger();
     let report = Report {
+        format: "copresent-report",
         version: VERSION,
         rank: copresent_setup::rank(),
         process: std::process::id(),
@@ -117,6 +120,7 @@ pub fn write(path: &Path) -> io::Result<()> {
             .into_iter()
             .map(Array::from)
             .collect(),
+        arrays_are_complete: !ledger.has_omitted_arrays,
         sites: (ledger.ranked_sites().into_iter())
             .map(|(origin, totals)| Site {
                 origin: origin.into(),

@@ -15,7 +15,7 @@ fn moved(totals: &Totals) -> String {
 }
 
 fn title(array: &Array) -> String {
-    let name = array.name.as_ref().map_or_else(
+    let name = array.name().map_or_else(
         || format!("{:#x}", array.host.start()),
         |name| format!("'{name}'"),
     );
@@ -47,7 +47,7 @@ fn write(out: &mut String) -> fmt::Result {
     } = ledger.overall;
     writeln!(
         out,
-        "copresent: summary{rank}: {bytes_to_device} bytes to device, {bytes_to_host} bytes to host, \
+        "summary{rank}: {bytes_to_device} bytes to device, {bytes_to_host} bytes to host, \
          {kernels} kernels, {hand_overs} hand-overs, {live} live mappings"
     )?;
     writeln!(out, "  bytes by runtime")?;
@@ -79,19 +79,21 @@ fn write(out: &mut String) -> fmt::Result {
     {
         writeln!(
             out,
-            "  hidden copy: {} crosses on every call ({} kernels)\n    try: map it once, in a data region around the calls",
+            "  hidden copy: {}, crosses on every call ({} kernels)\n    \
+             try: map it once, in a data region around the calls",
             title(array),
             array.totals.kernels
         )?;
     }
     for array in arrays
         .iter()
-        .filter(|array| array.unchanged_uploads > 0)
+        .filter(|array| array.unchanged_uploads > 0 && !array.crosses_on_every_call())
         .take(ROWS)
     {
         writeln!(
             out,
-            "  hidden copy: {} was uploaded unchanged {} times ({} bytes)\n    try: keep it on the device, and update it only after the host writes it",
+            "  hidden copy: {}, was uploaded unchanged {} times ({} bytes)\n    \
+             try: keep it on the device, and update it only after the host writes it",
             title(array),
             array.unchanged_uploads,
             array.unchanged_bytes

@@ -3,14 +3,14 @@
 //! Events go to the file as they happen, so tracing needs one buffer however long the run.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::sync::{Arc, LazyLock};
 use std::time::{Instant, SystemTime};
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
+use super::trace_file::TraceFile;
 use super::{OUTPUTS, Output, TRACE, listens};
 use crate::device::{Device, Route, Stream};
 use crate::ops::{Entry, Operation};
@@ -35,7 +35,7 @@ struct QueueTrack {
 }
 
 struct Writer {
-    file: BufWriter<File>,
+    file: TraceFile,
     process: usize,
     named_threads: HashSet<u64>,
     queues: HashMap<usize, QueueTrack>,
@@ -51,7 +51,6 @@ static SINK: Mutex<Sink> = Mutex::new(Sink::Unopened);
 
 impl Writer {
     fn open(output: &Output) -> io::Result<Self> {
-        let mut file = BufWriter::new(File::create(&output.path)?);
         let rank = copresent_setup::rank();
         let since_epoch = START
             .1
@@ -61,14 +60,15 @@ impl Writer {
         let name = rank.map_or("copresent".into(), |rank| format!("rank {rank}"));
         let first =
             json!({"ph": "M", "name": "process_name", "pid": process, "args": {"name": name}});
-        write!(
-            file,
-            "{{\"version\":{VERSION},\"rank\":{},\"start_unix_us\":{},\"traceEvents\":[\n{first}",
+        let opening = format!(
+            "{{\"format\":\"copresent-trace\",\"version\":{VERSION},\"rank\":{},\
+             \"process\":{},\"start_unix_us\":{},\"traceEvents\":[\n{first}",
             json!(rank),
+            std::process::id(),
             since_epoch.as_micros()
-        )?;
+        );
         Ok(Self {
-            file,
+            file: TraceFile::create(&output.path(), opening)?,
             process,
             named_threads: HashSet::new(),
             queues: HashMap::new(),
@@ -77,7 +77,7 @@ impl Writer {
 
     fn emit(&mut self, mut event: Value) -> io::Result<()> {
         event["pid"] = self.process.into();
-        write!(self.file, ",\n{event}")
+        self.file.add(&event)
     }
 
     fn name_track(&mut self, track: u64, name: String) -> io::Result<()> {
@@ -97,8 +97,8 @@ impl Writer {
         // SAFETY: no preconditions.
         let thread = unsafe { libc::gettid() } as u64;
         if self.named_threads.insert(thread) {
-            let name = std::fs::read_to_string("/proc/thread-self/comm").unwrap_or_default();
-            self.name_track(thread, name.trim_end().into())?;
+            let name = std::fs::read("/proc/thread-self/comm").unwrap_or_default();
+            self.name_track(thread, String::from_utf8_lossy(&name).trim_end().into())?;
         }
         self.emit_slice(slice, thread, start, end)
     }
@@ -133,7 +133,7 @@ impl Writer {
 fn with_writer(write: impl FnOnce(&mut Writer) -> io::Result<()>) {
     let Some(output) = OUTPUTS
         .get()
-        .filter(|outputs| outputs.process == std::process::id())
+        .filter(|_| listens(TRACE))
         .and_then(|outputs| outputs.trace.as_ref())
     else {
         return;
@@ -156,12 +156,7 @@ fn with_writer(write: impl FnOnce(&mut Writer) -> io::Result<()>) {
 pub(super) fn finish(output: &Output) {
     with_writer(|_| Ok(()));
     if let Sink::Open(mut writer) = std::mem::replace(&mut *SINK.lock(), Sink::Closed) {
-        output.warn_unless(
-            writer
-                .file
-                .write_all(b"\n]}\n")
-                .and_then(|()| writer.file.flush()),
-        );
+        output.warn_unless(writer.file.finish());
     }
 }
 

@@ -27,7 +27,7 @@ impl Operation {
     /// The entry that holds the link's pointer.
     fn holder(&self, link: &Link) -> Result<Option<Arc<Entry>>> {
         match self.env.find_settled(link.slot) {
-            Found::Inside(entry) => Ok(Some(entry)),
+            Found::Inside(entry) => Ok(Some(entry).filter(|entry| !entry.is_host_variable())),
             _ if link.flags.contains(LinkFlags::NEEDS_POINTER) => {
                 Err(self.unattachable("the pointer", link.slot.start()))
             }
@@ -57,6 +57,7 @@ impl Operation {
                 continue;
             };
             let value = host::read_pointer(link.slot.start());
+            let link = self.with_known_anchor(link, &holder);
             match self.env.entry_at(link.anchor).filter(|_| value != 0) {
                 Some(target) => found.push((link, holder, target, value)),
                 None if value != 0 && link.flags.contains(LinkFlags::NEEDS_TARGET) => {
@@ -68,8 +69,24 @@ impl Operation {
         found
             .into_iter()
             .try_for_each(|(link, holder, target, value)| {
-                self.attach(link, &holder, &target, value)
+                self.attach(&link, &holder, &target, value)
             })
+    }
+
+    /// A bare `attach` names the start of an array, of which only a later section may be mapped.
+    /// If the pointer is attached already, that section is its target.
+    fn with_known_anchor(&self, link: &Link, holder: &Entry) -> Link {
+        let is_bare = link.flags.contains(LinkFlags::NEEDS_TARGET);
+        if !is_bare || self.env.entry_at(link.anchor).is_some() {
+            return *link;
+        }
+        let mut state = holder.state();
+        let attachment = state.attachments.get_mut(link.slot.start());
+        let known = attachment.and_then(|attachment| attachment.target);
+        Link {
+            anchor: known.unwrap_or(link.anchor),
+            ..*link
+        }
     }
 
     fn attach(
@@ -102,6 +119,7 @@ impl Operation {
         attachment.count = attachment
             .count
             .saturating_add(link.flags.contains(LinkFlags::COUNTED).into());
+        attachment.restores |= link.flags.contains(LinkFlags::RESTORES);
         let is_current = attachment.written == digest;
         drop(state);
 
@@ -173,7 +191,9 @@ impl Operation {
         } else {
             attachment.count.saturating_sub(1)
         };
-        if attachment.count > 0 || !link.flags.contains(LinkFlags::RESTORES) {
+        if attachment.count > 0
+            || !(attachment.restores || link.flags.contains(LinkFlags::RESTORES))
+        {
             return Ok(());
         }
         let target = attachment.target;

@@ -10,6 +10,7 @@ use crate::device::{ALIGNMENT, Route};
 use crate::error::Result;
 use crate::observe;
 use crate::range::Range;
+use crate::runtime;
 use crate::section::Block;
 use crate::table::{Count, Found, Owner, State};
 
@@ -45,7 +46,7 @@ fn take_count(
 ) -> Result<Option<Count>> {
     let count = match clause.has(Flags::CARRIER) {
         true if is_new || state.counts.get(Count::Carrier) != 0 => Count::Carrier,
-        false if !clause.has(Flags::SPAN) => count,
+        false if !clause.has(Flags::SPAN) => clause.count(count),
         _ => return Ok(None),
     };
     state.counts.raise(count)?;
@@ -62,11 +63,8 @@ impl Operation {
     pub fn enter(&self, list: &MapList, count: Count) -> Result<Mapped> {
         self.prepare()?;
         let mut mapped = Mapped::default();
-        if count == Count::Structured {
-            self.hold_present(list, &mut mapped);
-        } else {
-            mapped.0.resize_with(list.clauses.len(), || None);
-        }
+        let is_complete = count == Count::Structured && self.hold_present(list, &mut mapped);
+        mapped.0.resize_with(list.clauses.len(), || None);
         let mut admission = Admission {
             op: self,
             count,
@@ -75,7 +73,12 @@ impl Operation {
             span: None,
             last_counted: None,
         };
-        let outcome = admission.run(list, &mut mapped).and_then(|()| {
+        let admitted = if is_complete {
+            Ok(())
+        } else {
+            admission.run(list, &mut mapped)
+        };
+        let outcome = admitted.and_then(|()| {
             self.wait_for_entries(mapped.entries())?;
             self.attach_all(list)
         });
@@ -102,20 +105,36 @@ impl Operation {
     }
 
     /// The path of a kernel whose data is present: the thread's cache, and each entry's own lock.
+    /// Returns whether that has settled every clause.
     #[inline]
-    fn hold_present(&self, list: &MapList, mapped: &mut Mapped) {
+    fn hold_present(&self, list: &MapList, mapped: &mut Mapped) -> bool {
+        let table = &self.env.table;
+        let mut is_complete = true;
         self.env.with_cache(|cache| {
-            mapped.0.extend(list.clauses.iter().map(|clause| {
-                if clause.has(Flags::ALWAYS) {
-                    return None;
+            for clause in &list.clauses {
+                // Most scalars are absent, which no cache can tell.
+                let is_scalar =
+                    clause.flags & (Flags::IF_PRESENT | Flags::POINTER) == Flags::IF_PRESENT;
+                if is_scalar && !runtime::any_registered() && table.is_vacant(clause.range) {
+                    mapped.0.push(None);
+                    continue;
                 }
-                let entry = cache.find(&self.env.table, clause.range, Arc::clone)?;
-                let mut state = entry.settled().filter(|state| !is_dormant(&entry, state))?;
-                let count = take_count(clause, &mut state, Count::Structured, false).ok()?;
-                drop(state);
-                Some(Held { entry, count })
-            }));
+                let entry = cache.find(table, clause.range, Arc::clone);
+                let held = entry
+                    .filter(|_| !clause.has(Flags::ALWAYS))
+                    .and_then(|entry| {
+                        let mut state =
+                            entry.settled().filter(|state| !is_dormant(&entry, state))?;
+                        let count =
+                            take_count(clause, &mut state, Count::Structured, false).ok()?;
+                        drop(state);
+                        Some(Held { entry, count })
+                    });
+                is_complete &= held.is_some();
+                mapped.0.push(held);
+            }
         });
+        is_complete
     }
 }
 
@@ -146,14 +165,11 @@ struct Admission<'a> {
 }
 
 impl Admission<'_> {
-    #[inline]
     fn run(&mut self, list: &MapList, mapped: &mut Mapped) -> Result<()> {
         let mut order: SmallVec<[usize; 16]> = (0..list.clauses.len())
             .filter(|&i| mapped.0[i].is_none())
             .collect();
-        if order.is_empty() {
-            return Ok(());
-        }
+
         order.sort_unstable_by_key(|&i| list.clauses[i].order());
         for &i in &order {
             let clause = &list.clauses[i];
@@ -304,7 +320,7 @@ impl Admission<'_> {
             only_carriers &=
                 hit.owner == Owner::Table && counts.is_some_and(|counts| counts.only_carries());
         }
-        if only_carriers && !clause.has(Flags::PRESENT | Flags::IF_PRESENT) {
+        if only_carriers && !clause.has(Flags::PRESENT) {
             return self.absorb(clause, &hits);
         }
         let offset = |entry: &Arc<Entry>| entry.device_address(0);
@@ -394,12 +410,8 @@ impl Admission<'_> {
 
     fn open_split_span(&mut self, clause: &Clause) -> Result<()> {
         let (memory, device) = self.allocate(clause, clause.range)?;
-        let block = SharedBlock {
-            device: self.op.env.device,
-            memory,
-            pending: Default::default(),
-        };
-        self.span = Some(OpenSpan::Split(clause.range, Arc::new(block), device));
+        let block = SharedBlock::new(self.op.env.device, memory);
+        self.span = Some(OpenSpan::Split(clause.range, block, device));
         Ok(())
     }
 

@@ -73,25 +73,21 @@ thread_local! {
     };
 }
 
-/// The device address of a range on the thread's current device.
+/// `lookup`, as far as the thread's hot entries go.
 #[inline(always)]
-pub fn lookup(range: Range) -> Result<usize> {
+pub fn lookup_hot(start: usize, bytes: usize) -> Option<usize> {
     let hot = CACHE.try_with(|thread| {
-        let thread = thread.borrow();
-        let entry = thread
-            .cache
-            .find_hot(range)
-            .filter(|_| thread.serves == choice::last_known())?;
-        Some(entry.device_address(range.start()))
+        // SAFETY: nothing is called while the reference lives, so nothing can borrow the cache.
+        let thread = unsafe { thread.try_borrow_unguarded() }.ok()?;
+        let entry = thread.cache.find_hot(start, bytes)?;
+        (thread.serves == choice::last_known()).then(|| entry.device_address(start))
     });
-    match hot {
-        Ok(Some(device)) => Ok(device),
-        _ => lookup_cold(range),
-    }
+    hot.ok()?
 }
 
-#[inline(never)]
-fn lookup_cold(range: Range) -> Result<usize> {
+/// The device address of a range on the thread's current device.
+#[inline]
+pub fn lookup(range: Range) -> Result<usize> {
     let env = choice::last_known_or_current()?;
     let translate = |entry: &Arc<Entry>| entry.device_address(range.start());
     if let Some(device) = env.with_visible(range, translate) {

@@ -48,7 +48,7 @@ impl Operation {
                 let repeated =
                     last_counted.replace(Arc::as_ptr(&entry)) == Some(Arc::as_ptr(&entry));
                 (!(repeated && list.once_per_entry) || clause.has(Flags::FINALIZE))
-                    .then_some(Count::Dynamic)
+                    .then_some(clause.count(Count::Dynamic))
             };
             mapped.0[i] = Some(Held { entry, count });
         }

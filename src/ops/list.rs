@@ -8,6 +8,7 @@ use bitflags::bitflags;
 use smallvec::SmallVec;
 
 use crate::range::Range;
+use crate::table::Count;
 
 bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +36,8 @@ bitflags! {
         const STRICT = 1 << 11;
         /// The program gets to see the device address.
         const ESCAPES = 1 << 12;
+        /// Moves the structured count, even in a dynamic enter or exit.
+        const STRUCTURED = 1 << 13;
     }
 }
 
@@ -52,10 +55,11 @@ impl SourceName {
     pub fn parse(self) -> Option<Arc<str>> {
         // SAFETY: see `new`.
         let text = unsafe { CStr::from_ptr(self.0.get() as *const c_char) }.to_string_lossy();
-        text.split(';')
-            .nth(1)
-            .filter(|name| !["", "unknown"].contains(name))
-            .map(Arc::from)
+        let mut fields = text.split(';').skip(1);
+        let (first, second) = (fields.next()?, fields.next()?);
+        // flang puts the file first, and no Fortran name has a dot.
+        let name = if second.contains('.') { first } else { second };
+        (!["", "unknown"].contains(&name)).then(|| name.into())
     }
 }
 
@@ -92,6 +96,16 @@ impl Clause {
         self.flags.intersects(flags)
     }
 
+    /// The count that a reference by this clause moves, in an operation on `count`.
+    #[inline]
+    pub(super) fn count(&self, count: Count) -> Count {
+        if self.has(Flags::STRUCTURED) {
+            Count::Structured
+        } else {
+            count
+        }
+    }
+
     /// Address order, with a range before those inside it.
     pub(super) fn order(&self) -> impl Ord + use<> {
         (
@@ -110,7 +124,8 @@ bitflags! {
         const NEEDS_TARGET = 2;
         /// Moves the attach count.
         const COUNTED = 4;
-        /// The last detach gives the device copy the host's value, as in OpenACC.
+        /// The last detach gives the device copy the host's value, as in GCC. LLVM's kernels may
+        /// rely on a pointer that stays attached.
         const RESTORES = 8;
         const FINALIZE = 16;
         /// Detaching what is not attached is an error.

@@ -20,11 +20,13 @@ mod transfer;
 
 pub use associate::{Removal, release, shutdown};
 pub use enter::Mapped;
-pub use environment::{Environment, environment, environments, lookup, opened_environments};
+pub use environment::{
+    Environment, environment, environments, lookup, lookup_hot, opened_environments,
+};
 pub use lending::{register_runtime, unregister_runtime};
 pub use list::{Clause, Flags, Link, LinkFlags, MapList, SourceName};
 pub use messages::{describe_entry, label};
-pub use resources::Entry;
+pub use resources::{Entry, SharedBlock};
 pub use transfer::copy;
 
 use crate::device::{Lane, Stream};
@@ -51,7 +53,7 @@ impl Operation {
     fn lane(&self) -> Lane {
         match (self.stream, self.origin.model) {
             (Some(stream), _) => Lane::Queued(stream),
-            (None, Model::OpenAcc) => Lane::AfterDefaultStream,
+            (None, Model::OpenAcc | Model::GnuOpenMp) => Lane::AfterDefaultStream,
             (None, _) => Lane::Now,
         }
     }

@@ -64,9 +64,14 @@ impl Region {
     }
 
     /// Innermost first. After a failure the region holds what is left. `before` sees each list.
-    pub fn release(&mut self, site: Site, before: impl Fn(&Operation, &MapList)) -> Result<()> {
+    /// Without a site, the end counts as part of the directive that began the region.
+    pub fn release(
+        &mut self,
+        site: Option<Site>,
+        before: impl Fn(&Operation, &MapList),
+    ) -> Result<()> {
         while let Some((op, list, mapped)) = self.mappings.last_mut() {
-            op.origin.site = site;
+            op.origin.site = site.unwrap_or(op.origin.site);
             before(op, list);
             op.leave(list, mapped)?;
             self.mappings.pop();

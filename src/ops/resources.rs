@@ -63,11 +63,21 @@ impl Resources {
     }
 }
 
-/// One allocation under several entries, which goes back with the last.
+/// An allocation with several users, which goes back with the last.
 pub struct SharedBlock {
-    pub device: &'static Device,
+    device: &'static Device,
     pub memory: Range,
     pub pending: Mutex<Pending>,
+}
+
+impl SharedBlock {
+    pub fn new(device: &'static Device, memory: Range) -> Arc<Self> {
+        Arc::new(Self {
+            device,
+            memory,
+            pending: Mutex::default(),
+        })
+    }
 }
 
 impl Drop for SharedBlock {

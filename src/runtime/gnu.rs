@@ -160,8 +160,8 @@ impl Gnu {
             first_openmp,
             ..
         } = self.numbering();
-        // SAFETY: no preconditions.
         let number = if number < 0 {
+            // SAFETY: no preconditions.
             unsafe { (self.functions.omp_get_default_device)() }
         } else {
             number

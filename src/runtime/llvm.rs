@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use copresent_setup::DeviceKind;
 
-use super::{Refusal, Runtime};
+use super::{Refusal, Runtime, offload_is_disabled};
 use crate::device::{self, Device, Stream};
 use crate::error::{Result, error, fail};
 use crate::loader::{Library, function_table};
@@ -78,7 +78,7 @@ impl Llvm {
     /// LLVM does not say which GPU a device is, but the driver knows where its memory lies.
     fn identity(&self, number: c_int) -> Option<Option<usize>> {
         let identity = self.identities.get(usize::try_from(number).ok()?)?;
-        if identity.get().is_none() && number < self.device_count() {
+        if identity.get().is_none() && number < self.device_count() && !offload_is_disabled() {
             // SAFETY: LLVM has this device, and frees its own allocation.
             unsafe {
                 let probe = (self.functions.omp_target_alloc)(1, number);
@@ -110,7 +110,7 @@ impl Llvm {
     /// LLVM's number for a device; `None` while no image has given LLVM any.
     pub fn number_of(&self, device: &Device) -> Result<Option<c_int>> {
         let count = self.device_count();
-        if count == 0 {
+        if count == 0 || offload_is_disabled() {
             return Ok(None);
         }
         // The same number is nearly always right, and asking about others would start their GPUs.

@@ -141,9 +141,9 @@ impl Runtime for Registered {
     }
 
     fn choose(&self, device: &Device) -> Result<()> {
-        // SAFETY: as above.
         match self
             .set_device
+            // SAFETY: as above.
             .map(|set| unsafe { set(self.user as _, device.number as c_int) })
         {
             None | Some(0) => Ok(()),

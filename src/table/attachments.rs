@@ -8,8 +8,10 @@ use crate::range::{POINTER_BYTES, Range};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Attachment {
-    /// Zero for a pointer that still holds a device address: OpenMP never restores one.
+    /// Zero for a pointer that is detached, but still holds a device address.
     pub count: u32,
+    /// Whether the last detach gives the device copy the host's value back.
+    pub restores: bool,
     /// A host address in the target's entry, while that exists.
     pub target: Option<usize>,
     /// A digest of what was last written to the device copy, set once the write is done.

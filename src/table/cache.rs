@@ -65,12 +65,18 @@ impl<P> Cache<P> {
         }
     }
 
-    /// The hot, visible entry that contains `range`.
+    /// The hot, visible entry that contains a range, which need not be a valid one.
     #[inline(always)]
-    pub fn find_hot(&self, range: Range) -> Option<&Arc<Entry<P>>> {
-        let holds_start = |&(start, len): &(usize, usize)| range.start().wrapping_sub(start) < len;
-        let entry = self.hot[self.hot_extents.iter().position(holds_start)?].as_ref()?;
-        (range.end() <= entry.host.end() && entry.is_visible()).then_some(entry)
+    pub fn find_hot(&self, address: usize, bytes: usize) -> Option<&Arc<Entry<P>>> {
+        for (&(start, len), entry) in self.hot_extents.iter().zip(&self.hot) {
+            let offset = address.wrapping_sub(start);
+            if offset < len {
+                return entry
+                    .as_ref()
+                    .filter(|entry| bytes <= len - offset && entry.is_visible());
+            }
+        }
+        None
     }
 
     /// Applies `read` to the visible entry that contains `range`.
@@ -81,7 +87,7 @@ impl<P> Cache<P> {
         range: Range,
         read: impl FnOnce(&Arc<Entry<P>>) -> R,
     ) -> Option<R> {
-        if let Some(entry) = self.find_hot(range) {
+        if let Some(entry) = self.find_hot(range.start(), range.len()) {
             return Some(read(entry));
         }
         let entry = match self

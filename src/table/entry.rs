@@ -111,6 +111,12 @@ impl<P> Entry<P> {
         self.visible.load(Ordering::Acquire)
     }
 
+    /// A global that GCC's kernels on the CPU device use in place. Its pointers are the host's own,
+    /// so they are never attached.
+    pub fn is_host_variable(&self) -> bool {
+        self.owner == Owner::Image && self.host == self.device
+    }
+
     /// The program has seen the device address, and may queue work on it behind our back.
     #[inline]
     pub fn note_escape(&self) {

@@ -136,6 +136,10 @@ impl<P> Table<P> {
         }
     }
 
+    pub fn is_vacant(&self, range: Range) -> bool {
+        self.read().by_host.overlapping(range).next().is_none()
+    }
+
     pub fn overlapping(&self, range: Range) -> Vec<Arc<Entry<P>>> {
         self.read().by_host.overlapping(range).cloned().collect()
     }

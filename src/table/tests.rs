@@ -162,7 +162,7 @@ fn a_loop_over_eight_arrays_becomes_hot() {
     assert!(
         hosts[..8]
             .iter()
-            .all(|&host| cache.find_hot(host).is_some())
+            .all(|&host| cache.find_hot(host.start(), host.len()).is_some())
     );
 }
 

@@ -39,6 +39,8 @@ pub struct Settings {
     /// Bytes.
     pub pool_limit: Option<usize>,
     pub transfer_threads: Option<usize>,
+    /// Leaves CUDA's context sleeping in waits, if LLVM or the program has set it so.
+    pub blocking_sync: bool,
     pub cpu_devices: Option<usize>,
     /// Bytes per CPU device.
     pub cpu_memory: Option<usize>,
@@ -61,6 +63,7 @@ impl Settings {
             trace: variables.get("COPRESENT_TRACE").map(PathBuf::from),
             pool_limit: variables.parse("COPRESENT_POOL_LIMIT", bytes)?,
             transfer_threads: variables.parse("COPRESENT_TRANSFER_THREADS", number)?,
+            blocking_sync: variables.is_on("COPRESENT_BLOCKING_SYNC")?,
             cpu_devices: variables.cpu_devices()?,
             cpu_memory: variables.parse("COPRESENT_CPU_MEMORY", bytes)?,
         })

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use cudarc::driver::sys::{CUevent_flags, CUstream_flags};
+use cudarc::driver::sys::{CUctx_flags, CUevent_flags, CUstream_flags};
 use parking_lot::Mutex;
 
 use super::driver::{Driver, NOT_READY, cu, cu_get};
 use crate::device::backend::{Stream, Verdict};
 use crate::error::Result;
 use crate::event::{Event, Outcome, Probe};
+use crate::settings::settings;
 
 pub const DEFAULT_STREAM: Stream = Stream(0);
 
@@ -46,6 +47,9 @@ impl Context {
             idle_events: Mutex::default(),
         }));
         let _entered = context.enter()?;
+        if !settings()?.blocking_sync {
+            restore_default_waiting(driver, device)?;
+        }
         // libgomp allocates and frees a few bytes for each launch. While one small allocation
         // lives, the driver keeps the page that they come from, instead of mapping it each time.
         // SAFETY: the context is current.
@@ -115,6 +119,27 @@ impl Context {
             }
         }
     }
+}
+
+/// LLVM makes the shared context sleep in every wait, which adds up to hundreds of microseconds to
+/// each kernel and copy, OpenACC's too.
+fn restore_default_waiting(driver: &Driver, device: i32) -> Result<()> {
+    let blocking = CUctx_flags::CU_CTX_SCHED_BLOCKING_SYNC as u32;
+    let (mut flags, mut is_active) = (0, 0);
+    // SAFETY: the device is one that the driver named, and both outputs are valid.
+    unsafe {
+        cu!(
+            driver,
+            cuDevicePrimaryCtxGetState(device, &mut flags, &mut is_active)
+        )?;
+        if flags & blocking != 0 {
+            cu!(
+                driver,
+                cuDevicePrimaryCtxSetFlags_v2(device, flags & !blocking)
+            )?;
+        }
+    }
+    Ok(())
 }
 
 struct RecordedEvent {

@@ -31,8 +31,9 @@ pub fn enqueue(driver: &Driver, block: &Block, route: Route, stream: Stream) -> 
         });
     };
     let planes = shape.axes().get(1).copied().filter(|planes| {
-        let is_whole_rows =
-            |stride: usize, pitch: usize| stride % pitch == 0 && stride / pitch >= rows.count;
+        let is_whole_rows = |stride: usize, pitch: usize| {
+            stride.is_multiple_of(pitch) && stride / pitch >= rows.count
+        };
         is_whole_rows(planes.destination_stride, rows.destination_stride)
             && is_whole_rows(planes.source_stride, rows.source_stride)
     });

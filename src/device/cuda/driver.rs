@@ -28,6 +28,8 @@ function_table! {
         cuDeviceGetName: unsafe extern "C" fn(*mut c_char, c_int, c_int) -> Code,
         cuDeviceTotalMem_v2: unsafe extern "C" fn(*mut usize, c_int) -> Code,
         cuDevicePrimaryCtxRetain: unsafe extern "C" fn(*mut usize, c_int) -> Code,
+        cuDevicePrimaryCtxGetState: unsafe extern "C" fn(c_int, *mut c_uint, *mut c_int) -> Code,
+        cuDevicePrimaryCtxSetFlags_v2: unsafe extern "C" fn(c_int, c_uint) -> Code,
         cuCtxGetCurrent: unsafe extern "C" fn(*mut usize) -> Code,
         cuCtxSetCurrent: unsafe extern "C" fn(usize) -> Code,
         cuMemGetInfo_v2: unsafe extern "C" fn(*mut usize, *mut usize) -> Code,
@@ -51,7 +53,8 @@ function_table! {
         cuStreamCreate: unsafe extern "C" fn(*mut usize, c_uint) -> Code,
         cuStreamDestroy_v2: unsafe extern "C" fn(usize) -> Code,
         cuStreamGetCtx: unsafe extern "C" fn(usize, *mut usize) -> Code,
-        cuStreamSynchronize: unsafe extern "C" fn(usize) -> Code,
+
+ cuStreamSynchronize: unsafe extern "C" fn(usize) -> Code,
         cuStreamWaitEvent: unsafe extern "C" fn(usize, usize, c_uint) -> Code,
         cuStreamWaitValue32_v2: unsafe extern "C" fn(usize, usize, u32, c_uint) -> Code,
         cuLaunchHostFunc:
@@ -118,8 +121,8 @@ impl Driver {
                 "there is no CUDA driver: libcuda.so.1 cannot be loaded"
             );
         };
-        // SAFETY: the symbol is read as a bare address.
         let find = |name: &CStr| {
+            // SAFETY: the symbol is read as a bare address.
             unsafe { library.get::<usize>(name.to_bytes_with_nul()) }
                 .ok()
                 .map(|s| *s)
