@@ -239,17 +239,19 @@ impl Decoder<'_> {
                 .filter(|member| !member.is(Type::POINTER_AND_OBJECT | Type::ATTACH))
         };
         // flang lists a descriptor, parts of it, and then its data, whose pointer comes first in it.
+        // flang 22 empties the first item, and lists what follows the pointer as the next.
         let descriptor_of = |pointer: &Item| {
             let mut candidates = plain()
-                .filter(|member| member.begin == pointer.base)
-                .filter_map(Item::range);
+                .filter(|member| {
+                    [0, POINTER_BYTES].contains(&member.begin.wrapping_sub(pointer.base))
+                })
+                .filter_map(|member| Range::between(pointer.base, member.range()?.end()));
             candidates
                 .find(|&range| pointer.is(Type::POINTER_AND_OBJECT) && is_flang_descriptor(range))
         };
-        let is_fortran = plain().any(|member| {
-            member
-                .range()
-                .is_some_and(|range| range.len() <= 512 && is_flang_descriptor(range))
+        let is_fortran = plain().any(|member| match member.range() {
+            Some(range) => range.len() <= 512 && is_flang_descriptor(range),
+            None => member.is(Type::ALWAYS),
         });
         let descriptors: SmallVec<[(usize, Range); 2]> = match is_fortran {
             true => members
