@@ -57,11 +57,12 @@ static void compare_device(struct program *program, const struct model *observer
     }
     for (int holder = 0; holder < HOLDER_COUNT; holder++) {
         struct attachment attachment = table->attachments[holder];
-        if (table->entry_of[pointer_cell(holder)] && !attachment.dangling) {
+        if (table->entry_of[pointer_cell(holder)] && attachment.pointee != REMOVED_TARGET) {
             void *target = &program->cells[target_cell(holder)];
             void *pointer;
             memcpy(&pointer, &device[pointer_cell(holder)], sizeof pointer);
-            CHECK_EQUAL(pointer, attachment.count ? observer->device_address(target) : target);
+            bool is_attached = attachment.pointee == DEVICE_TARGET;
+            CHECK_EQUAL(pointer, is_attached ? observer->device_address(target) : target);
         }
     }
 }

@@ -92,8 +92,7 @@ static bool is_defined(const struct program *program, const struct step *step) {
     bool may_map = presence == CONTAINED || may_create(program, step);
     struct attachment attachment = table->attachments[step->holder];
     /* The runtimes' own attach rules differ from each other, and so from the reference. */
-    bool may_attach = !program->stock_model && !attachment.dangling &&
-                      table->entry_of[pointer_cell(step->holder)];
+    bool may_attach = !program->stock_model && table->entry_of[pointer_cell(step->holder)];
     switch (step->operation) {
     case ENTER:
     case KERNEL:
@@ -106,9 +105,9 @@ static bool is_defined(const struct program *program, const struct step *step) {
     case MEMBER_KERNEL:
         return may_map && may_attach;
     case EXIT_MEMBER:
-        return attachment.count > 0;
+        return attachment.pointee != HOST_TARGET;
     case POINTER_KERNEL:
-        return presence == CONTAINED && attachment.count > 0 && !attachment.dangling;
+        return presence == CONTAINED && attachment.pointee == DEVICE_TARGET;
     default:
         return true;
     }

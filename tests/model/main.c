@@ -38,12 +38,6 @@ static void run_region(struct program *program, struct step step) {
     reference_exit(&program->reference, lifetime, step.clause, step.range);
 }
 
-static void reference_kernel(struct reference *table, enum clause clause, struct step step) {
-    reference_enter(table, STRUCTURED, clause, step.range);
-    reference_add(table, step.range, step.amount);
-    reference_exit(table, STRUCTURED, clause, step.range);
-}
-
 static void write_host(struct program *program, struct range range, double first_value) {
     for (int offset = 0; offset < range.count; offset++) {
         program->cells[range.first + offset] = first_value + offset;
@@ -77,7 +71,9 @@ static void run_step(struct program *program, struct step step) {
         break;
     case KERNEL:
         step.model->add(step.clause, host, bytes, step.amount);
-        reference_kernel(table, step.clause, step);
+        reference_enter(table, STRUCTURED, step.clause, step.range);
+        reference_add(table, step.range, step.amount);
+        reference_exit(table, STRUCTURED, step.clause, step.range);
         break;
     case UNNAMED_KERNEL:
         step.model->add_unnamed(host, 0, step.range.count - 1, step.amount);
@@ -86,16 +82,22 @@ static void run_step(struct program *program, struct step step) {
     case ENTER_MEMBER:
         step.model->enter_member(holder, bytes);
         reference_enter(table, DYNAMIC, TO, step.range);
-        reference_attach(table, step.holder);
+        reference_attach(table, step.model, step.holder);
         break;
     case EXIT_MEMBER:
         step.model->exit_member(holder, bytes);
-        reference_detach(table, step.holder);
+        if (step.model->detaches_on_exit) {
+            reference_detach(table, step.model, step.holder);
+        }
         reference_exit(table, DYNAMIC, FROM, step.range);
         break;
     case MEMBER_KERNEL:
         step.model->add_to_member(holder, bytes, step.amount);
-        reference_kernel(table, TOFROM, step);
+        reference_enter(table, STRUCTURED, TOFROM, step.range);
+        reference_attach(table, step.model, step.holder);
+        reference_add(table, step.range, step.amount);
+        reference_detach(table, step.model, step.holder);
+        reference_exit(table, STRUCTURED, TOFROM, step.range);
         break;
     case POINTER_KERNEL:
         step.model->add_through(holder, bytes, step.amount);

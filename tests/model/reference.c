@@ -43,20 +43,9 @@ int reference_entry_count(const struct reference *table) {
     return count;
 }
 
-static bool is_attached_pointer(const struct reference *table, int cell) {
-    for (int holder = 0; holder < HOLDER_COUNT; holder++) {
-        if (cell == pointer_cell(holder)) {
-            return table->attachments[holder].count > 0;
-        }
-    }
-    return false;
-}
-
+/* No copy changes where a pointer leads, on either side, so pointer cells stay undefined here. */
 static void copy(struct reference *table, enum clause direction, struct range range) {
     for (int cell = range.first; cell < end_of(range); cell++) {
-        if (is_attached_pointer(table, cell)) {
-            continue;
-        }
         if (direction == TO) {
             table->device[cell] = table->host[cell];
             table->bytes_to_device += sizeof(double);
@@ -80,9 +69,11 @@ static void destroy(struct reference *table, const struct entry *entry) {
     for (int holder = 0; holder < HOLDER_COUNT; holder++) {
         struct attachment *attachment = &table->attachments[holder];
         if (table->entry_of[pointer_cell(holder)] == entry) {
-            *attachment = (struct attachment){0};
-        } else if (table->entry_of[target_cell(holder)] == entry) {
-            attachment->dangling = attachment->count > 0;
+            *attachment = (struct attachment){.pointee = HOST_TARGET};
+        } else if (table->entry_of[target_cell(holder)] == entry &&
+                   attachment->pointee == DEVICE_TARGET) {
+            attachment->pointee = REMOVED_TARGET;
+            attachment->count = 0;
         }
     }
     for (int cell = entry->range.first; cell < end_of(entry->range); cell++) {
@@ -134,13 +125,19 @@ void reference_add(struct reference *table, struct range range, double amount) {
     }
 }
 
-void reference_attach(struct reference *table, int holder) {
-    table->attachments[holder].count++;
+void reference_attach(struct reference *table, const struct model *model, int holder) {
+    struct attachment *attachment = &table->attachments[holder];
+    attachment->pointee = DEVICE_TARGET;
+    attachment->restores |= model->restores_pointers;
+    attachment->count++;
 }
 
-void reference_detach(struct reference *table, int holder) {
+void reference_detach(struct reference *table, const struct model *model, int holder) {
     struct attachment *attachment = &table->attachments[holder];
-    if (--attachment->count == 0) {
-        attachment->dangling = false;
+    if (attachment->count > 0) {
+        attachment->count--;
+    }
+    if (attachment->count == 0 && (attachment->restores || model->restores_pointers)) {
+        *attachment = (struct attachment){.pointee = HOST_TARGET};
     }
 }

@@ -25,10 +25,14 @@ struct entry {
     int counts[2]; /* By `enum lifetime`. */
 };
 
+/* Where the device copy of a holder's pointer leads. */
+enum pointee { HOST_TARGET, DEVICE_TARGET, REMOVED_TARGET };
+
 struct attachment {
+    enum pointee pointee;
     int count;
-    /* The target's entry has gone since, so the device's pointer means nothing. */
-    bool dangling;
+    /* A model that restores pointers has attached this one. */
+    bool restores;
 };
 
 /* A cell whose value is undefined, such as device memory that was never written, holds NaN. */
@@ -61,7 +65,7 @@ void reference_exit(struct reference *table, enum lifetime lifetime, enum clause
                     struct range range);
 void reference_update(struct reference *table, enum clause clause, struct range range);
 void reference_add(struct reference *table, struct range range, double amount);
-void reference_attach(struct reference *table, int holder);
-void reference_detach(struct reference *table, int holder);
+void reference_attach(struct reference *table, const struct model *model, int holder);
+void reference_detach(struct reference *table, const struct model *model, int holder);
 
 #endif

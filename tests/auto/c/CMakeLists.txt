@@ -21,7 +21,8 @@ add_cases(auto_c CASES lifetimes_overlap kernel_maps_absent_data
   MOVES 2*${pairs}*${array} 2*${pairs}*${array})
 add_cases(auto_c CASES delete_clears_all_counts MOVES ${pairs}*${array} 0)
 add_cases(auto_c CASES delete_inside_region MOVES ${pairs}*${array} 4*${array} VALGRIND)
-add_cases(auto_c CASES absent_data_is_ignored absent_scalar MOVES 0 0)
+add_cases(auto_c CASES absent_data_is_ignored MOVES 0 0)
+add_cases(auto_c CASES absent_scalar)
 add_cases(auto_c CASES present_scalar MOVES ${pairs}*8 ${pairs}*8)
 add_cases(auto_c CASES finalize_copies_out EACH ${openmps} MOVES ${array} ${array})
 add_cases(auto_c CASES always_copies EACH ${openmps} MOVES 2*${array} 2*${array})
@@ -36,6 +37,7 @@ add_cases(auto_c CASES section_of_entry adjacent_sections unnamed_interior_point
 add_cases(auto_c CASES update_of_section exit_by_section MOVES ${pairs}*${array} ${pairs}*128)
 add_cases(auto_c CASES section_with_offset MOVES ${pairs}*128 ${pairs}*128)
 add_cases(auto_c CASES pointer_below_section MOVES 128 128)
+add_cases(auto_c CASES delete_by_empty_section EACH ${openmps} MOVES ${array} 0)
 add_cases(auto_c CASES empty_section_alone EACH ${models} MOVES 0 0)
 
 # pointer_members.c
@@ -49,7 +51,7 @@ add_cases(auto_c CASES attachments_are_counted)
 add_cases(auto_c CASES attach_and_detach_clauses detach_finalize_undoes_openmp EACH ${openmps})
 
 # openacc_clauses.c and openacc_routines.c
-add_cases(auto_c CASES no_create compute_constructs firstprivate_is_not_shared declare_in_function
+add_cases(auto_c CASES no_create compute_constructs declare_in_function
   acc_enter_routines acc_exit_routines map_data_by_hand EACH ${openmps} MOVES ${array} ${array})
 add_cases(auto_c CASES host_data_if_present acc_query_routines EACH ${openmps} MOVES 0 0)
 add_cases(auto_c CASES openacc_members_count_apart EACH ${openmps} MOVES 2*${array} 2*${array})
@@ -60,7 +62,7 @@ add_cases(auto_c CASES openacc_association EACH ${openmps})
 # openmp_clauses.c
 add_cases(auto_c CASES implicit_map_of_array use_device_addr map_and_use_device_ptr
   initial_device_is_the_host device_clause association_by_hand nowait_in_parallel_region
-  EACH ${openmps} MOVES ${array} ${array})
+  firstprivate_is_not_shared EACH ${openmps} MOVES ${array} ${array})
 add_cases(auto_c CASES implicit_map_of_partly_present_array EACH ${openmps} MOVES 128 128)
 add_cases(auto_c CASES one_count_per_construct EACH ${openmps} MOVES ${array} 0)
 add_cases(auto_c CASES openmp_members EACH ${openmps} MOVES 2*${array} 2*${array})
@@ -71,7 +73,7 @@ add_cases(auto_c CASES openmp_association EACH ${openmps})
 # llvm_clauses.c and mappers.c
 add_cases(auto_c CASES strided_update_from MOVES ${array} 16*8)
 add_cases(auto_c CASES strided_update_to MOVES ${array}+16*8 ${array})
-add_cases(auto_c CASES update_of_block MOVES ${array} 3*4*8)
+add_cases(auto_c CASES update_of_block MOVES ${array} 3*3*8)
 add_cases(auto_c CASES hold_survives_delete MOVES ${array} ${array})
 add_cases(auto_c CASES mapped_pointer MOVES 0 0)
 add_cases(auto_c CASES lambda_captures_pointer lambda_captures_reference member_function_maps_this)
@@ -96,7 +98,6 @@ add_cases(auto_c CASES acc_shutdown_and_restart MOVES 2*${array} ${array})
 add_cases(auto_c CASES exit_with_live_entry EACH ${models} MOVES ${array} 0 LIVE 1)
 add_cases(auto_c CASES each_device_has_a_table EACH ${openmps} MOVES 2*${array} 2*${array})
 add_cases(auto_c CASES runs_on_host EACH ${models} ENV OMP_TARGET_OFFLOAD=disabled MOVES 0 0)
-add_cases(auto_c CASES offloads_beside_host_openacc EACH ${openmps} ENV ACC_DEVICE_TYPE=host)
 
 # faults.c and llvm_faults.c
 set(error "copresent: error: .*")
@@ -117,10 +118,14 @@ add_cases(auto_globals CASES global_of_llvm global_of_openacc global_of_gcc_open
   linked_global_follows_its_entry EACH ${models})
 
 # Linked with libcopresent-auto, and started without `copresent run`.
-add_models_executable(auto_linked AUTO API GNU_SOURCES ${main} lifetimes.c explicit_calls.c)
+add_models_executable(auto_linked AUTO API GNU_SOURCES ${main} lifetimes.c devices.c
+  explicit_calls.c)
 set(linked DIRECT ENV COPRESENT_DEVICE=${COPRESENT_TEST_DEVICE})
 add_cases(auto_linked CASES hand_over MOVES ${pairs}*${array} ${pairs}*${array} ${linked})
 add_cases(auto_linked CASES calls_see_directives EACH llvm_openmp MOVES ${array} ${array} ${linked})
+# `copresent run --device` would override this variable.
+add_cases(auto_linked CASES offloads_beside_host_openacc EACH ${openmps} ${linked}
+  ACC_DEVICE_TYPE=host)
 
 add_models_executable(auto_explicit API GNU_SOURCES ${main} explicit_calls.c)
 add_cases(auto_explicit CASES calls_see_directives directives_see_calls share_is_harmless

@@ -5,7 +5,14 @@
 #include "lambdas.h"
 #include "models/cases.h"
 
+static void require_strides(void) {
+    if (__clang_major__ < 22) {
+        SKIP("clang 19 drops the stride of a section with one dimension");
+    }
+}
+
 TEST(strided_update_from) {
+    require_strides();
     ARRAY(values);
     openacc.enter(TO, values, BYTES);
     openacc.add(PRESENT, values, BYTES, 1);
@@ -15,6 +22,7 @@ TEST(strided_update_from) {
 }
 
 TEST(strided_update_to) {
+    require_strides();
     ARRAY(values);
     openacc.enter(TO, values, BYTES);
     ADD_TO_EACH(values, COUNT, 1)
@@ -29,10 +37,10 @@ TEST(update_of_block) {
     memcpy(rows, values, BYTES);
     openacc.enter(TO, rows, BYTES);
     openacc.add(PRESENT, (double *)rows, BYTES, 1);
-#pragma omp target update from(rows[2:3:1][1:4:1])
+#pragma omp target update from(rows[2:3:1][1:3:2])
     for (int row = 0; row < 8; row++) {
         for (int column = 0; column < 8; column++) {
-            bool is_in_block = row >= 2 && row < 5 && column >= 1 && column < 5;
+            bool is_in_block = row >= 2 && row < 5 && column % 2 == 1 && column < 7;
             CHECK_EQUAL(rows[row][column], 8 * row + column + is_in_block);
         }
     }

@@ -53,19 +53,6 @@ TEST_EACH_OPENMP(compute_constructs) {
     CHECK_ADDED(values, 3);
 }
 
-/* A firstprivate array is a copy of the host's, even while the array is present. */
-TEST_EACH_OPENMP(firstprivate_is_not_shared) {
-    ARRAY(values);
-    double seen = -1;
-    openmp->enter(TO, values, BYTES);
-    openmp->add(TOFROM, values, BYTES, 1);
-#pragma acc parallel num_gangs(1) firstprivate(values) copyout(seen)
-    seen = values[5];
-    CHECK_EQUAL(seen, 5);
-    openmp->exit(FROM, values, BYTES);
-    CHECK_ADDED(values, 1);
-}
-
 static void add_to_declared_local(const struct model *openmp, double *result) {
     double local[COUNT];
 #pragma acc declare create(local)

@@ -31,6 +31,19 @@ TEST_THIS_OPENMP(implicit_map_of_partly_present_array) {
     CHECK_ADDED_TO(values, 8, 16, 1);
 }
 
+/* A firstprivate array is a copy of the host's, even while the array is present. */
+TEST_THIS_OPENMP(firstprivate_is_not_shared) {
+    ARRAY(values);
+    double seen = -1;
+    openacc.enter(TO, values, BYTES);
+    openacc.add(PRESENT, values, BYTES, 1);
+#pragma omp target firstprivate(values) map(from: seen)
+    seen = values[5];
+    CHECK_EQUAL(seen, 5);
+    openacc.exit(FROM, values, BYTES);
+    CHECK_ADDED(values, 1);
+}
+
 TEST_THIS_OPENMP(one_count_per_construct) {
     ARRAY(values);
     double *low = values;

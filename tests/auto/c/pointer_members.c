@@ -94,9 +94,10 @@ TEST_PAIRS(attachments_are_counted) {
     first->enter(TO, &holder, sizeof holder);
     first->enter_member(&holder, BYTES);
     second->enter_member(&holder, BYTES);
-    second->exit_member(&holder, BYTES);
+    const struct model *detacher = second->detaches_on_exit ? second : first;
+    detacher->exit_member(&holder, BYTES);
     CHECK_EQUAL(pointer_on_device(first, &holder), first->device_address(values));
-    second->exit_member(&holder, BYTES);
+    detacher->exit_member(&holder, BYTES);
     CHECK_EQUAL(pointer_on_device(first, &holder), values);
     first->exit(RELEASE, &holder, sizeof holder);
 }

@@ -83,11 +83,20 @@ TEST_PAIRS(empty_section_of_entry) {
     second->add(TOFROM, &values[FIRST], 0, 100);
     second->update(FROM, &values[FIRST], 0);
     second->exit(FROM, &values[FIRST], 0);
-    second->exit(DELETE, values, 0);
     CHECK_PRESENT(values);
     CHECK_STALE(values);
     first->exit(FROM, values, BYTES);
     CHECK_ADDED(values, 1);
+}
+
+/* OpenACC ignores an empty section. To OpenMP, p[:0] means whatever p points into. */
+TEST_EACH_OPENMP(delete_by_empty_section) {
+    ARRAY(values);
+    openacc.enter(TO, values, BYTES);
+    openacc.exit(DELETE, values, 0);
+    CHECK_PRESENT(values);
+    openmp->exit(DELETE, values, 0);
+    CHECK_ABSENT(values);
 }
 
 TEST_EACH_MODEL(empty_section_alone) {

@@ -1,20 +1,31 @@
-! The directives of whichever model the cases are not written in. Each other_* file implements them.
+! The directives of whichever model the cases are not written in. The other_* files define them.
 module other_model
   use, intrinsic :: iso_c_binding, only: c_double, c_int, c_ptr
   implicit none
 
-  abstract interface
-    subroutine data_directive(values, count) bind(c)
+  ! Each is spelt out, as gfortran 12 can lose `value` in a `procedure(...)` declaration.
+  interface
+    ! Enters with a copy to the device.
+    subroutine other_enter(values, count) bind(c)
       import :: c_double, c_int
       integer(c_int), value :: count
       real(c_double) :: values(count)
     end subroutine
-  end interface
 
-  ! Enter with a copy to the device, leave with a copy back, and update the host.
-  procedure(data_directive), bind(c) :: other_enter, other_exit, other_update
+    ! Leaves with a copy to the host.
+    subroutine other_exit(values, count) bind(c)
+      import :: c_double, c_int
+      integer(c_int), value :: count
+      real(c_double) :: values(count)
+    end subroutine
 
-  interface
+    ! Updates the host.
+    subroutine other_update(values, count) bind(c)
+      import :: c_double, c_int
+      integer(c_int), value :: count
+      real(c_double) :: values(count)
+    end subroutine
+
     ! A kernel that copies in and out, unless the array is present.
     subroutine other_add(values, count, amount) bind(c)
       import :: c_double, c_int

@@ -43,6 +43,10 @@ struct model {
     bool has_delete_from;
     /* LLVM compiles `target data` to the calls of `enter data` and `exit data`. */
     bool has_structured_regions;
+    /* After GCC's last detach a device pointer has the host's value again; LLVM leaves it. */
+    bool restores_pointers;
+    /* clang 22 leaves the pointer out of the map list of `exit data`. */
+    bool detaches_on_exit;
 
     /* ALLOC, TO or ALWAYS_TO. */
     void (*enter)(enum clause clause, void *host, size_t bytes);

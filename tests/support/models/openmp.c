@@ -117,7 +117,13 @@ static void exit_member(struct holder *holder, size_t bytes) {
 
 static void add_to_member(struct holder *holder, size_t bytes, double amount) {
     size_t count = bytes / sizeof(double);
+#ifdef __clang__
 #pragma omp target map(holder[0:1], holder->values[0:count])
+#else
+    /* With both in one clause, GCC 12 gives the kernel the member's address for the struct's. */
+#pragma omp target data map(holder[0:1])
+#pragma omp target map(holder->values[0:count])
+#endif
     ADD_TO_EACH(holder->values, count, amount)
 }
 
@@ -181,10 +187,13 @@ static void read_device(void *destination, void *device, size_t bytes) {
 const struct model llvm_openmp = {
     .name = "llvm_openmp",
     .has_present = true,
+    .detaches_on_exit = __clang_major__ < 22,
 #else
 const struct model gcc_openmp = {
     .name = "gcc_openmp",
     .has_structured_regions = true,
+    .restores_pointers = true,
+    .detaches_on_exit = true,
 #endif
     .has_always = true,
     .enter = enter,
