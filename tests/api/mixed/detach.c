@@ -41,7 +41,9 @@ static void check_detach(runner *run, struct detached_task task, enum work work)
 }
 
 static void check_each_team(runner *run, enum waiter waiter, enum work work) {
-    for (int team_size = 0; team_size <= 2; team_size++) {
+    /* With no team, libomp's taskwait can miss a dependent task that is being released. */
+    int smallest = run == run_in_libomp && waiter == DEPENDENT_TASK ? 1 : 0;
+    for (int team_size = smallest; team_size <= 2; team_size++) {
         check_detach(run, (struct detached_task){.team_size = team_size, .waiter = waiter}, work);
     }
 }

@@ -103,9 +103,12 @@ TEST(share_beyond_what_a_runtime_has) {
         CHECK_REFUSED(copresent_enter(array_b + 1, BYTES, 0), COPRESENT_PARTIAL,
                       address_text(array_b + 1));
 
+        /* Two mappings that are neighbours on the device too cannot be told from one. */
         owner->enter(ALLOC, array_c, BYTES);
-        CHECK_REFUSED(copresent_share(array_b, 2 * BYTES), COPRESENT_PARTIAL,
-                      address_text(array_b));
+        if ((double *)owner->device_address(array_b) + COUNT != owner->device_address(array_c)) {
+            CHECK_REFUSED(copresent_share(array_b, 2 * BYTES), COPRESENT_PARTIAL,
+                          address_text(array_b));
+        }
         owner->exit(RELEASE, array_b, BYTES);
         owner->exit(RELEASE, array_c, BYTES);
     }
