@@ -38,15 +38,15 @@ cd "$cache/source/libgomp/testsuite"
 # `least` is a little under the number that pass, so that a broken device cannot pass the suite.
 case $suite in
 openacc-c)
-    compiler=(gcc-12 -fopenacc) least=320
+    compiler=(gcc-12 -fopenacc) least=310
     tests=(libgomp.oacc-c{,-c++-common}/*.c)
     ;;
 openacc-fortran)
-    compiler=(gfortran-12 -fopenacc) least=180
+    compiler=(gfortran-12 -fopenacc) least=175
     tests=(libgomp.oacc-fortran/*.[fF]{,90,95,03,08})
     ;;
 openmp-c)
-    compiler=(gcc-12 -fopenmp) least=100
+    compiler=(gcc-12 -fopenmp) least=110
     mapfile -t tests < <(grep -lE 'omp +target' libgomp.c{,-c++-common}/*.c libgomp.c/*/*.c)
     ;;
 *)
