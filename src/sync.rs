@@ -3,11 +3,17 @@
 #[cfg(not(loom))]
 pub use {
     crossbeam_utils::sync::ShardedLock,
-    std::sync::{Condvar, Mutex, MutexGuard, atomic::AtomicBool},
+    std::sync::{
+        Condvar, Mutex, MutexGuard,
+        atomic::{AtomicBool, AtomicU32},
+    },
 };
 
 #[cfg(loom)]
-pub use loom::sync::{Condvar, Mutex, MutexGuard, RwLock as ShardedLock, atomic::AtomicBool};
+pub use loom::sync::{
+    Condvar, Mutex, MutexGuard, RwLock as ShardedLock,
+    atomic::{AtomicBool, AtomicU32},
+};
 
 /// Why locking fails. The panic guard turns it into a status.
 pub const POISONED: &str = "an earlier panic left this table half changed";

@@ -2,13 +2,14 @@
 
 use std::ffi::{c_int, c_uint};
 
+use super::gnu_arrays::MapArrays;
 use super::originals::libgomp;
 use super::{acc_device, exit_with, gnu_data, gnu_kernel, or_exit};
 use crate::error::{Result, error};
 use crate::ops::Operation;
 use crate::ops::region::{self, Region};
 use crate::origin::{Action, Model};
-use crate::runtime::{ACC_ASYNC_SYNC, MapArrays};
+use crate::runtime::ACC_ASYNC_SYNC;
 
 const LAUNCH_ALL_DIMENSIONS: c_uint = 1 << 28 | 0b111;
 const LAUNCH_ASYNC_FOLLOWS: c_uint = 2 << 28 | 0xffff;

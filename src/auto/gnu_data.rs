@@ -1,12 +1,12 @@
 //! The data constructs of GCC's OpenACC and OpenMP, once their device is known.
 
+use super::gnu_arrays::MapArrays;
 use super::gnu_list::{Decoded, Kind, decode};
 use super::tasks;
 use crate::error::Result;
 use crate::ops::region::{self, Region};
 use crate::ops::{MapList, Operation};
 use crate::origin::{Action, Model};
-use crate::runtime::MapArrays;
 use crate::table::Count;
 
 /// Opens a data region, and writes back the addresses that `use_device` asks for.
@@ -15,7 +15,7 @@ use crate::table::Count;
 /// The arrays must be a map list that GCC made.
 pub unsafe fn open_region(op: Operation, arrays: MapArrays) -> Result<Region> {
     // SAFETY: the caller vouches for the list.
-    let Decoded { items, list } = unsafe { decode(arrays, op.origin) }?;
+    let Decoded { items, list } = decode(unsafe { arrays.columns() }, op.origin)?;
     tasks::wait_for_earlier(&op, &list);
     let mut region = Region::default();
     let mapped = region.map(op, list)?;
@@ -44,7 +44,7 @@ pub fn close_region(model: Model) -> Result<()> {
 /// The arrays must be a map list that GCC made.
 pub unsafe fn standalone(op: &Operation, arrays: MapArrays) -> Result<()> {
     // SAFETY: the caller vouches for the list.
-    let Decoded { list, .. } = unsafe { decode(arrays, op.origin) }?;
+    let Decoded { list, .. } = decode(unsafe { arrays.columns() }, op.origin)?;
     perform(op, &list)
 }
 

@@ -2,19 +2,17 @@
 
 use smallvec::SmallVec;
 
+use super::gnu_arrays::{Columns, MapArrays, OwnedMap};
 use super::gnu_list::{Decoded, Item, Kind, decode};
+use super::gnu_plans::Plan;
 use super::gnu_privates::Privates;
 use super::tasks;
 use crate::device::host;
 use crate::error::Result;
 use crate::observe;
-use crate::ops::{Flags, Mapped, Operation};
+use crate::ops::{Flags, MapList, Mapped, Operation};
 use crate::range::{POINTER_BYTES, Range};
-use crate::runtime::MapArrays;
 use crate::table::Count;
-
-/// The kind whose address is itself the kernel's argument.
-const BY_VALUE: u16 = 13;
 
 /// What the kernel gets for an item.
 #[derive(Clone, Copy, PartialEq)]
@@ -128,22 +126,55 @@ impl Translator<'_> {
 #[inline]
 pub unsafe fn run(op: &Operation, arrays: MapArrays, launch: impl FnOnce(MapArrays)) -> Result<()> {
     // SAFETY: the caller vouches for the list.
-    let decoded = unsafe { decode(arrays, op.origin) }?;
+    let given = unsafe { arrays.columns() };
+    if let Some(mut plan) = Plan::take(op, given) {
+        tasks::wait_for_earlier(op, &plan.list);
+        if !op.env.has_twins() && op.reenter(&plan.list, &plan.mapped)? {
+            start(
+                op,
+                &plan.list,
+                &plan.mapped,
+                plan.rewritten.arrays(),
+                launch,
+            )?;
+            op.leave(&plan.list, &plan.mapped)?;
+            plan.keep();
+            return Ok(());
+        }
+    }
+    run_unplanned(op, given, launch)
+}
+
+#[inline]
+fn start(
+    op: &Operation,
+    list: &MapList,
+    mapped: &Mapped,
+    arrays: MapArrays,
+    launch: impl FnOnce(MapArrays),
+) -> Result<()> {
+    // A kernel of LLVM's on another GPU leaves that one's context behind.
+    op.env.device.backend.activate()?;
+    let _span = observe::kernel(op, list, mapped);
+    launch(arrays);
+    Ok(())
+}
+
+#[inline(never)]
+fn run_unplanned(op: &Operation, given: Columns, launch: impl FnOnce(MapArrays)) -> Result<()> {
+    let decoded = decode(given, op.origin)?;
     tasks::wait_for_earlier(op, &decoded.list);
     let mapped = op.enter(&decoded.list, Count::Structured)?;
-    let device_pointers = || {
-        decoded
-            .items
-            .iter()
-            .filter(|item| item.kind == Kind::DevicePointer && item.address != 0)
-            .map(|item| match item.size {
-                POINTER_BYTES => host::read_pointer(item.address),
-                _ => item.address,
-            })
-    };
+    let device_pointers: SmallVec<[usize; 2]> = decoded
+        .items
+        .iter()
+        .filter_map(Item::device_pointer)
+        .collect();
     let twins = op.env.twin_entries();
     op.wait_for_entries(&twins)?;
-    device_pointers().try_for_each(|device| op.wait_for_device_address(device))?;
+    device_pointers
+        .iter()
+        .try_for_each(|&device| op.wait_for_device_address(device))?;
 
     let mut translator = Translator {
         op,
@@ -152,54 +183,33 @@ pub unsafe fn run(op: &Operation, arrays: MapArrays, launch: impl FnOnce(MapArra
         arguments: SmallVec::new(),
         privates: Privates::default(),
     };
-    for i in 0..arrays.count {
+    for i in 0..decoded.items.len() {
         let argument = translator.translate(i)?;
         translator.arguments.push(argument);
     }
     let block = translator.privates.upload(op)?;
-    let mut addresses: SmallVec<[usize; 16]> = SmallVec::with_capacity(arrays.count);
-    let mut kinds: SmallVec<[u16; 16]> = SmallVec::with_capacity(arrays.count);
-    let mut sizes: SmallVec<[usize; 16]> = SmallVec::with_capacity(arrays.count);
-    for (i, (argument, item)) in translator.arguments.iter().zip(&decoded.items).enumerate() {
-        let (address, kind, size) = match *argument {
-            Argument::Device(device) => (device, BY_VALUE, 0),
-            Argument::Private(offset) => (
-                block.as_ref().map_or(0, |block| block.memory.start()) + offset,
-                BY_VALUE,
-                0,
-            ),
-            // SAFETY: the array has `count` elements.
-            Argument::Unchanged => (item.address, unsafe { *arrays.kinds.add(i) }, item.size),
-        };
-        addresses.push(address);
-        kinds.push(kind);
-        sizes.push(size);
+    let privates = block.as_ref().map_or(0, |block| block.memory.start());
+    let mut rewritten = OwnedMap::from(given);
+    for (i, argument) in translator.arguments.iter().enumerate() {
+        match *argument {
+            Argument::Device(device) => rewritten.pass_by_value(i, device),
+            Argument::Private(offset) => rewritten.pass_by_value(i, privates + offset),
+            Argument::Unchanged => {}
+        }
     }
+    start(op, &decoded.list, &mapped, rewritten.arrays(), launch)?;
 
-    // A kernel of LLVM's on another GPU leaves that one's context behind.
-    op.env.device.backend.activate()?;
-    let span = observe::kernel(op, &decoded.list, &mapped);
-    launch(MapArrays {
-        count: arrays.count,
-        addresses: addresses.as_mut_ptr(),
-        sizes: sizes.as_mut_ptr(),
-        kinds: kinds.as_mut_ptr(),
-    });
-    drop(span);
-
-    let has_unlisted = block.is_some() || !twins.is_empty() || device_pointers().next().is_some();
-    let work = if has_unlisted {
-        op.record_work()?
-    } else {
-        None
-    };
-    if let Some(work) = &work {
-        op.env.add_work(work, &twins);
-        block
+    let has_unlisted = block.is_some() || !twins.is_empty() || !device_pointers.is_empty();
+    if has_unlisted && let Some(work) = op.record_work()? {
+        op.env.add_work(&work, &twins);
+        block.inspect(|block| block.pending.lock().add(work.clone()));
+        device_pointers
             .iter()
-            .for_each(|block| block.pending.lock().add(work.clone()));
-        device_pointers().for_each(|device| op.env.add_work_on_device(work, device));
+            .for_each(|&device| op.env.add_work_on_device(&work, device));
     }
-
-    op.leave(&decoded.list, &mapped)
+    op.leave(&decoded.list, &mapped)?;
+    if mapped.is_repeatable && !has_unlisted {
+        Plan::new(op, given, decoded.list, mapped, rewritten).keep();
+    }
+    Ok(())
 }

@@ -2,12 +2,12 @@
 
 use smallvec::SmallVec;
 
+use super::gnu_arrays::Columns;
 use crate::device::host;
 use crate::error::{Result, fail};
 use crate::ops::{Clause, Flags, Link, LinkFlags, MapList};
 use crate::origin::{Action, Model, Origin};
 use crate::range::{POINTER_BYTES, Range};
-use crate::runtime::MapArrays;
 
 /// Absent data of a kernel up to this size is a scalar, which libgomp packs with the others.
 pub const MAX_SCALAR_BYTES: usize = 16;
@@ -93,13 +93,21 @@ impl Item {
         host::read_pointer(self.address).wrapping_add(self.size)
     }
 
+    /// The device address that a `deviceptr` item stands for.
+    pub fn device_pointer(&self) -> Option<usize> {
+        (self.kind == Kind::DevicePointer && self.address != 0).then(|| match self.size {
+            POINTER_BYTES => host::read_pointer(self.address),
+            _ => self.address,
+        })
+    }
+
     fn is_link(&self) -> bool {
         matches!(self.kind, Kind::Attach | Kind::Detach { .. })
     }
 }
 
 pub struct Decoded {
-    pub items: SmallVec<[Item; 16]>,
+    pub items: SmallVec<[Item; 12]>,
     pub list: MapList,
 }
 
@@ -113,20 +121,10 @@ fn forced(code: u16, origin: Origin) -> Flags {
     }
 }
 
-/// # Safety
-/// The arrays must be a map list that GCC made.
-#[inline]
-pub unsafe fn decode(arrays: MapArrays, origin: Origin) -> Result<Decoded> {
-    let mut items: SmallVec<[Item; 16]> = SmallVec::with_capacity(arrays.count);
-    for i in 0..arrays.count {
-        // SAFETY: each array has `count` elements.
-        let (address, size, code) = unsafe {
-            (
-                *arrays.addresses.add(i),
-                *arrays.sizes.add(i),
-                *arrays.kinds.add(i),
-            )
-        };
+pub fn decode(given: Columns, origin: Origin) -> Result<Decoded> {
+    let mut items: SmallVec<[Item; 12]> = SmallVec::with_capacity(given.kinds.len());
+    for i in 0..given.kinds.len() {
+        let (address, size, code) = (given.addresses[i], given.sizes[i], given.kinds[i]);
         let kind = match Kind::decode(code) {
             Some(Kind::Data(flags)) => Kind::Data(flags | forced(code, origin)),
             Some(kind) => kind,
@@ -154,7 +152,7 @@ pub unsafe fn decode(arrays: MapArrays, origin: Origin) -> Result<Decoded> {
         list,
         members_left: 0,
     };
-    for i in 0..arrays.count {
+    for i in 0..given.kinds.len() {
         // An optional argument that is not there has a null address.
         if decoder.items[i].address != 0 {
             decoder.items[i].clause = decoder.item(i)?.map(|clause| decoder.list.push(clause));
@@ -169,7 +167,7 @@ pub unsafe fn decode(arrays: MapArrays, origin: Origin) -> Result<Decoded> {
 
 struct Decoder {
     origin: Origin,
-    items: SmallVec<[Item; 16]>,
+    items: SmallVec<[Item; 12]>,
     list: MapList,
     /// Above zero inside a struct's group.
     members_left: usize,
@@ -186,6 +184,11 @@ impl Decoder {
             )),
             // OpenACC counts nothing for an empty section; OpenMP counts what it points into.
             Kind::Data(_) if self.origin.action != Action::Kernel => None,
+            Kind::ZeroLength(_)
+                if self.origin.model == Model::OpenAcc && self.origin.action != Action::Kernel =>
+            {
+                None
+            }
             Kind::Data(flags) | Kind::ZeroLength(flags) => Clause::pointer(item.address, flags),
             Kind::UseDevice { if_present } => {
                 let required = !if_present && self.origin.model == Model::OpenAcc;

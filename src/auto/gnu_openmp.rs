@@ -2,20 +2,17 @@
 
 use std::ffi::{c_int, c_uint};
 
+use super::gnu_arrays::{MapArrays, OwnedMap};
 use super::originals::{TargetStandalone, libgomp};
 use super::{acc_device, gnu_data, gnu_kernel, images, is_switched_off, or_exit, tasks};
-use crate::device::host;
 use crate::error::Result;
 use crate::ops::region::{self, Region};
 use crate::ops::{Operation, environment};
 use crate::origin::{Action, Model, Origin};
-use crate::range::Range;
-use crate::runtime::MapArrays;
 
 const DEFAULT_DEVICE: c_int = -1;
 const NOWAIT: c_uint = 1;
 const EXIT_DATA: c_uint = 2;
-const FIRSTPRIVATE: u8 = 12;
 /// In a kernel's launch arguments: the value is in the next word.
 const VALUE_FOLLOWS: usize = 1 << 7;
 
@@ -36,54 +33,6 @@ fn operation(device: c_int, action: Action, caller: usize) -> Result<Option<(Ope
     Ok(Some((op, gnu.openmp_number(env.device))))
 }
 
-/// A map list that outlives its caller, with its firstprivate data.
-struct Kept {
-    addresses: Vec<usize>,
-    sizes: Vec<usize>,
-    kinds: Vec<u16>,
-    _firstprivate: Vec<Vec<u8>>,
-}
-
-impl Kept {
-    /// # Safety
-    /// The arrays must be a map list that GCC made.
-    unsafe fn new(arrays: MapArrays) -> Self {
-        // SAFETY: each array has `count` elements.
-        let (mut addresses, sizes, kinds): (Vec<_>, Vec<_>, Vec<_>) = (0..arrays.count)
-            .map(|i| unsafe {
-                (
-                    *arrays.addresses.add(i),
-                    *arrays.sizes.add(i),
-                    *arrays.kinds.add(i),
-                )
-            })
-            .collect();
-        let mut firstprivate = Vec::new();
-        for i in (0..arrays.count).filter(|&i| kinds[i] as u8 == FIRSTPRIVATE) {
-            if let Some(range) = Range::between(addresses[i], addresses[i] + sizes[i]) {
-                let copy = host::with_bytes(range, <[u8]>::to_vec);
-                addresses[i] = copy.as_ptr() as usize;
-                firstprivate.push(copy);
-            }
-        }
-        Self {
-            addresses,
-            sizes,
-            kinds,
-            _firstprivate: firstprivate,
-        }
-    }
-
-    fn arrays(&mut self) -> MapArrays {
-        MapArrays {
-            count: self.addresses.len(),
-            addresses: self.addresses.as_mut_ptr(),
-            sizes: self.sizes.as_mut_ptr(),
-            kinds: self.kinds.as_mut_ptr(),
-        }
-    }
-}
-
 /// Runs a construct once its dependences are met. libgomp would do `nowait` on the spot too, but
 /// its wait ignores `detach`; a task of our own waits properly.
 ///
@@ -101,12 +50,12 @@ unsafe fn after_dependences(
     let libgomp = libgomp()?;
     // SAFETY: the caller vouches for both.
     unsafe {
-        let mut kept = Kept::new(arrays);
+        let mut kept = OwnedMap::with_firstprivates(arrays.columns());
         if flags & NOWAIT == 0 || !libgomp.runtime.in_parallel_region() {
             (libgomp.original.GOMP_taskwait_depend)(depend);
             return construct(kept.arrays());
         }
-        let ticket = tasks::announce_gnu(kept.addresses.clone());
+        let ticket = tasks::announce_gnu(kept.columns().addresses.to_vec());
         libgomp.runtime.spawn_task(depend, false, move |_| {
             ticket.run(|| or_exit(|| construct(kept.arrays())))
         });

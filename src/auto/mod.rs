@@ -8,10 +8,12 @@
 mod acc_constructs;
 mod acc_device;
 mod acc_routines;
+mod gnu_arrays;
 mod gnu_data;
 mod gnu_kernel;
 mod gnu_list;
 mod gnu_openmp;
+mod gnu_plans;
 mod gnu_privates;
 mod images;
 mod llvm_constructs;

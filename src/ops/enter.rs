@@ -22,17 +22,21 @@ pub(super) struct Held {
 
 /// What a list was mapped to, clause by clause.
 #[derive(Default)]
-pub struct Mapped(pub(super) SmallVec<[Option<Held>; 16]>);
+pub struct Mapped {
+    pub(super) held: SmallVec<[Option<Held>; 8]>,
+    /// Whether all was present and nothing was attached, so that `reenter` may be tried.
+    pub is_repeatable: bool,
+}
 
 impl Mapped {
     /// `None` if the clause allowed its data to be absent, and it is.
     #[inline]
     pub fn entry(&self, clause: usize) -> Option<&Arc<Entry>> {
-        self.0[clause].as_ref().map(|held| &held.entry)
+        self.held[clause].as_ref().map(|held| &held.entry)
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> + Clone {
-        self.0.iter().flatten().map(|held| &held.entry)
+        self.held.iter().flatten().map(|held| &held.entry)
     }
 }
 
@@ -53,18 +57,13 @@ fn take_count(
     Ok(Some(count))
 }
 
-/// Whether the entry is only being kept, so that its data counts as absent from the device.
-fn is_dormant(entry: &Entry, state: &State<Resources>) -> bool {
-    entry.owner == Owner::Table && !state.counts.is_referenced()
-}
-
 impl Operation {
     /// `count` is structured or dynamic. The result of a structured enter goes to `leave`.
     pub fn enter(&self, list: &MapList, count: Count) -> Result<Mapped> {
         self.prepare()?;
         let mut mapped = Mapped::default();
         let is_complete = count == Count::Structured && self.hold_present(list, &mut mapped);
-        mapped.0.resize_with(list.clauses.len(), || None);
+        mapped.held.resize_with(list.clauses.len(), || None);
         let mut admission = Admission {
             op: self,
             count,
@@ -86,11 +85,14 @@ impl Operation {
             admission.abandon(&mapped);
             return Err(failure);
         }
-        for (clause, held) in list.clauses.iter().zip(&mapped.0) {
+        for (clause, held) in list.clauses.iter().zip(&mapped.held) {
             if let Some(held) = held.as_ref().filter(|_| clause.has(Flags::ESCAPES)) {
                 held.entry.note_escape();
             }
         }
+        mapped.is_repeatable = is_complete
+            && list.links.is_empty()
+            && mapped.held.iter().flatten().all(Held::is_structured);
         observe::used(self, list, &mapped);
         if count == Count::Dynamic {
             self.mark_pending(mapped.entries())?;
@@ -104,37 +106,84 @@ impl Operation {
         self.import_globals()
     }
 
-    /// The path of a kernel whose data is present: the thread's cache, and each entry's own lock.
-    /// Returns whether that has settled every clause.
+    /// The path of a kernel whose data is present: the thread's cache, and no lock. Returns whether
+    /// that has settled every clause.
     #[inline]
     fn hold_present(&self, list: &MapList, mapped: &mut Mapped) -> bool {
-        let table = &self.env.table;
         let mut is_complete = true;
         self.env.with_cache(|cache| {
             for clause in &list.clauses {
-                // Most scalars are absent, which no cache can tell.
-                let is_scalar =
-                    clause.flags & (Flags::IF_PRESENT | Flags::POINTER) == Flags::IF_PRESENT;
-                if is_scalar && !runtime::any_registered() && table.is_vacant(clause.range) {
-                    mapped.0.push(None);
+                if self.is_absent_scalar(clause) {
+                    mapped.held.push(None);
                     continue;
                 }
-                let entry = cache.find(table, clause.range, Arc::clone);
-                let held = entry
-                    .filter(|_| !clause.has(Flags::ALWAYS))
-                    .and_then(|entry| {
-                        let mut state =
-                            entry.settled().filter(|state| !is_dormant(&entry, state))?;
-                        let count =
-                            take_count(clause, &mut state, Count::Structured, false).ok()?;
-                        drop(state);
-                        Some(Held { entry, count })
-                    });
+                let entry = cache.find(&self.env.table, clause.range, Arc::clone);
+                let held = entry.and_then(|entry| Held::without_copy(clause, entry));
                 is_complete &= held.is_some();
-                mapped.0.push(held);
+                mapped.held.push(held);
             }
         });
         is_complete
+    }
+
+    /// Most scalars are absent, which no cache can tell.
+    #[inline]
+    fn is_absent_scalar(&self, clause: &Clause) -> bool {
+        clause.flags & (Flags::IF_PRESENT | Flags::POINTER) == Flags::IF_PRESENT
+            && !runtime::any_registered()
+            && self.env.table.is_vacant(clause.range)
+    }
+
+    /// Enters a list again after `leave`, if it would get just the same entries.
+    #[inline]
+    pub fn reenter(&self, list: &MapList, mapped: &Mapped) -> Result<bool> {
+        debug_assert!(mapped.is_repeatable);
+        self.prepare()?;
+        let is_as_before = |(clause, held): &(&Clause, &Option<Held>)| match held {
+            Some(held) => held.entry.pin(),
+            None => self.is_absent_scalar(clause),
+        };
+        let pinned = list
+            .clauses
+            .iter()
+            .zip(&mapped.held)
+            .take_while(is_as_before)
+            .count();
+        let outcome = match pinned == list.clauses.len() {
+            true => self.wait_for_entries(mapped.entries()).map(|()| true),
+            false => Ok(false),
+        };
+        if matches!(outcome, Ok(true)) {
+            observe::used(self, list, mapped);
+        } else {
+            for held in mapped.held[..pinned].iter().flatten() {
+                self.lower(&held.entry, Count::Structured, false)?;
+            }
+        }
+        outcome
+    }
+}
+
+impl Held {
+    /// `None` if the clause may have something to copy in.
+    #[inline]
+    fn without_copy(clause: &Clause, entry: Arc<Entry>) -> Option<Self> {
+        if !clause.has(Flags::ALWAYS | Flags::SPAN | Flags::CARRIER) {
+            return entry.pin().then_some(Self {
+                entry,
+                count: Some(Count::Structured),
+            });
+        }
+        let mut state = entry
+            .settled()
+            .filter(|state| !clause.has(Flags::ALWAYS) && !entry.is_dormant(state))?;
+        let count = take_count(clause, &mut state, Count::Structured, false).ok()?;
+        drop(state);
+        Some(Self { entry, count })
+    }
+
+    pub fn is_structured(&self) -> bool {
+        self.count == Some(Count::Structured)
     }
 }
 
@@ -167,13 +216,13 @@ struct Admission<'a> {
 impl Admission<'_> {
     fn run(&mut self, list: &MapList, mapped: &mut Mapped) -> Result<()> {
         let mut order: SmallVec<[usize; 16]> = (0..list.clauses.len())
-            .filter(|&i| mapped.0[i].is_none())
+            .filter(|&i| mapped.held[i].is_none())
             .collect();
 
         order.sort_unstable_by_key(|&i| list.clauses[i].order());
         for &i in &order {
             let clause = &list.clauses[i];
-            mapped.0[i] = self.admit(clause)?;
+            mapped.held[i] = self.admit(clause)?;
             if let Some(entry) = mapped.entry(i) {
                 self.copy_in(clause, entry)?;
             }
@@ -191,8 +240,8 @@ impl Admission<'_> {
             .for_each(|claim| claim.entry.publish());
         for i in order {
             let clause = &list.clauses[i];
-            if mapped.0[i].is_none() && clause.has(Flags::POINTER) {
-                mapped.0[i] = self.hold_section(clause)?;
+            if mapped.held[i].is_none() && clause.has(Flags::POINTER) {
+                mapped.held[i] = self.hold_section(clause)?;
             }
         }
         Ok(())
@@ -244,7 +293,7 @@ impl Admission<'_> {
             return Ok(None);
         };
         let is_reference = !clause.has(Flags::SPAN | Flags::CARRIER);
-        if claim.is_none() && is_reference && is_dormant(&entry, &state) {
+        if claim.is_none() && is_reference && entry.is_dormant(&state) {
             state.claim();
             self.claims.push(Claim {
                 entry: entry.clone(),
@@ -481,7 +530,7 @@ impl Admission<'_> {
                 .iter()
                 .any(|claim| Arc::ptr_eq(&claim.entry, &held.entry))
         };
-        let (ours, others): (Vec<_>, Vec<_>) = mapped.0.iter().flatten().partition(is_claimed);
+        let (ours, others): (Vec<_>, Vec<_>) = mapped.held.iter().flatten().partition(is_claimed);
         for held in ours {
             held.count
                 .inspect(|&count| held.entry.state().counts.lower(count, false));

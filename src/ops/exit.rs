@@ -26,7 +26,23 @@ impl Operation {
     /// Ends what a structured `enter` began. After a failure it is still open.
     #[inline]
     pub fn leave(&self, list: &MapList, mapped: &Mapped) -> Result<()> {
-        self.depart(list, mapped, 0..list.clauses.len())
+        // Queued work must be noted on an entry before another thread can remove it.
+        self.mark_pending(mapped.entries())?;
+        let is_done = |(clause, held): &(&Clause, &Option<Held>)| {
+            held.as_ref().is_none_or(|held| {
+                held.is_structured() && !clause.has(Flags::ALWAYS) && held.entry.unpin()
+            })
+        };
+        let done = list
+            .clauses
+            .iter()
+            .zip(&mapped.held)
+            .take_while(is_done)
+            .count();
+        if done == list.clauses.len() && list.links.is_empty() {
+            return Ok(());
+        }
+        self.depart(list, mapped, done..list.clauses.len())
     }
 
     /// Lowers the dynamic count of whatever is present.
@@ -35,7 +51,7 @@ impl Operation {
         let mut order: SmallVec<[usize; 16]> = (0..list.clauses.len()).collect();
         order.sort_unstable_by_key(|&i| list.clauses[i].order());
         let mut mapped = Mapped::default();
-        mapped.0.resize_with(order.len(), || None);
+        mapped.held.resize_with(order.len(), || None);
         let mut last_counted = None;
         for &i in &order {
             let clause = &list.clauses[i];
@@ -50,9 +66,11 @@ impl Operation {
                 (!(repeated && list.once_per_entry) || clause.has(Flags::FINALIZE))
                     .then_some(clause.count(Count::Dynamic))
             };
-            mapped.0[i] = Some(Held { entry, count });
+            mapped.held[i] = Some(Held { entry, count });
         }
         self.check_detachable(list)?;
+        // Whatever the queue has been given so far may use what is about to go.
+        self.mark_pending(mapped.entries())?;
         self.depart(list, &mapped, order.into_iter())
     }
 
@@ -97,25 +115,28 @@ impl Operation {
         order: impl Iterator<Item = usize>,
     ) -> Result<()> {
         let clauses = || {
-            (list.clauses.iter().zip(&mapped.0))
+            (list.clauses.iter().zip(&mapped.held))
                 .filter_map(|(clause, held)| Some((clause, held.as_ref()?)))
         };
         let copy_out =
             |(clause, held): (&Clause, &Held)| match clause.range.intersection(held.entry.host) {
-                Some(range) => self.transfer(&held.entry, range, Route::ToHost, false),
+                Some(range) => {
+                    self.transfer(&held.entry, range, Route::ToHost, false)?;
+                    self.mark_pending([&held.entry])
+                }
                 None => Ok(()),
             };
         clauses()
             .filter(|(clause, _)| clause.flags.contains(Flags::TO_HOST | Flags::ALWAYS))
             .try_for_each(copy_out)?;
 
-        let mut lowered: SmallVec<[Lowered; 16]> = SmallVec::new();
+        let mut lowered: SmallVec<[Lowered; 8]> = SmallVec::new();
         let mut unreferenced: SmallVec<[&Arc<Entry>; 4]> = SmallVec::new();
         for i in order {
             let Some(Held {
                 entry,
                 count: Some(count @ (Count::Structured | Count::Dynamic)),
-            }) = &mapped.0[i]
+            }) = &mapped.held[i]
             else {
                 continue;
             };
@@ -142,9 +163,7 @@ impl Operation {
         }
 
         let mut orphans = Orphans::new();
-        if unreferenced.is_empty() {
-            self.mark_pending(mapped.entries())?;
-        } else {
+        if !unreferenced.is_empty() {
             unreferenced.sort_unstable_by_key(|entry| entry.host.start());
             let is_last = |(clause, held): &(&Clause, &Held)| {
                 clause.flags & (Flags::TO_HOST | Flags::ALWAYS) == Flags::TO_HOST
@@ -159,7 +178,6 @@ impl Operation {
                     .filter(|entry| entry.state().counts.is_zero())
             };
             let prepared = (clauses().filter(is_last).try_for_each(copy_out))
-                .and_then(|()| self.mark_pending(mapped.entries()))
                 .and_then(|()| going().try_for_each(|entry| self.env.withdraw(entry)));
             if let Err(failure) = prepared {
                 self.reinstate(&lowered, &unreferenced);
@@ -189,7 +207,7 @@ impl Operation {
     /// By address, since a struct may have absorbed the carrier meanwhile.
     #[inline]
     fn release_carriers(&self, list: &MapList, mapped: &Mapped) -> Result<()> {
-        for (clause, held) in list.clauses.iter().zip(&mapped.0) {
+        for (clause, held) in list.clauses.iter().zip(&mapped.held) {
             if held
                 .as_ref()
                 .is_some_and(|held| held.count == Some(Count::Carrier))

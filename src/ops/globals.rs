@@ -125,10 +125,17 @@ impl Environment {
         self.twins().into_iter().map(|twin| twin.entry).collect()
     }
 
+    #[inline]
+    pub fn has_twins(&self) -> bool {
+        self.imports.any_special.load(Ordering::Acquire) && !self.imports.twins.read().is_empty()
+    }
+
+    #[inline]
     fn twins(&self) -> Vec<Twin> {
-        match self.imports.any_special.load(Ordering::Acquire) {
-            true => self.imports.twins.read().clone(),
-            false => Vec::new(),
+        if self.has_twins() {
+            self.imports.twins.read().clone()
+        } else {
+            Vec::new()
         }
     }
 }

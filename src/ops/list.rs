@@ -147,7 +147,7 @@ pub struct Link {
 
 #[derive(Debug, Default)]
 pub struct MapList {
-    pub clauses: SmallVec<[Clause; 16]>,
+    pub clauses: SmallVec<[Clause; 8]>,
     pub links: SmallVec<[Link; 2]>,
     /// OpenMP counts an entry once for a construct; OpenACC counts each clause.
     pub once_per_entry: bool,

@@ -21,15 +21,6 @@ const ACC_DEVICE_RADEON: c_int = 8;
 const ACC_NO_FLAGS: c_int = !0;
 const MAP_USE_DEVICE_PTR_IF_PRESENT: u16 = 16;
 
-/// A map list as GCC passes it.
-#[derive(Clone, Copy)]
-pub struct MapArrays {
-    pub count: usize,
-    pub addresses: *mut usize,
-    pub sizes: *mut usize,
-    pub kinds: *mut u16,
-}
-
 type TaskFunction = unsafe extern "C" fn(*mut c_void);
 
 function_table! {

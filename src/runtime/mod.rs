@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 pub use borrower::Borrower;
-pub use gnu::{ACC_ASYNC_SYNC, Gnu, MapArrays};
+pub use gnu::{ACC_ASYNC_SYNC, Gnu};
 pub use llvm::Llvm;
 pub use registered::{Registered, any_registered, copresent_runtime_info, register, unregister};
 

@@ -2,10 +2,10 @@
 
 use std::sync::atomic::Ordering;
 
-use super::{Attachments, Counts};
+use super::{Attachments, Count, Counts};
 use crate::origin::{Action, Model, Origin, Site};
 use crate::range::Range;
-use crate::sync::{AtomicBool, Condvar, Mutex, MutexGuard, POISONED};
+use crate::sync::{AtomicBool, AtomicU32, Condvar, Mutex, MutexGuard, POISONED};
 
 /// Whose device memory an entry uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +64,8 @@ impl<P> State<P> {
     }
 }
 
+const CLOSED: u32 = u32::MAX;
+
 pub struct Entry<P> {
     pub host: Range,
     pub device: Range,
@@ -75,6 +77,9 @@ pub struct Entry<P> {
     /// Lookups answer from visible entries alone, so clearing this invalidates every cache.
     visible: AtomicBool,
     escaped: AtomicBool,
+    /// Structured references that were taken without the lock, or `CLOSED`. Locking the state moves
+    /// them into its counts, so while there can be any, nothing else about the entry changes.
+    pins: AtomicU32,
     state: Mutex<State<P>>,
     released: Condvar,
 }
@@ -97,6 +102,7 @@ impl<P> Entry<P> {
             site: origin.site,
             visible: AtomicBool::new(false),
             escaped: AtomicBool::new(false),
+            pins: AtomicU32::new(CLOSED),
             state: Mutex::new(state),
             released: Condvar::new(),
         }
@@ -146,7 +152,55 @@ impl<P> Entry<P> {
     /// The state as it is, even while the entry is claimed.
     #[inline]
     pub fn state(&self) -> MutexGuard<'_, State<P>> {
-        self.state.lock().expect(POISONED)
+        self.with_pins_counted(self.state.lock().expect(POISONED))
+    }
+
+    #[inline]
+    fn with_pins_counted<'a>(
+        &self,
+        mut state: MutexGuard<'a, State<P>>,
+    ) -> MutexGuard<'a, State<P>> {
+        // Only a holder of the lock opens the pins.
+        if self.pins.load(Ordering::Relaxed) != CLOSED {
+            let structured = state.counts.get(Count::Structured);
+            let pins = self.pins.swap(CLOSED, Ordering::AcqRel);
+            state
+                .counts
+                .set(Count::Structured, structured.saturating_add(pins));
+        }
+        state
+    }
+
+    /// Whether the entry is only being kept, so that its data counts as absent from the device.
+    pub fn is_dormant(&self, state: &State<P>) -> bool {
+        self.owner == Owner::Table && !state.counts.is_referenced()
+    }
+
+    /// Raises the structured count, unless the entry is dormant or has gone.
+    #[inline]
+    pub fn pin(&self) -> bool {
+        let raise = |pins: u32| (pins < CLOSED - 1).then(|| pins + 1);
+        self.pins
+            .fetch_update(Ordering::Acquire, Ordering::Relaxed, raise)
+            .is_ok()
+            || self.open_pins()
+    }
+
+    #[inline(never)]
+    fn open_pins(&self) -> bool {
+        let state = self.settled().filter(|state| !self.is_dormant(state));
+        state
+            .inspect(|_| self.pins.store(1, Ordering::Release))
+            .is_some()
+    }
+
+    /// Lowers the structured count if that is known not to be the last reference.
+    #[inline]
+    pub fn unpin(&self) -> bool {
+        let lower = |pins: u32| pins.checked_sub(1).filter(|_| pins != CLOSED);
+        self.pins
+            .fetch_update(Ordering::Release, Ordering::Relaxed, lower)
+            .is_ok()
     }
 
     /// The state once nobody has a claim, or `None` if the entry has gone.
@@ -159,7 +213,7 @@ impl<P> Entry<P> {
                 Phase::Gone => return None,
                 Phase::Claimed { awaited } => *awaited = true,
             }
-            state = self.released.wait(state).expect(POISONED);
+            state = self.with_pins_counted(self.released.wait(state).expect(POISONED));
         }
     }
 

@@ -212,3 +212,37 @@ fn loom_a_waiter_wakes_when_a_claim_ends() {
         assert_eq!(waiter.join().unwrap(), 1);
     });
 }
+
+#[cfg(loom)]
+#[test]
+fn loom_exactly_one_of_a_kernel_and_an_exit_drops_the_last_reference() {
+    /// Returns whether that was the last reference, and if so claims the entry.
+    fn lower(entry: &Entry<()>, count: Count) -> bool {
+        let mut state = entry.settled().unwrap();
+        state.counts.lower(count, false);
+        state.counts.is_zero().then(|| state.claim()).is_some()
+    }
+
+    loom::model(|| {
+        let (host, origin) = (range(0x100, 16), Origin::new(Model::Api, Action::Enter, 0));
+        let entry = Arc::new(Entry::new(
+            host,
+            range(0x1000, 16),
+            Owner::Table,
+            origin,
+            (),
+        ));
+        entry.state().counts.raise(Count::Dynamic).unwrap();
+        entry.publish();
+        assert!(entry.pin() && entry.unpin());
+        let kernel = loom::thread::spawn({
+            let entry = entry.clone();
+            move || entry.pin() && !entry.unpin() && lower(&entry, Count::Structured)
+        });
+        let exit_was_last = lower(&entry, Count::Dynamic);
+        if exit_was_last {
+            entry.bury();
+        }
+        assert_ne!(kernel.join().unwrap(), exit_was_last);
+    });
+}
