@@ -1,7 +1,7 @@
 # The two libgomp plugins, without the library: the CPU device, and the forwarder for GPUs.
 
 # add_device_cases(PROGRAM CASES name... [WITH options of copresent_add_test])
-function(add_cases program)
+function(add_device_cases program)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "CASES;WITH")
   foreach(case IN LISTS arg_CASES)
     copresent_add_test(NAME device.${program}.${case} PROGRAM device_${program} ARGS ${case}
