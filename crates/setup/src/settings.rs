@@ -197,6 +197,7 @@ mod tests {
             ("COPRESENT_TRACE", "trace.json"),
             ("COPRESENT_POOL_LIMIT", "2G"),
             ("COPRESENT_TRANSFER_THREADS", "8"),
+            ("COPRESENT_BLOCKING_SYNC", "yes"),
             ("COPRESENT_CPU_DEVICES", "2"),
             ("COPRESENT_CPU_MEMORY", "64k"),
         ]);
@@ -210,6 +211,7 @@ mod tests {
             trace: Some("trace.json".into()),
             pool_limit: Some(2 << 30),
             transfer_threads: Some(8),
+            blocking_sync: true,
             cpu_devices: Some(2),
             cpu_memory: Some(64 << 10),
         };
