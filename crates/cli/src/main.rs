@@ -4,6 +4,7 @@ mod device;
 mod doctor;
 mod inspect;
 mod install;
+mod merge;
 mod run;
 
 use std::process::ExitCode;
@@ -18,12 +19,15 @@ enum Command {
     Run(run::Arguments),
     /// Describe this machine, or find the faults in how a program was linked
     Doctor(doctor::Arguments),
+    /// Merge the reports, or the traces, of several ranks into one file
+    Merge(merge::Arguments),
 }
 
 fn main() -> ExitCode {
     let (result, failure) = match Command::parse() {
         Command::Run(arguments) => (run::run(arguments), run::SETUP_FAILED),
         Command::Doctor(arguments) => (doctor::run(arguments), doctor::CANNOT_EXAMINE),
+        Command::Merge(arguments) => (merge::run(arguments), merge::FAILED),
     };
     result.unwrap_or_else(|error| {
         say(format_args!("error: {error:#}"));

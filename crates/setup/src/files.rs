@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use crate::DeviceKind;
 
@@ -18,6 +19,19 @@ pub fn plugin_path(lib_dir: &Path, kind: DeviceKind) -> PathBuf {
 /// with `%`. Any other `%` stays.
 pub fn expand_file_name(pattern: &Path) -> PathBuf {
     expand(pattern, crate::rank().unwrap_or(0), std::process::id())
+}
+
+/// Set by `copresent run` to the time at which it started, in microseconds since 1970.
+pub const RUN_START: &str = "COPRESENT_RUN_START";
+
+/// A report or trace that is newer than this belongs to this run. Without `copresent run`, it is now.
+pub fn run_start() -> SystemTime {
+    let microseconds = std::env::var(RUN_START)
+        .ok()
+        .and_then(|text| text.parse().ok());
+    microseconds.map_or_else(SystemTime::now, |count| {
+        SystemTime::UNIX_EPOCH + Duration::from_micros(count)
+    })
 }
 
 fn expand(pattern: &Path, rank: usize, process: u32) -> PathBuf {

@@ -9,9 +9,10 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Error, Result, bail, ensure};
-use copresent_setup::{Settings, expand_file_name};
+use copresent_setup::{RUN_START, Settings, expand_file_name};
 
 use self::device::Device;
 use self::environment::Environment;
@@ -159,6 +160,7 @@ fn export(settings: &Settings, environment: &mut Environment) -> Result<()> {
             let absolute = output_pattern(pattern)
                 .with_context(|| format!("cannot write the {what} to {}", pattern.display()))?;
             environment.set(name, absolute);
+            environment.set(RUN_START, UNIX_EPOCH.elapsed()?.as_micros().to_string());
         }
     }
     Ok(())
