@@ -13,7 +13,7 @@ compilers=(cmake ninja-build make gcc g++ gfortran
 example_libraries=(libfftw3-dev libopenmpi-dev openmpi-bin pkgconf)
 gpu_tools=(gcc-12-offload-nvptx git xz-utils)
 llvm_22=(clang-22 clang-tools-22 flang-22 libflang-22-dev liboffload-22-dev lld-22 llvm-22)
-checkers=(gcc-12-source libclang-19-dev shellcheck valgrind)
+checkers=(gcc-12-source jq libclang-19-dev shellcheck valgrind)
 
 apt_get() {
     local sudo=()

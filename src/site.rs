@@ -14,7 +14,8 @@ pub struct Site(pub usize);
 #[derive(Clone)]
 pub struct Directive {
     pub file: Option<String>,
-    pub line: u32,
+    /// Without it, the record's symbol ends in the line: `..._l94.region_id`.
+    pub line: Option<u32>,
     pub call: Site,
 }
 
@@ -83,22 +84,30 @@ impl Site {
         place
     }
 
+    fn line_in_symbol(self) -> Option<u32> {
+        let symbol = variable_at(self.0)?;
+        let (_, line) = symbol.strip_suffix(".region_id")?.rsplit_once("_l")?;
+        line.parse().ok()
+    }
+
     fn find_place(self) -> String {
         let directive = DIRECTIVES.lock().get(&self).cloned();
-        let (call, directive_line) = match directive {
+        let (call, line) = match directive {
             Some(Directive {
                 file: Some(file),
-                line,
+                line: Some(line),
                 ..
             }) => return format!("{file}:{line}"),
-            Some(Directive { line, call, .. }) => (call, Some(line)),
+            Some(Directive { line, call, .. }) => (call, line.or_else(|| self.line_in_symbol())),
             None => (self, None),
         };
         let source = Source::at(call);
-        match source.line {
-            Some((file, line)) => format!("{file}:{}", directive_line.unwrap_or(line)),
-            None => source.symbol.unwrap_or_else(|| format!("{:#x}", call.0)),
+        if let Some((file, line_of_call)) = source.line {
+            return format!("{file}:{}", line.unwrap_or(line_of_call));
         }
+        let function = source.symbol.unwrap_or_else(|| format!("{:#x}", call.0));
+        line.map(|line| format!("{function}:{line}"))
+            .unwrap_or(function)
     }
 }
 

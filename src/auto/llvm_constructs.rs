@@ -185,7 +185,7 @@ pub unsafe extern "C" fn copresent_auto___tgt_target_kernel(
         let launch =
             |arguments| unsafe { original(location, device, teams, threads, kernel, arguments) };
         // SAFETY: the location is the program's.
-        let site = unsafe { sites::of_llvm_construct(location, caller) };
+        let site = unsafe { sites::of_llvm_construct(location, Some(kernel), caller) };
         let Some(op) = operation(device, Action::Kernel, site)? else {
             return Ok(launch(arguments));
         };
@@ -362,7 +362,7 @@ macro_rules! data_entry_point {
                     names,
                     mappers,
                 };
-                let site = sites::of_llvm_construct(location, caller);
+                let site = sites::of_llvm_construct(location, None, caller);
                 match operation(device, Action::$action, site)? {
                     Some(op) => data_construct(&op, arrays, count as usize)?,
                     None => original(

@@ -17,39 +17,49 @@ struct Location {
     text: *const c_char,
 }
 
-/// The locations last seen, by a hash of their address. The low bit marks one that says nothing.
-static SEEN: [AtomicUsize; 512] = [const { AtomicUsize::new(0) }; 512];
-const SAYS_NOTHING: usize = 1;
+/// The record's address as a site, unless it describes nothing. Each is read about once.
+#[inline]
+fn described(record: usize, read: impl FnOnce() -> Option<Directive>) -> Option<usize> {
+    const SAYS_NOTHING: usize = 1 << (usize::BITS - 1);
+    const SLOTS: usize = 509;
+    static LAST_SEEN: [AtomicUsize; SLOTS] = [const { AtomicUsize::new(0) }; SLOTS];
 
-/// clang gives a kernel's launch no line, and flang gives it that of another statement.
+    let slot = &LAST_SEEN[record % SLOTS];
+    let mut seen = slot.load(Ordering::Acquire);
+    if seen & !SAYS_NOTHING != record {
+        seen = read().map_or(record | SAYS_NOTHING, |directive| {
+            Site(record).describe(directive);
+            record
+        });
+        slot.store(seen, Ordering::Release);
+    }
+    (seen == record && record != 0).then_some(record)
+}
+
+/// clang gives some of its calls no line, and flang gives them that of another statement. flang
+/// also leaves a kernel's location empty, but the kernel's symbol has the line.
 ///
 /// # Safety
 /// `location` must be null or an `ident_t`.
 #[inline]
-pub unsafe fn of_llvm_construct(location: usize, caller: usize) -> usize {
-    if location == 0 {
-        return caller;
-    }
-    let slot = &SEEN[location / size_of::<Location>() % SEEN.len()];
-    let mut seen = slot.load(Ordering::Acquire);
-    if seen & !SAYS_NOTHING != location {
-        seen = location | SAYS_NOTHING;
-        // SAFETY: the caller vouches for the record.
-        if let Some(directive) = unsafe { read_directive(location, caller) } {
-            Site(location).describe(directive);
-            seen = location;
-        }
-        slot.store(seen, Ordering::Release);
-    }
-    if seen == location { location } else { caller }
+pub unsafe fn of_llvm_construct(location: usize, kernel: Option<usize>, caller: usize) -> usize {
+    let by_symbol = Directive {
+        file: None,
+        line: None,
+        call: Site(caller),
+    };
+    // SAFETY: the caller vouches for the record.
+    described(location, || unsafe { read_directive(location, caller) })
+        .or_else(|| described(kernel?, || Some(by_symbol)))
+        .unwrap_or(caller)
 }
 
 /// # Safety
-/// `location` must be an `ident_t`.
+/// `location` must be null or an `ident_t`.
 #[cold]
 unsafe fn read_directive(location: usize, caller: usize) -> Option<Directive> {
     // SAFETY: the record's text is null or NUL-terminated.
-    let text = unsafe { CStr::from_ptr((*(location as *const Location)).text.as_ref()?) };
+    let text = unsafe { CStr::from_ptr((location as *const Location).as_ref()?.text.as_ref()?) };
     let text = text.to_string_lossy();
     let mut fields = text.split(';').skip(1);
     let file = fields.next()?;
@@ -57,7 +67,7 @@ unsafe fn read_directive(location: usize, caller: usize) -> Option<Directive> {
     Some(Directive {
         // flang 19 names its module in the file's place.
         file: (file != "FIRModule").then(|| file.into()),
-        line,
+        line: Some(line),
         call: Site(caller),
     })
 }

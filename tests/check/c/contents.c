@@ -1,0 +1,86 @@
+/* Device copies that do not hold what the program thinks. */
+#include "cases.h"
+
+TEST_THIS_MODEL(dropped) {
+    double *values = new_array();
+    for (int i = 0; i < repeats; i++) {
+#pragma acc enter data copyin(values[0:COUNT])
+#pragma omp target enter data map(to: values[0:COUNT])
+#pragma acc parallel loop present(values[0:COUNT])
+#pragma omp target map(alloc: values[0:COUNT])
+        ADD_TO_EACH(values, COUNT, 1)
+#pragma acc update self(values[0:COUNT]) if(!is_faulty)
+#pragma omp target update from(values[0:COUNT]) if(!is_faulty)
+#pragma acc exit data delete(values[0:COUNT])              // @dropped
+#pragma omp target exit data map(release: values[0:COUNT]) // @dropped
+    }
+}
+
+TEST_THIS_MODEL(input_and_scratch) {
+    double *input = new_array();
+    double *scratch = new_array();
+#pragma acc parallel loop copyin(input[0:COUNT]) create(scratch[0:COUNT])
+#pragma omp target map(to: input[0:COUNT]) map(alloc: scratch[0:COUNT])
+    for (int i = 0; i < COUNT; i++) {
+        scratch[i] = 2 * input[i];
+    }
+}
+
+TEST_THIS_MODEL(stale) {
+    double *values = new_array();
+#pragma acc data copy(values[0:COUNT])
+#pragma omp target data map(values[0:COUNT])
+    for (int i = 0; i < repeats; i++) {
+        values[HALF] = -i;
+#pragma acc update device(values[HALF:1]) if(!is_faulty)
+#pragma omp target update to(values[HALF:1]) if(!is_faulty)
+#pragma acc parallel loop present(values[0:COUNT]) // @stale
+#pragma omp target map(alloc: values[0:COUNT])     // @stale
+        ADD_TO_EACH(values, COUNT, 1)
+    }
+}
+
+/* The host works on one half, and the device on the other. */
+TEST_THIS_MODEL(halves) {
+    double *values = new_array();
+#pragma acc data copy(values[0:COUNT])
+#pragma omp target data map(values[0:COUNT])
+    {
+        values[HALF] = -1;
+#pragma acc parallel loop present(values[0:HALF])
+#pragma omp target map(alloc: values[0:HALF])
+        ADD_TO_EACH(values, HALF, 1)
+    }
+}
+
+/* The kernel does not follow the pointer, so the faulty twin survives on a GPU too. */
+TEST_THIS_MODEL(host_pointer) {
+    struct holder *holder = calloc(1, sizeof *holder);
+    CHECK(holder != NULL);
+    holder->values = new_array();
+    for (int i = 0; i < repeats; i++) {
+#pragma acc enter data copyin(holder[0:1])
+#pragma omp target enter data map(to: holder[0:1])
+#pragma acc enter data copyin(holder->values[0:COUNT]) if(!is_faulty)
+#pragma omp target enter data map(to: holder->values[0:COUNT]) if(!is_faulty)
+#pragma acc parallel present(holder[0:1])  // @host_pointer
+#pragma omp target map(alloc: holder[0:1]) // @host_pointer
+        holder->after = 1;
+#pragma acc exit data delete(holder->values[0:COUNT]) if(!is_faulty)
+#pragma omp target exit data map(release: holder->values[0:COUNT]) if(!is_faulty)
+#pragma acc exit data copyout(holder[0:1])
+#pragma omp target exit data map(from: holder[0:1])
+    }
+}
+
+/* The array is mapped before its struct, so nothing attaches the member. */
+TEST_THIS_MODEL(unattached) {
+    double *values = new_array();
+    struct holder holder = {.values = is_faulty ? values : NULL};
+#pragma acc data copyin(values[0:COUNT])
+#pragma omp target data map(to: values[0:COUNT])
+#pragma acc parallel copy(holder) // @unattached
+#pragma omp target map(holder)    // @unattached
+    holder.after = 1;
+    CHECK_EQUAL(holder.after, 1);
+}
