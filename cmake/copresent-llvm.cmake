@@ -3,7 +3,7 @@
 
 set(COPRESENT_OFFLOAD cpu CACHE STRING "cpu, or an NVIDIA architecture such as sm_90")
 set(COPRESENT_CUDA_PATH "" CACHE PATH "The CUDA 12 tree for clang and flang, if they find none")
-set(COPRESENT_LIBOMP_PATH "" CACHE PATH "The LLVM tree with omp.h and libomp, if clang's lacks them")
+set(COPRESENT_LIBOMP_PATH "" CACHE PATH "The LLVM tree with omp.h and libomp, if clang has none")
 set(COPRESENT_CLANG_FLAGS "" CACHE STRING "Flags for every clang compilation")
 set(COPRESENT_FLANG_FLAGS "" CACHE STRING "Flags for every flang compilation")
 

@@ -58,7 +58,8 @@ endfunction()
 #                    [VALGRIND] [CPU_ONLY] [GPU_ONLY] [TIMEOUT seconds])
 #
 # Runs `copresent run --device cpu|cuda RUN_FLAGS -- PROGRAM ARGS`, or with DIRECT the bare program,
-# in an empty folder. tests/run-case.sh says when it passes.
+# in an empty folder. tests/run-case.sh says when it passes. In a folder that sets
+# COPRESENT_ALSO_CHECK, a run that should succeed must do so under --check too.
 function(copresent_add_test)
   cmake_parse_arguments(PARSE_ARGV 0 arg "DIRECT;VALGRIND;CPU_ONLY;GPU_ONLY"
     "NAME;PROGRAM;OUTPUT;FAILS;RANKS;TIMEOUT" "ARGS;RUN_FLAGS;ENV;REPORT")
@@ -74,7 +75,8 @@ function(copresent_add_test)
   endif()
 
   set(case "")
-  _copresent_case_setting(built_in "${COPRESENT_PREFIX};${CMAKE_BINARY_DIR};${COPRESENT_SOURCE_DIR}")
+  _copresent_case_setting(built_in
+    "${COPRESENT_PREFIX};${CMAKE_BINARY_DIR};${COPRESENT_SOURCE_DIR}")
   _copresent_case_setting(device ${COPRESENT_TEST_DEVICE})
   foreach(setting PROGRAM ARGS RUN_FLAGS DIRECT ENV REPORT RANKS TIMEOUT)
     string(TOLOWER ${setting} variable)
@@ -90,5 +92,9 @@ function(copresent_add_test)
   _copresent_register_case(${arg_NAME} "${case}")
   if(arg_VALGRIND AND COPRESENT_TEST_DEVICE STREQUAL "cpu")
     _copresent_register_case(${arg_NAME}.valgrind "${case}valgrind=TRUE\n")
+  endif()
+  if(COPRESENT_ALSO_CHECK AND NOT arg_DIRECT AND NOT arg_FAILS
+      AND NOT "--check" IN_LIST arg_RUN_FLAGS)
+    _copresent_register_case(${arg_NAME}.checked "${case}run_flags+=(--check)\n")
   endif()
 endfunction()

@@ -37,7 +37,9 @@ build_tests() {
     local configuration=$1 flags=(-DCOPRESENT_CLANG=clang-19)
     case $configuration in
     llvm19) ;;
-    llvm22) flags=(-DCOPRESENT_CLANG=clang-22 -DCOPRESENT_LIBOMP_PATH="$libomp_22/usr/lib/llvm-22") ;;
+    llvm22)
+        flags=(-DCOPRESENT_CLANG=clang-22 -DCOPRESENT_LIBOMP_PATH="$libomp_22/usr/lib/llvm-22")
+        ;;
     sm_*) flags+=(-DCOPRESENT_OFFLOAD="$configuration" -DCOPRESENT_CUDA_PATH="$cuda_path") ;;
     *) die "unknown configuration '$configuration': use llvm19, llvm22 or, say, sm_90" ;;
     esac

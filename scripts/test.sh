@@ -42,7 +42,7 @@ run_stage() {
 
 (($#)) || set -- "${all_stages[@]}"
 for stage; do
-    [[ " ${all_stages[*]} " == *" $stage "* ]] || die "no stage '$stage'; choose from ${all_stages[*]}"
+    [[ " ${all_stages[*]} " == *" $stage "* ]] || die "'$stage' is none of: ${all_stages[*]}"
 done
 
 # A stage that fails does not hide the results of the others.

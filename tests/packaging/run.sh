@@ -58,7 +58,8 @@ test_binary_archive() {
 test_pkg_config() {
     local example=$root/c-examples/poster-reversed flags
     cp -a "$prefix" moved
-    read -ra flags < <(PKG_CONFIG_PATH=$PWD/moved/lib/pkgconfig pkg-config --cflags --libs copresent)
+    export PKG_CONFIG_PATH=$PWD/moved/lib/pkgconfig
+    read -ra flags < <(pkg-config --cflags --libs copresent)
     [[ ${flags[*]} == -I$PWD/moved/*-L$PWD/moved/* ]] || die "pkg-config gave ${flags[*]}"
 
     clang-19 -O2 -fPIC -shared -fopenmp -fopenmp-targets=x86_64-pc-linux-gnu "$example/compute.c" \

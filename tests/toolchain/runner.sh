@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Every other test trusts run-case.sh, so this one checks that it can fail, and for the right reason.
+# Every other test trusts run-case.sh, so this one checks that it fails, for the right reason.
 set -euo pipefail
 
 # expect STATUS WORDS SCRIPT [SETTING...]
