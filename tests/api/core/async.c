@@ -77,6 +77,24 @@ TEST(disassociation_waits_for_pending_work) {
     pthread_join(opener, NULL);
 }
 
+/* The device copy is pinned memory that a host call writes, so only the mark tells of that work. */
+TEST(update_waits_for_marked_work) {
+    void *device;
+    double *pinned = allocate_pinned(BYTES);
+    fill(pinned, COUNT, -100);
+    CHECK_OK(copresent_host_device_address(pinned, &device));
+    CHECK_OK(copresent_associate(array_a, device, BYTES));
+
+    copresent_queue queue = new_queue();
+    gate closed = close_gate(queue);
+    CHECK_OK(copresent_queue_call(queue, fill_from_one, pinned));
+    CHECK_OK(copresent_mark_pending(array_a, BYTES, queue));
+    pthread_t opener = open_gate_later(closed);
+    CHECK_OK(copresent_update(array_a, BYTES, COPRESENT_TO_HOST));
+    CHECK_VALUES(array_a, COUNT, 1);
+    pthread_join(opener, NULL);
+}
+
 TEST(other_queues_wait_for_pending_work_on_that_entry_alone) {
     double *unrelated = allocate_pinned(BYTES);
     enter_filled(unrelated, 7);

@@ -101,8 +101,9 @@ TEST(failed_kernel_fails_its_event_and_fires_its_hook) {
 
     gate closed = close_gate(queue);
     pthread_t opener = open_gate_later(closed);
-    CALL_DRIVER("cuLaunchKernel", (void *, int, int, int, int, int, int, int, void *, void *, void *),
-                kernel, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL);
+    CALL_DRIVER("cuLaunchKernel",
+                (void *, int, int, int, int, int, int, int, void *, void *, void *), kernel, 1, 1,
+                1, 1, 1, 1, 0, stream, NULL, NULL);
     copresent_event event = record_event(queue);
     copresent_event hook_fired = new_user_event();
     CHECK_OK(copresent_event_on_complete(event, pass_status_on, &hook_fired));
