@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::findings::{Kind, report, say_in_tally};
+use super::findings::{Kind, Severity, report_as, say_in_tally};
 use super::watch::{self, Watched};
 use crate::device::{Lane, Route, host};
 use crate::ops::{Entry, Flags, MapList, Mapped, Operation, describe_entry};
@@ -152,10 +152,11 @@ pub fn look_for_stale_copies(op: &Operation, list: &MapList, mapped: &Mapped) {
             clause.range.intersection(entry.host)
         };
         let is_new = entry.origin() == op.origin;
+        let is_output = clause.has(Flags::TO_HOST) && !clause.has(Flags::TO_DEVICE);
         let mut notes = watched.notes.lock();
         notes.kernels += 1;
         let changed = range
-            .filter(|_| !notes.is_gone && !is_new && !notes.digests.0.is_empty())
+            .filter(|_| !notes.is_gone && !is_new && !is_output && !notes.digests.0.is_empty())
             .and_then(|range| {
                 // Without the preloaded library, nothing tells us of memory that has gone.
                 within_budget(|| {
@@ -165,7 +166,14 @@ pub fn look_for_stale_copies(op: &Operation, list: &MapList, mapped: &Mapped) {
             });
         drop(notes);
         if let Some(block) = changed {
-            report(Kind::Stale, op.origin.site, || {
+            // A struct often has members that only the host uses.
+            let is_struct = !entry.state().attachments.is_empty();
+            let severity = if is_struct {
+                Severity::Warning
+            } else {
+                Severity::Fault
+            };
+            report_as(severity, Kind::Stale, op.origin.site, || {
                 format!(
                     "{} runs on a device copy that is older than the host's\n  the host has changed {}, \
                      near byte {}, since it was last copied\n  \
@@ -205,10 +213,11 @@ pub fn look_for_dropped_results(op: &Operation, entry: &Arc<Entry>, watched: &Wa
         digests.first_change(entry.host, entry.host, digest)
     });
     if changed.flatten().is_some() {
-        report(Kind::Dropped, op.origin.site, || {
+        report_as(Severity::Warning, Kind::Dropped, op.origin.site, || {
             format!(
                 "{}, was changed on the device and never copied back\n  it is removed by {}\n  \
-                 try: `copy`, `copyout` or `from`, if the host needs the results",
+                 try: `copy`, `copyout` or `from`, if the host needs the results; \
+                 `create` or `alloc` for a work array",
                 describe_entry(entry),
                 op.origin
             )

@@ -1,6 +1,6 @@
 //! Findings, folded by kind and source line.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -37,22 +37,27 @@ impl Kind {
             Self::Moved => "moved",
         }
     }
-
-    fn severity(self) -> &'static str {
-        if self == Self::Dropped {
-            WARNING
-        } else {
-            "fault"
-        }
-    }
 }
 
-const WARNING: &str = "warning";
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Fails the run.
+    Fault,
+    /// Correct programs do this too.
+    Warning,
+}
+
+impl Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
 
 #[derive(Clone, Serialize)]
 pub struct Finding {
     kind: &'static str,
-    severity: &'static str,
+    severity: Severity,
     place: Option<String>,
     count: u64,
     /// Of the first occurrence.
@@ -65,10 +70,16 @@ pub fn findings() -> Vec<Finding> {
     FINDINGS.lock().clone()
 }
 
-/// Prints the first of its kind at its line at once, since the program may be about to crash.
 pub fn report(kind: Kind, site: Site, message: impl FnOnce() -> String) {
+    report_as(Severity::Fault, kind, site, message);
+}
+
+/// Prints the first of its kind at its line at once, since the program may be about to crash.
+pub fn report_as(severity: Severity, kind: Kind, site: Site, message: impl FnOnce() -> String) {
     let place = site.known().map(|site| site.to_string());
-    let is_same = |finding: &&mut Finding| finding.kind == kind.key() && finding.place == place;
+    let is_same = |finding: &&mut Finding| {
+        (finding.kind, finding.severity, &finding.place) == (kind.key(), severity, &place)
+    };
     let mut findings = FINDINGS.lock();
     if let Some(finding) = findings.iter_mut().find(is_same) {
         finding.count += 1;
@@ -77,7 +88,7 @@ pub fn report(kind: Kind, site: Site, message: impl FnOnce() -> String) {
     let position = findings.len();
     findings.push(Finding {
         kind: kind.key(),
-        severity: kind.severity(),
+        severity,
         place,
         count: 1,
         message: String::new(),
@@ -85,11 +96,7 @@ pub fn report(kind: Kind, site: Site, message: impl FnOnce() -> String) {
     // Making the message locks entries.
     drop(findings);
     let message = message();
-    say(format_args!(
-        "{} [{}]: {message}",
-        kind.severity(),
-        kind.key()
-    ));
+    say(format_args!("{severity} [{}]: {message}", kind.key()));
     FINDINGS.lock()[position].message = message;
 }
 
@@ -125,5 +132,7 @@ pub fn print_tally(has_mapped: bool) -> bool {
         };
         say_in_tally(format_args!("{severity} [{kind}]{place}, {times}"));
     }
-    findings.iter().any(|finding| finding.severity != WARNING)
+    findings
+        .iter()
+        .any(|finding| finding.severity == Severity::Fault)
 }

@@ -2,11 +2,11 @@
 //!
 //! No compiler passes types, so a pointer is a word that points at the program's data.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::contents::read_device;
-use super::findings::{Kind, report};
-
+use super::findings::{Kind, Severity, report_as};
 use super::watch;
 use crate::device::host::{self, is_on_stack};
 use crate::loader;
@@ -55,7 +55,7 @@ pub fn look_for_host_pointers(op: &Operation, mapped: &Mapped) -> Suspects {
         });
         for member in members {
             let value = host::read_pointer(member.start());
-            if is_host_data(op, value) {
+            if is_host_data(op, value) && !is_empty_array(member.start(), entry.host) {
                 let suspect = Suspect {
                     entry: entry.clone(),
                     member,
@@ -93,6 +93,33 @@ fn is_host_data(op: &Operation, value: usize) -> bool {
             && op.env.device.is_host_only(byte))
 }
 
+/// Whether a member starts the descriptor of a Fortran array with no elements. Such an array has an
+/// address, but nothing to map.
+fn is_empty_array(member: usize, within: Range) -> bool {
+    const MAX_RANK: usize = 15;
+    const CFI_VERSIONS: RangeInclusive<u32> = 2018_01_01..=2099_12_31;
+    let word = |index: usize| {
+        let start = member + index * POINTER_BYTES;
+        (start + POINTER_BYTES <= within.end()).then(|| host::read_pointer(start) as i64)
+    };
+    // Both layouts have a word with a version and a rank, and three words for each dimension.
+    let dimensions = |version_at: usize, first: usize, versions: RangeInclusive<u32>| {
+        let rank = word(version_at)
+            .filter(|&word| versions.contains(&(word as u32)))
+            .map(|word| usize::from((word >> u32::BITS) as u8))
+            .filter(|&rank| rank <= MAX_RANK);
+        (first..).step_by(3).take(rank.unwrap_or(0))
+    };
+    let ends_before_it_starts = |at| {
+        word(at + 1)
+            .zip(word(at + 2))
+            .is_some_and(|(lower, upper)| upper < lower)
+    };
+    let is_empty_in_gfortran = dimensions(3, 5, 0..=0).any(ends_before_it_starts);
+    let is_empty_in_flang = dimensions(2, 3, CFI_VERSIONS).any(|at| word(at + 1) == Some(0));
+    is_empty_in_gfortran || is_empty_in_flang
+}
+
 impl Suspect {
     fn confirm(&self, op: &Operation) {
         let is_there = op.stream.is_some()
@@ -101,10 +128,17 @@ impl Suspect {
         if !is_there {
             return;
         }
-        report(Kind::HostPointer, op.origin.site, || {
-            let target = Range::byte(self.value)
-                .ok()
-                .and_then(|byte| op.env.visible(byte));
+        let target = Range::byte(self.value)
+            .ok()
+            .and_then(|byte| op.env.visible(byte));
+        // A program that maps some members may mean to keep the others on the host.
+        let is_selective = target.is_none() && !self.entry.state().attachments.is_empty();
+        let severity = if is_selective {
+            Severity::Warning
+        } else {
+            Severity::Fault
+        };
+        report_as(severity, Kind::HostPointer, op.origin.site, || {
             let (target, advice) = match target {
                 Some(target) => (describe_entry(&target), "attach the member"),
                 None => (

@@ -43,6 +43,10 @@ add_twins(check_c host_pointer EACH ${models} KIND host-pointer AT c/contents.c 
   SAYS ".*member at offset 8.*not on the device")
 add_twins(check_c unattached EACH ${models} KIND host-pointer AT c/contents.c unattached
   SAYS ".*member at offset 8.*points at [^\n]*mapped by")
+add_twins(check_c host_only_array EACH ${models} KIND host-pointer AT c/contents.c selective WARNING
+  SAYS ".*member at offset 8")
+add_twins(check_c host_only_counter EACH ${models} KIND stale AT c/contents.c selective WARNING
+  SAYS ".*older than the host's")
 add_twins(check_c disagreement EACH openacc llvm_openmp RUN_FLAGS --no-auto
   KIND disagreement AT c/assertions.c disagreement SAYS "the tables disagree.*does not have it")
 add_twins(check_c assert_present KIND absent AT c/assertions.c assert_present TIMES 3
@@ -54,7 +58,7 @@ add_twins(check_c moved KIND moved AT c/assertions.c moved TIMES 3
 
 foreach(model IN LISTS models)
   add_sound_test(check.c.no_alarm_${model} check_c RUN_FLAGS --check
-    ARGS input_and_scratch_${model} halves_${model} hidden_copy_${model})
+    ARGS input_and_scratch_${model} halves_${model} output_${model} hidden_copy_${model})
 endforeach()
 
 # ---- Findings in Fortran ----
@@ -82,6 +86,7 @@ add_twins(check_fortran moved KIND moved AT fortran/main.f90 moved
   SAYS ".*moved 1024 bytes")
 add_twins(check_fortran verify RUN_FLAGS --no-auto KIND disagreement AT fortran/main.f90 verify
   TIMES 2 SAYS "the tables disagree")
+add_sound_test(check.fortran.empty_member check_fortran ARGS empty_member RUN_FLAGS --check)
 
 # ---- Conflicts, from every model to every model, with and without --check ----
 

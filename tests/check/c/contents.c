@@ -53,6 +53,21 @@ TEST_THIS_MODEL(halves) {
     }
 }
 
+/* The host edits a result that the next kernel only writes. */
+TEST_THIS_MODEL(output) {
+    double *values = new_array();
+#pragma acc data copy(values[0:COUNT])
+#pragma omp target data map(values[0:COUNT])
+    {
+        values[HALF] = -1;
+#pragma acc parallel loop copyout(values[0:COUNT])
+#pragma omp target map(from: values[0:COUNT])
+        for (int i = 0; i < COUNT; i++) {
+            values[i] = 0;
+        }
+    }
+}
+
 /* The kernel does not follow the pointer, so the faulty twin survives on a GPU too. */
 TEST_THIS_MODEL(host_pointer) {
     struct holder *holder = calloc(1, sizeof *holder);
@@ -83,4 +98,32 @@ TEST_THIS_MODEL(unattached) {
 #pragma omp target map(holder)    // @unattached
     holder.after = 1;
     CHECK_EQUAL(holder.after, 1);
+}
+
+struct model_state {
+    double *field;
+    double *history;
+    int host_steps;
+    int device_steps;
+};
+
+static void step_with_only_the_field(struct model_state *state, int host_steps) {
+#pragma acc enter data copyin(state[0:1]) copyin(state->field[0:COUNT])
+#pragma omp target enter data map(to: state[0:1], state->field[0:COUNT])
+    state->host_steps += host_steps;
+#pragma acc parallel present(state[0:1])  // @selective
+#pragma omp target map(alloc: state[0:1]) // @selective
+    state->device_steps++;
+#pragma acc exit data delete(state->field[0:COUNT]) copyout(state[0:1])
+#pragma omp target exit data map(from: state[0:1], state->field[0:COUNT])
+}
+
+TEST_THIS_MODEL(host_only_array) {
+    struct model_state state = {.field = new_array(), .history = is_faulty ? new_array() : NULL};
+    step_with_only_the_field(&state, 0);
+}
+
+TEST_THIS_MODEL(host_only_counter) {
+    struct model_state state = {.field = new_array()};
+    step_with_only_the_field(&state, is_faulty);
 }

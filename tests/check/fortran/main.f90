@@ -36,7 +36,9 @@ program check_fortran
   case ("verify")
     call verify_tables()
   case ("host_pointer")
-    call host_pointer()
+    call use_a_grid(64)
+  case ("empty_member")
+    call use_a_grid(0)
   case ("routine")
     call acc_copyin(field) ! @routine
     if (.not. is_faulty) call acc_delete(field)
@@ -81,10 +83,11 @@ contains
     call expect(copresent_unshare(field), copresent_ok)
   end subroutine
 
-  subroutine host_pointer()
+  subroutine use_a_grid(cells)
+    integer, intent(in) :: cells
     type(grid) :: mesh
 
-    allocate (mesh%cells(64), source=0d0)
+    allocate (mesh%cells(cells), source=0d0)
     !$acc enter data copyin(mesh)
     !$acc enter data copyin(mesh%cells) if(.not. is_faulty)
     !$acc serial present(mesh) ! @host_pointer

@@ -119,8 +119,11 @@ impl Merged {
     }
 
     fn add_finding(&mut self, finding: Finding, rank: Option<u64>) {
-        let is_same =
-            |known: &&mut Finding| known.kind == finding.kind && known.place == finding.place;
+        let is_same = |known: &&mut Finding| {
+            known.kind == finding.kind
+                && known.severity == finding.severity
+                && known.place == finding.place
+        };
         match self.findings.iter_mut().find(is_same) {
             Some(known) => {
                 known.count = known.count.saturating_add(finding.count);
