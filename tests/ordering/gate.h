@@ -20,11 +20,14 @@ uintptr_t gate_close(int limit_ms);
 /* True if the gate was still closed. */
 bool gate_open(void);
 
+#if !defined(COPRESENT_TEST_GPU)
 /* On the CPU device a kernel can sleep, which leaves the core to the test. */
-#ifdef COPRESENT_TEST_GPU
+#define GATE_PAUSE() usleep(200)
+#elif defined(__clang__)
 #define GATE_PAUSE() (void)0
 #else
-#define GATE_PAUSE() usleep(200)
+/* GCC's PTX does not mark a load as volatile, so without a fence it could leave the loop. */
+#define GATE_PAUSE() __sync_synchronize()
 #endif
 
 #define PASS_GATE(gate)                                                                            \
