@@ -53,8 +53,13 @@ impl Queue {
 
     /// `None` where OpenACC's work is synchronous: for `acc_async_sync`, and on the host.
     pub fn of_openacc(number: i32) -> Result<Option<Self>> {
-        if number < runtime::ACC_ASYNC_SYNC {
-            fail!(Invalid, "{number} is not an OpenACC queue");
+        // libgomp keeps its queues in an array, and ends the process if that gets too large.
+        const MAX_QUEUE: i32 = 1 << 20;
+        if !(runtime::ACC_ASYNC_SYNC..=MAX_QUEUE).contains(&number) {
+            fail!(
+                Invalid,
+                "{number} is not an OpenACC queue; they go up to {MAX_QUEUE}"
+            );
         }
         let Some(gnu) = runtime::gnu()?.filter(|_| number != runtime::ACC_ASYNC_SYNC) else {
             return Ok(None);

@@ -9,6 +9,7 @@ use super::{Clause, Entry, Flags, MapList, Mapped, Operation, allocation, associ
 use crate::device::{ALIGNMENT, Pending, Route, Work};
 use crate::error::{Result, fail};
 use crate::observe;
+use crate::origin::Model;
 use crate::range::Range;
 use crate::table::{Count, Found, Owner};
 
@@ -80,7 +81,11 @@ impl Operation {
         }
         let entry = match self.env.find_settled(clause.range) {
             Found::Inside(entry) => entry,
-            Found::Partial(mut hits) if clause.has(Flags::IMPLICIT) => hits.swap_remove(0),
+            Found::Partial(mut hits)
+                if clause.has(Flags::IMPLICIT) || self.releases_part(clause, &hits) =>
+            {
+                hits.swap_remove(0)
+            }
             Found::Partial(hits) if !hits.iter().all(|hit| hit.state().counts.only_carries()) => {
                 return Err(self.partial(clause.range, clause.name, &hits));
             }
@@ -104,6 +109,13 @@ impl Operation {
             }
         }
         Ok(Some(entry))
+    }
+
+    /// OpenMP may release a whole struct or array of which only one part was mapped.
+    fn releases_part(&self, clause: &Clause, hits: &[Arc<Entry>]) -> bool {
+        matches!(self.origin.model, Model::GnuOpenMp | Model::LlvmOpenMp)
+            && !clause.has(Flags::TO_HOST)
+            && matches!(hits, [part] if clause.range.contains(part.host))
     }
 
     /// All counts fall before anything is copied, and all is copied before anything is removed, so

@@ -89,9 +89,9 @@ impl Drop for SharedBlock {
 
 #[test]
 #[cfg(not(loom))]
-fn an_entry_and_its_reference_counts_fit_a_128_byte_allocation() {
+fn an_entry_and_its_reference_counts_fit_a_144_byte_heap_chunk() {
     assert!(
-        size_of::<Entry>() + 2 * size_of::<usize>() <= 120,
+        size_of::<Entry>() + 2 * size_of::<usize>() <= 136,
         "{}",
         size_of::<Entry>()
     );

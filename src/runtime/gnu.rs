@@ -70,6 +70,10 @@ pub struct Gnu {
     program_offloads: OnceLock<bool>,
 }
 
+fn program_offloads() -> bool {
+    loader::program_imports(&["GOACC_", "GOMP_target"])
+}
+
 impl Gnu {
     pub(super) fn discover() -> Option<Result<Self>> {
         let library = Library::defining(c"GOACC_parallel_keyed")?;
@@ -79,6 +83,10 @@ impl Gnu {
                 "libgomp lacks {name}; GCC 12 or later is needed"
             )
         });
+        // An old libgomp that only runs some library's host threads is no concern of ours.
+        if functions.is_err() && !program_offloads() {
+            return None;
+        }
         Some(functions.map(|functions| Self {
             library,
             functions,
@@ -114,10 +122,10 @@ impl Gnu {
             let acc_type = std::env::var_os("ACC_DEVICE_TYPE");
             offload_is_disabled() || acc_type.is_some_and(|name| name.eq_ignore_ascii_case("host"))
         };
-        let offloads = || loader::program_imports(&["GOACC_", "GOMP_target"]);
+
         if self.numbering().count > 0
             || host_wanted()
-            || !self.program_offloads.get_or_init(offloads)
+            || !self.program_offloads.get_or_init(program_offloads)
         {
             return Ok(());
         }

@@ -51,7 +51,7 @@ pub fn enqueue(driver: &Driver, block: &Block, route: Route, stream: Stream) -> 
     })
 }
 
-pub fn enqueue_row(
+fn enqueue_row(
     driver: &Driver,
     destination: usize,
     source: usize,

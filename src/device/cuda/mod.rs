@@ -88,7 +88,7 @@ impl Gpu {
         })
     }
 
-    /// A contiguous, synchronous copy between host and device.
+    /// A synchronous copy between host and device.
     fn transfer(&self, context: &Context, block: &Block, route: Route, lane: Lane) -> Result<()> {
         let (driver, bytes) = (self.driver, block.shape.bytes());
         let host = if route == Route::ToDevice {
@@ -104,8 +104,8 @@ impl Gpu {
                 return outcome;
             }
         }
-        if lane == Lane::Now {
-            return context.run_now(|stream| copy::enqueue(driver, block, route, stream));
+        if lane == Lane::Now || !block.shape.axes().is_empty() {
+            return self.on_lane(lane, |stream| copy::enqueue(driver, block, route, stream));
         }
         if route == Route::ToHost {
             // SAFETY: both sides of a block are valid (see `backend`).
@@ -210,10 +210,7 @@ impl Backend for Gpu {
 
     fn copy(&self, block: &Block, route: Route, lane: Lane) -> Result<()> {
         let crosses = matches!(route, Route::ToDevice | Route::ToHost);
-        if crosses
-            && matches!(lane, Lane::Now | Lane::AfterDefaultStream)
-            && block.shape.axes().is_empty()
-        {
+        if crosses && matches!(lane, Lane::Now | Lane::AfterDefaultStream) {
             return self.in_context(|context| self.transfer(context, block, route, lane));
         }
         self.on_lane(lane, |stream| {

@@ -10,17 +10,17 @@ use parking_lot::Mutex;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use super::context::Context;
-use super::copy::enqueue_row;
+use super::copy;
 use super::driver::{cu, cu_get};
 use crate::device::backend::{Route, Stream};
 use crate::device::cpu::copy_in_host_memory;
 use crate::error::Result;
-use crate::section::Block;
+use crate::section::{Block, Pieces};
 use crate::settings::settings;
 
 /// Below this, waking threads costs more than it saves.
 pub const MIN_BYTES: usize = 4 << 20;
-const MIN_CHUNK_BYTES: usize = 256 << 10;
+const MIN_PIECE_BYTES: usize = 256 << 10;
 const BUFFER_BYTES: usize = 2 << 20;
 const DEFAULT_MAX_THREADS: usize = 12;
 
@@ -50,12 +50,11 @@ struct Channel {
     buffers: [Buffer; 2],
 }
 
-/// A copy that threads take chunks of.
+/// A copy that threads take pieces of.
 struct Job<'a> {
     context: &'a Context,
-    block: &'a Block,
-    chunk_bytes: usize,
-    next_offset: AtomicUsize,
+    pieces: Pieces<'a>,
+    next_piece: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -64,23 +63,23 @@ pub struct Staging {
 }
 
 impl Staging {
-    /// Copies a contiguous block and waits for it. `None` leaves the copy to the driver: there is
+    /// Copies a block and waits for it. `None` leaves the copy to the driver: there is
     /// one core, no pinned memory, or another thread's copy has the link busy already.
     pub fn copy(&self, context: &Context, block: &Block, route: Route) -> Option<Result<()>> {
         let helpers = HELPERS.as_ref()?;
         let mut channels = self.channels.try_lock()?;
         let bytes = block.shape.bytes();
-        let threads = (helpers.current_num_threads() + 1).min(bytes / (2 * MIN_CHUNK_BYTES));
+        let threads = (helpers.current_num_threads() + 1).min(bytes / (2 * MIN_PIECE_BYTES));
         while channels.len() < threads {
             channels.push(Channel::new(context).ok()?);
         }
+        let piece_bytes = (bytes / (4 * threads))
+            .next_multiple_of(4096)
+            .clamp(MIN_PIECE_BYTES, BUFFER_BYTES);
         let job = Job {
             context,
-            block,
-            chunk_bytes: (bytes / (4 * threads))
-                .next_multiple_of(4096)
-                .clamp(MIN_CHUNK_BYTES, BUFFER_BYTES),
-            next_offset: AtomicUsize::new(0),
+            pieces: Pieces::new(block, piece_bytes),
+            next_piece: AtomicUsize::new(0),
         };
         let outcome = Mutex::new(Ok(()));
         let work = |channel| {
@@ -116,37 +115,25 @@ impl Channel {
 }
 
 impl Job<'_> {
-    /// The offset and size of a chunk that no other thread has.
-    fn take_chunk(&self) -> Option<(usize, usize)> {
-        let offset = self
-            .next_offset
-            .fetch_add(self.chunk_bytes, Ordering::Relaxed);
-        let left = self
-            .block
-            .shape
-            .bytes()
-            .checked_sub(offset)
-            .filter(|&left| left > 0)?;
-        Some((offset, left.min(self.chunk_bytes)))
-    }
-
     fn work(&self, channel: &Channel, route: Route) -> Result<()> {
         let _entered = self.context.enter()?;
-        let chunks = channel
+        let take_piece = || {
+            self.pieces
+                .get(self.next_piece.fetch_add(1, Ordering::Relaxed))
+        };
+        let mut arriving = None;
+        for (buffer, piece) in channel
             .buffers
             .iter()
             .cycle()
-            .zip(std::iter::from_fn(|| self.take_chunk()));
-        let mut arriving = None;
-        for (buffer, (offset, bytes)) in chunks {
-            let (destination, source) =
-                (self.block.destination + offset, self.block.source + offset);
+            .zip(std::iter::from_fn(take_piece))
+        {
+            let [pack, unpack] = piece.through(buffer.address);
             if route == Route::ToDevice {
-                self.host_step(buffer, &Block::contiguous(buffer.address, source, bytes))?;
-                self.device_step(channel, buffer, (destination, buffer.address), bytes, route)?;
+                self.host_step(buffer, &pack)?;
+                self.device_step(channel, buffer, &unpack, route)?;
             } else {
-                self.device_step(channel, buffer, (buffer.address, source), bytes, route)?;
-                let unpack = Block::contiguous(destination, buffer.address, bytes);
+                self.device_step(channel, buffer, &pack, route)?;
                 if let Some((buffer, unpack)) = arriving.replace((buffer, unpack)) {
                     self.host_step(buffer, &unpack)?;
                 }
@@ -166,21 +153,20 @@ impl Job<'_> {
         unsafe { cu!(self.context.driver, cuEventSynchronize(buffer.event)) }
     }
 
-    fn host_step(&self, buffer: &Buffer, copy: &Block) -> Result<()> {
+    fn host_step(&self, buffer: &Buffer, step: &Block) -> Result<()> {
         self.wait_for(buffer)?;
-        copy_in_host_memory(copy)
+        copy_in_host_memory(step)
     }
 
     fn device_step(
         &self,
         channel: &Channel,
         buffer: &Buffer,
-        (destination, source): (usize, usize),
-        bytes: usize,
+        step: &Block,
         route: Route,
     ) -> Result<()> {
         let driver = self.context.driver;
-        enqueue_row(driver, destination, source, bytes, route, channel.stream)?;
+        copy::enqueue(driver, step, route, channel.stream)?;
         // SAFETY: the event and the stream are live.
         unsafe { cu!(driver, cuEventRecord(buffer.event, channel.stream.0)) }
     }

@@ -1,6 +1,11 @@
 //! Strided blocks, reduced to the fewest and longest rows.
 #![forbid(unsafe_code)]
 
+mod pieces;
+#[cfg(test)]
+mod tests;
+
+pub use pieces::Pieces;
 use smallvec::SmallVec;
 
 use crate::error::{Error, Result, error, fail};
@@ -205,74 +210,5 @@ impl Block {
             source,
             shape,
         }))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::error::Status;
-
-    const ARRAY: usize = 0x1000;
-
-    /// Each element's index in its array, in C order, found the slow way.
-    fn indices(volume: &[usize], offsets: &[usize], dimensions: &[usize]) -> Vec<usize> {
-        (0..volume.len()).fold(vec![0], |outer, d| {
-            let row =
-                |index: usize| (0..volume[d]).map(move |i| index * dimensions[d] + offsets[d] + i);
-            outer.into_iter().flat_map(row).collect()
-        })
-    }
-
-    proptest! {
-        #![proptest_config(crate::table::tests::seeded())]
-
-        #[test]
-        fn rows_cover_the_block(axes in prop::collection::vec([1..4usize, 0..2, 0..2, 0..2, 0..2], 1..6)) {
-            let column = |f: fn(&[usize; 5]) -> usize| axes.iter().map(f).collect::<Vec<_>>();
-            let volume = column(|a| a[0]);
-            let (to, to_size) = (column(|a| a[1]), column(|a| a[0] + a[1] + a[2]));
-            let (from, from_size) = (column(|a| a[3]), column(|a| a[0] + a[3] + a[4]));
-            let place = |offsets, dimensions| Placement { array: ARRAY, offsets, dimensions };
-            let block = Block::rectangular(1, &volume, place(&to, &to_size), place(&from, &from_size));
-            let block = block.unwrap().unwrap();
-
-            let mut moved = Vec::new();
-            block.shape.for_each_offset(0, |to, from| {
-                let (to, from) = (block.destination + to - ARRAY, block.source + from - ARRAY);
-                moved.extend((0..block.shape.row_bytes()).map(|i| (to + i, from + i)));
-                Ok(())
-            }).unwrap();
-
-            let expected = indices(&volume, &to, &to_size).into_iter().zip(indices(&volume, &from, &from_size));
-            prop_assert_eq!(block.shape.bytes(), moved.len());
-            prop_assert_eq!(moved, expected.collect::<Vec<_>>());
-        }
-    }
-
-    #[test]
-    fn whole_planes_merge_into_one_axis() {
-        let axes = [
-            Axis::alike(64, 8),
-            Axis::alike(256, 2048),
-            Axis::alike(256, 2048 * 256),
-        ];
-        let shape = Shape::new(8, &axes).unwrap().unwrap();
-        assert_eq!(shape.row_bytes(), 512);
-        assert_eq!(shape.axes(), [Axis::alike(256 * 256, 2048)]);
-    }
-
-    #[test]
-    fn a_block_that_leaves_its_array_is_refused() {
-        let place = Placement {
-            array: ARRAY,
-            offsets: &[0, 3],
-            dimensions: &[4, 4],
-        };
-        let error = Block::rectangular(8, &[2, 2], place, place).unwrap_err();
-        assert_eq!(error.status, Status::Invalid);
-        assert!(error.to_string().contains("dimension 1 has 4 elements"));
     }
 }
