@@ -97,7 +97,7 @@ fn is_host_data(op: &Operation, value: usize) -> bool {
 /// address, but nothing to map.
 fn is_empty_array(member: usize, within: Range) -> bool {
     const MAX_RANK: usize = 15;
-    const CFI_VERSIONS: RangeInclusive<u32> = 2018_01_01..=2099_12_31;
+    const CFI_VERSIONS: RangeInclusive<u32> = 20_180_101..=20_991_231;
     let word = |index: usize| {
         let start = member + index * POINTER_BYTES;
         (start + POINTER_BYTES <= within.end()).then(|| host::read_pointer(start) as i64)

@@ -54,17 +54,30 @@ pub fn frame_of(op: &Operation, host: Range) -> Option<Frame> {
     }
     let frames = live_frames();
     let position = frames.iter().position(|frame| frame.top > host.start())?;
-    let mut is_main = false;
-    // Of several inlined routines, the last owns the frame.
-    backtrace::resolve(
-        frames[position.checked_sub(1)?].return_address as *mut _,
-        |routine| {
-            is_main = routine
-                .name()
-                .is_some_and(|name| matches!(name.as_str(), Some("main" | "MAIN__" | "_QQmain")));
-        },
-    );
-    (!is_main).then_some(frames[position])
+    let owner = frames[position.checked_sub(1)?];
+    (!is_main_program(owner, frames[position])).then_some(frames[position])
+}
+
+/// The routines at a frame's return address, innermost first, and whether each is in Fortran.
+fn routines(frame: Frame) -> Vec<(String, bool)> {
+    let mut routines = Vec::new();
+    backtrace::resolve(frame.return_address as *mut _, |routine| {
+        let extension = routine
+            .filename()
+            .and_then(|file| file.extension()?.to_str());
+        let is_fortran = extension.is_some_and(|extension| extension.starts_with(['f', 'F']));
+        routines.extend(routine.name().map(|name| (name.to_string(), is_fortran)));
+    });
+    routines
+}
+
+/// In debug information a Fortran program has its own name, but a generated `main` calls it.
+fn is_main_program(routine: Frame, caller: Frame) -> bool {
+    let is_main = |(name, _): &(String, bool)| ["main", "MAIN__", "_QQmain"].contains(&&**name);
+    routines(routine).last().is_some_and(is_main)
+        || routines(caller)
+            .first()
+            .is_some_and(|(name, is_fortran)| name == "main" && *is_fortran)
 }
 
 pub fn remember(watched: &Arc<Watched>) {

@@ -80,6 +80,8 @@ add_twins(check_fortran host_pointer KIND host-pointer AT fortran/main.f90 host_
   SAYS ".*member at offset 8")
 add_twins(check_fortran routine KIND leak AT fortran/main.f90 routine
   SAYS ".*still mapped at exit")
+add_twins(check_fortran main_variable KIND leak AT fortran/main.f90 main_variable
+  SAYS ".*still mapped at exit")
 add_twins(check_fortran assert_present KIND absent AT fortran/main.f90 assert_present
   SAYS ".* is not present")
 add_twins(check_fortran moved KIND moved AT fortran/main.f90 moved

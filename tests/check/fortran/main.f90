@@ -23,6 +23,7 @@ program check_fortran
   character(16) :: shared_case
   logical(c_bool) :: is_faulty
   real(8), allocatable :: field(:, :)
+  integer :: small(4)
 
   is_faulty = command_argument_count() == 2
   call get_command_argument(command_argument_count(), name)
@@ -39,6 +40,9 @@ program check_fortran
     call use_a_grid(64)
   case ("empty_member")
     call use_a_grid(0)
+  case ("main_variable")
+    !$acc enter data copyin(small) if(is_faulty) ! @main_variable
+    !$acc update self(field) if_present
   case ("routine")
     call acc_copyin(field) ! @routine
     if (.not. is_faulty) call acc_delete(field)
