@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
 
-/// A return address in the program, or the address of a record that a compiler made for a directive.
+/// A return address in the program, or the address of a compiler's record of a directive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Site(pub usize);
 

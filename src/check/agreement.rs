@@ -17,21 +17,24 @@ fn disagreements(env: &Environment, entry: &Entry) -> Vec<String> {
     let asked = borrowers
         .iter()
         .filter(|borrower| expected & borrower.bit != 0 && borrower.runtime.answers_lookups());
-    let found = asked.filter(|borrower| !borrower.maps(entry.host, entry.device.start())).map(|borrower| {
-        let theirs = match borrower.device_address(entry.host.start()) {
-            None => "does not have it".into(),
-            Some(device) if device == entry.device.start() => "has only its start".into(),
-            Some(device) => format!("has it at {device:#x}"),
-        };
-        format!(
-            "the tables disagree: {}, is at device address {:#x}, but {} {theirs}\n  try: unshare data before \
-             its owner unmaps it, and do not disassociate it in a runtime directly",
-            describe_entry(entry),
-            entry.device.start(),
-            borrower.name()
-        )
-    });
-    let found: Vec<_> = found.collect();
+    let found: Vec<_> = asked
+        .filter(|borrower| !borrower.maps(entry.host, entry.device.start()))
+        .map(|borrower| {
+            let theirs = match borrower.device_address(entry.host.start()) {
+                None => "does not have it".into(),
+                Some(device) if device == entry.device.start() => "has only its start".into(),
+                Some(device) => format!("has it at {device:#x}"),
+            };
+            format!(
+                "the tables disagree: {}, is at device address {:#x}, but {} {theirs}\n  \
+                 try: unshare data before its owner unmaps it, \
+                 and do not disassociate it in a runtime directly",
+                describe_entry(entry),
+                entry.device.start(),
+                borrower.name()
+            )
+        })
+        .collect();
     if is_checking() {
         found
             .iter()

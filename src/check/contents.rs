@@ -175,8 +175,8 @@ pub fn look_for_stale_copies(op: &Operation, list: &MapList, mapped: &Mapped) {
             };
             report_as(severity, Kind::Stale, op.origin.site, || {
                 format!(
-                    "{} runs on a device copy that is older than the host's\n  the host has changed {}, \
-                     near byte {}, since it was last copied\n  \
+                    "{} runs on a device copy that is older than the host's\n  \
+                     the host has changed {}, near byte {}, since it was last copied\n  \
                      try: update the device after the host writes the array",
                     op.origin,
                     describe_entry(entry),

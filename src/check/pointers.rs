@@ -73,9 +73,9 @@ pub fn look_for_host_pointers(op: &Operation, mapped: &Mapped) -> Suspects {
 
 /// Whether the device could not follow a pointer with this value, although the host could.
 fn is_host_data(op: &Operation, value: usize) -> bool {
-    const LOWEST_ADDRESS: usize = 1 << 16;
-    let Some(byte) = Range::between(value, value.wrapping_add(1))
-        .filter(|_| value >= LOWEST_ADDRESS && value < 1 << 56)
+    const USER_ADDRESSES: RangeInclusive<usize> = 1 << 16..=1 << 56;
+    let Some(byte) =
+        Range::between(value, value.wrapping_add(1)).filter(|_| USER_ADDRESSES.contains(&value))
     else {
         return false;
     };

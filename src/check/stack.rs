@@ -106,7 +106,8 @@ pub fn look_for_dead_frames(noticed_by: impl Display) {
         drop(notes);
         report(Kind::Stack, watched.entry.origin().site, || {
             format!(
-                "{}, lies in a dead stack frame: its routine has returned\n  noticed by {noticed_by}\n  \
+                "{}, lies in a dead stack frame: its routine has returned\n  \
+                 noticed by {noticed_by}\n  \
                  try: unmap a local variable before its routine returns, or use a data region",
                 describe_entry(&watched.entry)
             )

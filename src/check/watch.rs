@@ -103,7 +103,8 @@ pub extern "C" fn copresent_check_freed(
                 let site = Site(caller).outwards(Site::has_line);
                 report(Kind::Freed, site, || {
                     format!(
-                        "host memory is {verb} at {site} while it is mapped\n  it holds {}, mapped by {}\n  \
+                        "host memory is {verb} at {site} while it is mapped\n  \
+                         it holds {}, mapped by {}\n  \
                          try: unmap it first; a later array at this address would count as present",
                         label(entry.state().payload.name().as_deref(), entry.host),
                         entry.origin()

@@ -181,10 +181,11 @@ impl Span {
         queue: Option<(&'static Device, Stream)>,
     ) -> Self {
         arguments["runtime"] = model.key().into();
+        let categories = format!("{category},{}", model.key());
         Self(Some(Box::new(Slice {
             #[cfg(feature = "nvtx")]
             _range: nvtx::LocalRange::new(nvtx::Str::from_string_lossy(name.clone())),
-            fields: json!({"cat": format!("{category},{}", model.key()), "name": name, "args": arguments}),
+            fields: json!({"cat": categories, "name": name, "args": arguments}),
             start: microseconds(),
             queue,
         })))

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # --report, and which process writes which file: report.sh CASE
-# shellcheck disable=SC2016,SC2317 # Quoted variables are an inner shell's; run_case calls the cases.
+# shellcheck disable=SC2016,SC2317 # Inner shells expand $0; run_case calls the cases.
 set -euo pipefail
 # shellcheck source-path=SCRIPTDIR source=support.sh
 source "$(dirname "$0")/support.sh"
@@ -40,7 +40,8 @@ test_hidden_copies() {
 test_findings_and_statuses() {
     observe 1 --check -- "$PROGRAM" --faulty leak_openacc dropped_llvm_openmp
     holds report.json '.live_mappings == 3' \
-        '.findings | map([.kind, .severity, .count]) == [["dropped", "warning", 3], ["leak", "fault", 3]]' \
+        '.findings | map([.kind, .severity, .count])
+            == [["dropped", "warning", 3], ["leak", "fault", 3]]' \
         '.findings[1] | (.place | test("lifetimes.c:[0-9]+$")) and (.message | contains("at exit"))'
     expect 3 copresent run --check -- "$PROGRAM" --faulty stale_openacc fail_with_3
     shows 'check: fault .stale.'
@@ -107,8 +108,8 @@ test_variables_alone_and_another_folder() {
 }
 
 test_unwritable_files_cost_only_a_warning() {
-    expect 0 copresent run -- env COPRESENT_REPORT=gone/report.json COPRESENT_TRACE=gone/trace.json \
-        "$PROGRAM" hand_over
+    expect 0 copresent run -- env COPRESENT_REPORT=gone/report.json \
+        COPRESENT_TRACE=gone/trace.json "$PROGRAM" hand_over
     shows 'cannot write .*/gone/report.json: No such file' 'cannot write .*/gone/trace.json'
     (($(wc -l <<<"$output") == 2)) || fail "a warning is repeated"
     expect 0 copresent run --report /dev/full --trace /dev/full -- "$PROGRAM" hand_over

@@ -27,8 +27,8 @@ observe() {
 # Both files must be whole, and show that many bytes going to the device.
 uploaded() {
     holds report.json ".bytes_to_device == $1"
-    holds trace.json \
-        "[0, (slices(\"transfer\") | select(.name | startswith(\"upload\")).args.bytes)] | add == $1"
+    local uploads='slices("transfer") | select(.name | startswith("upload"))'
+    holds trace.json "[0, ($uploads).args.bytes] | add == $1"
 }
 
 # on_ranks COUNT ARGUMENTS...

@@ -24,7 +24,7 @@ pub fn expand_file_name(pattern: &Path) -> PathBuf {
 /// Set by `copresent run` to the time at which it started, in microseconds since 1970.
 pub const RUN_START: &str = "COPRESENT_RUN_START";
 
-/// A report or trace that is newer than this belongs to this run. Without `copresent run`, it is now.
+/// A report or trace newer than this belongs to this run. Without `copresent run`, it is now.
 pub fn run_start() -> SystemTime {
     let microseconds = std::env::var(RUN_START)
         .ok()

@@ -94,9 +94,9 @@ contains
     allocate (mesh%cells(cells), source=0d0)
     !$acc enter data copyin(mesh)
     !$acc enter data copyin(mesh%cells) if(.not. is_faulty)
-    !$acc serial present(mesh) ! @host_pointer
+    !$acc parallel present(mesh) ! @host_pointer
     mesh%steps = 1
-    !$acc end serial
+    !$acc end parallel
     !$acc exit data delete(mesh%cells) if(.not. is_faulty)
     !$acc exit data copyout(mesh)
   end subroutine
