@@ -68,13 +68,11 @@ impl Queue {
         let Some(env) = gnu.openacc_device().map(environment).transpose()? else {
             return Ok(None);
         };
-        env.enrol(runtime::Audience::All)?;
+
         gnu.start_openacc()?;
-        Ok(gnu.openacc_stream(number)?.map(|stream| Self {
-            env,
-            stream,
-            is_ours: false,
-        }))
+        gnu.openacc_stream(number)?
+            .map(|stream| Self::borrow(env, stream))
+            .transpose()
     }
 
     pub fn of_interop(interop: usize) -> Result<Self> {

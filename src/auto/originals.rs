@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_int, c_uint};
 use std::path::Path;
 use std::sync::OnceLock;
 
+use super::is_switched_off;
 use super::llvm_items::KernelArguments;
 use crate::error::{Result, error};
 use crate::loader::{Library, function_table};
@@ -139,6 +140,9 @@ pub fn libgomp() -> Result<&'static Libgomp> {
                 "libgomp.so.1 is not GCC's libgomp\n  try: see what `copresent doctor PROGRAM` says"
             )
         })?;
+        if !is_switched_off()? {
+            runtime.note_decoded();
+        }
         Ok(Libgomp {
             runtime,
             original: load(runtime.library, |find| GnuOriginals::load(find))?,

@@ -58,6 +58,9 @@ pub trait Backend: Send + Sync {
     /// Whether a runtime that allocated this address works in the same context as we do.
     fn shares_context(&self, address: usize) -> Result<bool>;
 
+    /// Makes sure that what libgomp has uploaded, and will, is there for kernels on any stream.
+    fn await_libgomp_uploads(&self) -> Result<()>;
+
     fn allocate(&self, bytes: usize) -> Result<usize>;
     fn allocate_managed(&self, bytes: usize) -> Result<usize>;
     fn free(&self, memory: Range) -> Result<()>;

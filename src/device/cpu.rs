@@ -122,6 +122,10 @@ impl Backend for Cpu {
         Ok(true)
     }
 
+    fn await_libgomp_uploads(&self) -> Result<()> {
+        Ok(())
+    }
+
     fn allocate(&self, bytes: usize) -> Result<usize> {
         let capacity = self.capacity.unwrap_or(usize::MAX);
         let grow = |allocated: usize| allocated.checked_add(bytes).filter(|&sum| sum <= capacity);

@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -147,6 +148,28 @@ bool GOMP_OFFLOAD_init_device(int ordinal) {
     return init_device(ordinal);
 }
 
+/* ---- Uploads ---- */
+
+/* A "synchronous" upload from ordinary memory may still be in flight when it returns. libgomp's own
+ * kernels follow it on the default stream, but LLVM's do not. */
+static int (*_Atomic synchronize_stream)(void *);
+
+/* libcopresent calls this, with cuStreamSynchronize, once other runtimes may use libgomp's data. */
+void copresent_nvptx_await_uploads(int (*synchronize)(void *)) {
+    synchronize_stream = synchronize;
+}
+
+bool GOMP_OFFLOAD_host2dev(int ordinal, void *device, const void *host, size_t bytes) {
+    static bool (*_Atomic upload)(int, void *, const void *, size_t);
+    if (!upload) {
+        upload = resolve("GOMP_OFFLOAD_host2dev", NULL);
+    }
+    if (!upload || !upload(ordinal, device, host, bytes)) {
+        return false;
+    }
+    return !synchronize_stream || synchronize_stream(NULL) == 0;
+}
+
 /* ---- Everything else ---- */
 
 /* libgomp's dlsym runs the resolver and gets the real plugin's own function, whatever its
@@ -170,7 +193,6 @@ FORWARD(unload_image);
 FORWARD(alloc);
 FORWARD(free);
 FORWARD(dev2host);
-FORWARD(host2dev);
 FORWARD(dev2dev);
 FORWARD(can_run);
 FORWARD(run);

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::globals::Imports;
-use super::lending::Borrowers;
+use super::lending::{Borrowers, Depth, Probe};
 use super::ordering::Timeline;
 use super::resources::{Entry, Resources};
 use super::{Clause, Flags, Operation, choice};
@@ -212,13 +212,11 @@ impl Operation {
             }
             entry.device_address(range.start())
         });
-        let theirs = || {
-            self.env
-                .find_foreign(range, Audience::Uninterposed)
-                .ok()
-                .flatten()
+        let theirs = || match self.env.probe(range, Audience::Uninterposed, Depth::Ends) {
+            Ok(Probe::Foreign(foreign)) => Some(foreign.device),
+            _ => None,
         };
-        Ok(ours.or_else(|| Some(theirs()?.device)))
+        Ok(ours.or_else(theirs))
     }
 
     /// Also accepts data that a runtime has and that nobody has shared.
@@ -226,10 +224,12 @@ impl Operation {
         self.prepare()?;
         match self.require(range) {
             Err(miss) if miss.status == Status::Absent => {
-                let foreign = self.env.find_foreign(range, Audience::All)?;
-                foreign
-                    .map(drop)
-                    .ok_or_else(|| self.absent(&Clause::new(range, Flags::PRESENT)))
+                match self.env.probe(range, Audience::All, Depth::Ends)? {
+                    Probe::Foreign(_) => Ok(()),
+                    Probe::Absent | Probe::Ours => {
+                        Err(self.absent(&Clause::new(range, Flags::PRESENT)))
+                    }
+                }
             }
             found => found.map(drop),
         }

@@ -16,6 +16,9 @@ pub struct Borrowers {
     current: RwLock<Arc<[Borrower]>>,
     /// Held while a runtime joins or leaves. Lock order: this, then claims on entries.
     changing: Mutex<()>,
+    /// Written while the runtimes are asked what they have, and read while they are lent something,
+    /// so that a loan is never taken for a runtime's own mapping. Lock order: after claims.
+    probing: RwLock<()>,
 }
 
 /// A runtime's own copy of a range.
@@ -23,6 +26,21 @@ pub struct Foreign {
     pub device: usize,
     /// The borrowers that have it.
     pub sources: u16,
+}
+
+pub enum Probe {
+    Foreign(Foreign),
+    Absent,
+    /// Another thread has put the range in our table meanwhile.
+    Ours,
+}
+
+/// How hard to look for a runtime's mapping in a range.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// Enough if lending follows, which finds the rest.
+    Ends,
+    Interior,
 }
 
 fn same(a: &Arc<dyn Runtime>, b: &Arc<dyn Runtime>) -> bool {
@@ -122,6 +140,7 @@ impl Environment {
         if audience == Audience::Uninterposed && !runtime::any_registered() {
             return Ok(());
         }
+        let _not_probed = self.borrowers.probing.read();
         let borrowers = self.borrowers();
         let lacks =
             |borrower: &&Borrower| had & borrower.bit == 0 && audience.includes(&*borrower.runtime);
@@ -147,17 +166,23 @@ impl Environment {
         withdraw_from(entry, &self.borrowers(), u16::MAX).inspect_err(|_| drop(self.lend(entry)))
     }
 
-    /// Asks the runtimes whether they have mapped a range themselves.
-    pub(super) fn find_foreign(&self, range: Range, audience: Audience) -> Result<Option<Foreign>> {
+    /// Asks the runtimes whether they have mapped a range that is not in our table.
+    pub(super) fn probe(&self, range: Range, audience: Audience, depth: Depth) -> Result<Probe> {
         if audience == Audience::Uninterposed && !runtime::any_registered() {
-            return Ok(None);
+            return Ok(Probe::Absent);
         }
-        let mut found: Option<(Foreign, &Borrower)> = None;
+        let _probing = self.borrowers.probing.write();
+        if !self.table.is_vacant(range) {
+            return Ok(Probe::Ours);
+        }
         let borrowers = self.borrowers();
-        for borrower in borrowers
-            .iter()
-            .filter(|borrower| audience.includes(&*borrower.runtime))
-        {
+        let asked = || {
+            borrowers
+                .iter()
+                .filter(|borrower| audience.includes(&*borrower.runtime))
+        };
+        let mut found: Option<(Foreign, &Borrower)> = None;
+        for borrower in asked() {
             let Some(device) = borrower.find(range)? else {
                 continue;
             };
@@ -174,7 +199,10 @@ impl Environment {
             }
             foreign.sources |= borrower.bit;
         }
-        Ok(found.map(|(foreign, _)| foreign))
+        if found.is_none() && depth == Depth::Interior {
+            asked().try_for_each(|borrower| borrower.check_interior(range))?;
+        }
+        Ok(found.map_or(Probe::Absent, |(foreign, _)| Probe::Foreign(foreign)))
     }
 }
 

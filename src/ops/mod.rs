@@ -1,5 +1,6 @@
 //! The operations that directives and calls alike come down to. Each is all or nothing.
 
+mod admission;
 pub mod allocation;
 mod associate;
 mod attach;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::lending::Foreign;
+use super::lending::{Depth, Foreign, Probe};
 use super::resources::Resources;
 use super::{Entry, Operation, describe_entry};
 use crate::error::{Result, fail};
@@ -36,22 +36,15 @@ impl Operation {
     }
 
     fn adopt(&self, range: Range) -> Result<Option<Arc<Entry>>> {
-        let found = self.env.find_foreign(range, Audience::All);
-        // What the runtimes showed may have been another thread's share, half done.
-        if !matches!(self.env.table.find(range), Found::Absent) {
-            return Ok(None);
-        }
-        let Some(foreign) = found? else {
-            self.env
-                .borrowers()
-                .iter()
-                .try_for_each(|borrower| borrower.check_interior(range))?;
-            fail!(
+        let foreign = match self.env.probe(range, Audience::All, Depth::Interior)? {
+            Probe::Foreign(foreign) => foreign,
+            Probe::Ours => return Ok(None),
+            Probe::Absent => fail!(
                 Absent,
                 "{range} is not present on device {} in any runtime\n  \
                  try: share it inside the data region that maps it",
                 self.env.number()
-            );
+            ),
         };
         Ok(self
             .insert_foreign(range, &foreign)?

@@ -65,6 +65,8 @@ pub struct Gnu {
     pub functions: Functions,
     plugin: Result<Library>,
     numbering: OnceLock<Numbering>,
+    /// Whether the automatic mode moves its data, so that libgomp itself uploads only scalars.
+    is_decoded: AtomicBool,
     openacc_started: AtomicBool,
     openacc_epoch: AtomicU64,
     program_offloads: OnceLock<bool>,
@@ -92,6 +94,7 @@ impl Gnu {
             functions,
             plugin: device::chosen_kind().and_then(device::load_plugin),
             numbering: OnceLock::new(),
+            is_decoded: AtomicBool::new(false),
             openacc_started: AtomicBool::new(false),
             openacc_epoch: AtomicU64::new(1),
             program_offloads: OnceLock::new(),
@@ -187,6 +190,10 @@ impl Gnu {
             self.choose_for_openacc(device)?;
         }
         Ok(())
+    }
+
+    pub fn note_decoded(&self) {
+        self.is_decoded.store(true, Ordering::Relaxed);
     }
 
     pub fn openacc_has_started(&self) -> bool {
@@ -353,6 +360,9 @@ impl Runtime for Gnu {
         self.start_openacc()?;
         let number = self.openmp_number(device);
         self.check_context(device, number)?;
+        if !self.is_decoded.load(Ordering::Relaxed) {
+            device.backend.await_libgomp_uploads()?;
+        }
         Ok(Some(number))
     }
 

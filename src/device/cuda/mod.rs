@@ -10,17 +10,20 @@ use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use copresent_setup::DeviceKind;
 use cudarc::driver::sys::{self, CUmemAttach_flags};
 
 use super::backend::{Backend, Description, HostWork, Lane, Route, Stream, Verdict};
 use super::cpu::as_callback;
+use super::load_plugin;
 use crate::error::{Result, error, fail};
 use crate::event::Event;
+use crate::loader::function_table;
 use crate::range::Range;
 use crate::section::Block;
 use context::{Context, DEFAULT_STREAM};
 pub use driver::Driver;
-use driver::{cu, cu_get};
+use driver::{Code, cu, cu_get};
 use gate::Gate;
 use staging::Staging;
 
@@ -42,6 +45,7 @@ pub struct Gpu {
     /// Retained at first use, so that no GPU is touched before the program has chosen one.
     context: OnceLock<&'static Context>,
     staging: Staging,
+    awaits_libgomp_uploads: OnceLock<Result<()>>,
 }
 
 impl Gpu {
@@ -57,6 +61,7 @@ impl Gpu {
                 device: unsafe { cu_get!(driver, cuDeviceGet(ordinal)) }?,
                 context: OnceLock::new(),
                 staging: Staging::default(),
+                awaits_libgomp_uploads: OnceLock::new(),
             })
         };
         (0..count).map(open).collect()
@@ -156,6 +161,24 @@ impl Backend for Gpu {
         let _entered = self.context()?.enter()?;
         work();
         Ok(())
+    }
+
+    fn await_libgomp_uploads(&self) -> Result<()> {
+        function_table! {
+            Plugin {
+                copresent_nvptx_await_uploads: unsafe extern "C" fn(unsafe extern "C" fn(usize) -> Code),
+            }
+        }
+        self.awaits_libgomp_uploads
+            .get_or_init(|| {
+                let library = load_plugin(DeviceKind::Cuda)?;
+                let plugin = Plugin::load(|name| library.address(name))
+                    .map_err(|name| error!(NoDevice, "the CUDA plugin lacks {name}"))?;
+                // SAFETY: the plugin only keeps the function, which lives as long as the process.
+                unsafe { (plugin.copresent_nvptx_await_uploads)(self.driver.cuStreamSynchronize) };
+                self.synchronize(DEFAULT_STREAM)
+            })
+            .clone()
     }
 
     fn allocate(&self, bytes: usize) -> Result<usize> {

@@ -40,9 +40,10 @@ contains
     call fill(values)
     !$acc data copy(values)
     call other_add(values, n, 1)
-    !$acc kernels
+    ! GCC 12 gets an array expression in `kernels` wrong on a GPU, whoever maps the array.
+    !$acc serial
     values(:) = values(:) + 2
-    !$acc end kernels
+    !$acc end serial
     call check_stale(values)
     !$acc end data
     call check_added(values, 3)
