@@ -7,7 +7,8 @@ static size_t usual_entries(void) {
 }
 
 static void report_lookup(const char *title, enum metric metric, double factor,
-                          const struct contender *ours, const struct both_models *models) {
+                          const struct contender *ours, const struct both_models *models,
+                          const struct contender *empty_call) {
     report_row((struct row){
         .title = title,
         .size = usual_entries(),
@@ -15,7 +16,8 @@ static void report_lookup(const char *title, enum metric metric, double factor,
         .ours = figure(ours, metric),
         .peers = {labelled("acc_deviceptr", &models->peers[OPENACC], metric),
                   labelled("omp_get_mapped_ptr", &models->peers[OPENMP], metric)},
-        .context = {figure(&models->ours[OPENACC], metric), figure(&models->ours[OPENMP], metric)},
+        .context = {figure(&models->ours[OPENACC], metric), figure(&models->ours[OPENMP], metric),
+                    figure(empty_call, metric)},
     });
 }
 
@@ -26,13 +28,16 @@ void lookup_rows(void) {
     struct contender map_data = runtime_alone(OPENACC);
     map_data.subject = models.ours[OPENACC].subject = "openacc-map-data";
     map_data.once = true;
+    struct contender empty_call = c_interface();
+    empty_call.label = "an empty call";
+    empty_call.subject = "empty-call";
     ours.flags = LENT;
     struct experiment experiment = {"table", usual_entries(), .rounds = 5, .samples = 5};
-    RUN(experiment, &ours, EACH_OF(models), &map_data);
+    RUN(experiment, &ours, EACH_OF(models), &map_data, &empty_call);
 
     report_sizes_as("entries");
-    report_lookup("eight hot arrays", HOT_TIME, 5, &ours, &models);
-    report_lookup("random", RANDOM_TIME, 2, &ours, &models);
+    report_lookup("eight hot arrays", HOT_TIME, 5, &ours, &models, &empty_call);
+    report_lookup("random", RANDOM_TIME, 2, &ours, &models, &empty_call);
     report_row((struct row){
         .title = "device to host address",
         .size = experiment.size,

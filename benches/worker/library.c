@@ -86,6 +86,37 @@ const struct subject library = {
     .destroy = destroy,
 };
 
+/* ---- The least that any lookup in a shared library can cost ---- */
+
+static ptrdiff_t only_offset;
+
+static bool remember_offset(void *host, void *device, size_t bytes) {
+    (void)bytes;
+    only_offset = (char *)device - (char *)host;
+    return true;
+}
+
+static bool forget_offset(void *host) {
+    (void)host;
+    only_offset = 0;
+    return true;
+}
+
+static void *add_offset(void *host) {
+    copresent_version();
+    return only_offset ? (char *)host + only_offset : NULL;
+}
+
+const struct subject empty_call = {
+    .name = "empty-call",
+    .has_no_table = true,
+    .allocate = allocate,
+    .release = release,
+    .associate = remember_offset,
+    .disassociate = forget_offset,
+    .device_address = add_offset,
+};
+
 /* ---- How soon the host learns that queued work is done ---- */
 
 enum { FILL_WORDS = 64 << 20, IDLE_MICROSECONDS = 200 };

@@ -16,7 +16,7 @@ const struct subject *const subjects[] = {
     &openmp,
 #endif
 #ifdef WITH_LIBRARY
-    &library,
+    &library, &empty_call,
 #endif
     &driver, NULL,
 };

@@ -12,6 +12,7 @@ enum { ARRAYS = 8, SMALL = 16 };
 struct subject {
     const char *name;
     void (*start)(void);
+    bool has_no_table;
 
     /* Library routines. Those that return bool say whether they succeeded. */
     void *(*allocate)(size_t bytes);
@@ -44,6 +45,7 @@ extern const struct subject openacc;          /* libgomp, adding with omp_target
 extern const struct subject openacc_map_data; /* libgomp, adding with acc_map_data. */
 extern const struct subject openmp;           /* libomptarget. */
 extern const struct subject library;
+extern const struct subject empty_call;
 extern const struct subject driver;
 
 /* The arguments of omp_target_memcpy_rect and copresent_copy_rect for upload_block. */

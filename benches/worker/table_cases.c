@@ -105,7 +105,7 @@ static void time_reverse_lookups(const struct request *request, const struct tab
 static void expect_lent(const struct table *table) {
     size_t last = (table->entries - 1) * ENTRY_STRIDE;
     for (const struct subject *const *subject = subjects; *subject; subject++) {
-        if ((*subject)->device_address) {
+        if ((*subject)->device_address && !(*subject)->has_no_table) {
             EXPECT((*subject)->device_address(table->host + last) == table->device + last);
         }
     }
