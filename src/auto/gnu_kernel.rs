@@ -1,5 +1,7 @@
 //! Runs a GCC kernel on our mappings, by rewriting its map list into plain device addresses.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::gnu_arrays::{Columns, MapArrays, OwnedMap};
@@ -10,7 +12,7 @@ use super::tasks;
 use crate::device::host;
 use crate::error::Result;
 use crate::observe;
-use crate::ops::{Flags, MapList, Mapped, Operation};
+use crate::ops::{Flags, MapList, Mapped, Operation, SharedBlock};
 use crate::range::{POINTER_BYTES, Range};
 use crate::table::Count;
 
@@ -30,6 +32,8 @@ struct Translator<'a> {
     mapped: &'a Mapped,
     arguments: SmallVec<[Argument; 16]>,
     privates: Privates,
+    /// Whether a pointer's target is something other than the kernel's own mappings.
+    looks_further: bool,
 }
 
 impl Translator<'_> {
@@ -112,7 +116,13 @@ impl Translator<'_> {
                 self.privates.relocate(offset);
                 target.wrapping_sub(item.size)
             }
-            None => self.table_address(anchor, value).unwrap_or(value),
+            None => match self.mapped.entries().find(|entry| entry.host.holds(anchor)) {
+                Some(target) => target.device_address(value),
+                None => {
+                    self.looks_further = true;
+                    self.table_address(anchor, value).unwrap_or(value)
+                }
+            },
         };
         *self.privates.pointer(offset) = device_value.to_ne_bytes();
         Ok(Argument::Private(offset))
@@ -130,13 +140,8 @@ pub unsafe fn run(op: &Operation, arrays: MapArrays, launch: impl FnOnce(MapArra
     if let Some(mut plan) = Plan::take(op, given) {
         tasks::wait_for_earlier(op, &plan.list);
         if !op.env.has_twins() && op.reenter(&plan.list, &plan.mapped)? {
-            start(
-                op,
-                &plan.list,
-                &plan.mapped,
-                plan.rewritten.arrays(),
-                launch,
-            )?;
+            plan.launch_list
+                .start(op, &plan.list, &plan.mapped, launch)?;
             op.leave(&plan.list, &plan.mapped)?;
             plan.keep();
             return Ok(());
@@ -145,19 +150,33 @@ pub unsafe fn run(op: &Operation, arrays: MapArrays, launch: impl FnOnce(MapArra
     run_unplanned(op, given, launch)
 }
 
-#[inline]
-fn start(
-    op: &Operation,
-    list: &MapList,
-    mapped: &Mapped,
-    arrays: MapArrays,
-    launch: impl FnOnce(MapArrays),
-) -> Result<()> {
-    // A kernel of LLVM's on another GPU leaves that one's context behind.
-    op.env.device.backend.activate()?;
-    let _span = observe::kernel(op, list, mapped);
-    launch(arrays);
-    Ok(())
+/// The list that libgomp sees, and the memory that it points into besides the entries.
+pub struct LaunchList {
+    rewritten: OwnedMap,
+    privates: Option<Arc<SharedBlock>>,
+}
+
+impl LaunchList {
+    #[inline]
+    fn start(
+        &mut self,
+        op: &Operation,
+        list: &MapList,
+        mapped: &Mapped,
+        launch: impl FnOnce(MapArrays),
+    ) -> Result<()> {
+        // A kernel of LLVM's on another GPU leaves that one's context behind.
+        op.env.device.backend.activate()?;
+        let span = observe::kernel(op, list, mapped);
+        launch(self.rewritten.arrays());
+        drop(span);
+        if let Some(privates) = &self.privates
+            && let Some(work) = op.record_work()?
+        {
+            privates.pending.lock().add(work);
+        }
+        Ok(())
+    }
 }
 
 #[inline(never)]
@@ -182,6 +201,7 @@ fn run_unplanned(op: &Operation, given: Columns, launch: impl FnOnce(MapArrays))
         mapped: &mapped,
         arguments: SmallVec::new(),
         privates: Privates::default(),
+        looks_further: false,
     };
     for i in 0..decoded.items.len() {
         let argument = translator.translate(i)?;
@@ -197,19 +217,24 @@ fn run_unplanned(op: &Operation, given: Columns, launch: impl FnOnce(MapArrays))
             Argument::Unchanged => {}
         }
     }
-    start(op, &decoded.list, &mapped, rewritten.arrays(), launch)?;
+    let looks_further = translator.looks_further;
+    drop(translator);
+    let mut launch_list = LaunchList {
+        rewritten,
+        privates: block,
+    };
+    launch_list.start(op, &decoded.list, &mapped, launch)?;
 
-    let has_unlisted = block.is_some() || !twins.is_empty() || !device_pointers.is_empty();
+    let has_unlisted = !twins.is_empty() || !device_pointers.is_empty();
     if has_unlisted && let Some(work) = op.record_work()? {
         op.env.add_work(&work, &twins);
-        block.inspect(|block| block.pending.lock().add(work.clone()));
         device_pointers
             .iter()
             .for_each(|&device| op.env.add_work_on_device(&work, device));
     }
     op.leave(&decoded.list, &mapped)?;
-    if mapped.is_repeatable && !has_unlisted {
-        Plan::new(op, given, decoded.list, mapped, rewritten).keep();
+    if mapped.is_repeatable && !has_unlisted && !looks_further {
+        Plan::new(op, given, decoded.list, mapped, launch_list).keep();
     }
     Ok(())
 }

@@ -4,18 +4,25 @@
 use std::cell::Cell;
 
 use super::gnu_arrays::{Columns, OwnedMap};
-use crate::ops::{Environment, MapList, Mapped, Operation};
+use super::gnu_kernel::LaunchList;
+use crate::device::{Stream, host};
+use crate::ops::{Environment, Link, MapList, Mapped, Operation};
 use crate::origin::Origin;
+use crate::range::Range;
 
 const SLOT_BITS: u32 = 7;
 
 pub struct Plan {
     env: &'static Environment,
     origin: Origin,
+    /// The private descriptors were uploaded in this stream's order.
+    stream: Option<Stream>,
     given: OwnedMap,
+    /// What the list's descriptors and pointers held.
+    pointers: Vec<(Range, Vec<u8>)>,
     pub list: MapList,
     pub mapped: Mapped,
-    pub rewritten: OwnedMap,
+    pub launch_list: LaunchList,
     slot: usize,
 }
 
@@ -39,15 +46,23 @@ impl Plan {
         given: Columns,
         list: MapList,
         mapped: Mapped,
-        rewritten: OwnedMap,
+        launch_list: LaunchList,
     ) -> Box<Self> {
+        let contents = |link: &Link| {
+            (
+                link.extent(),
+                host::with_bytes(link.extent(), <[u8]>::to_vec),
+            )
+        };
         Box::new(Self {
             env: op.env,
             origin: op.origin,
+            stream: op.stream,
             given: given.into(),
+            pointers: list.links.iter().map(contents).collect(),
             list,
             mapped,
-            rewritten,
+            launch_list,
             slot: slot_of(op, given),
         })
     }
@@ -58,10 +73,13 @@ impl Plan {
         let plan = PLANS
             .try_with(|plans| plans[slot_of(op, given)].take())
             .ok()??;
-        (std::ptr::eq(plan.env, op.env)
-            && plan.origin == op.origin
-            && plan.given.columns() == given)
-            .then_some(plan)
+        let is_unchanged =
+            |(range, before): &(Range, Vec<u8>)| host::with_bytes(*range, |now| now == before);
+        let fits = std::ptr::eq(plan.env, op.env)
+            && (plan.origin, plan.stream) == (op.origin, op.stream)
+            && plan.given.columns() == given
+            && plan.pointers.iter().all(is_unchanged);
+        fits.then_some(plan)
     }
 
     #[inline]

@@ -13,9 +13,18 @@ use crate::range::{POINTER_BYTES, Range};
 use crate::table::{Count, Found};
 
 impl Link {
+    /// The pointer, with its descriptor if it has one.
+    pub fn extent(&self) -> Range {
+        self.descriptor.unwrap_or(self.slot)
+    }
+
+    pub(super) fn is_counted(&self) -> bool {
+        self.flags.contains(LinkFlags::COUNTED)
+    }
+
     /// What the device should hold in place of the pointer, or of its whole descriptor.
-    pub fn patched(&self, device_value: usize) -> (Range, SmallVec<[u8; 128]>) {
-        let range = self.descriptor.unwrap_or(self.slot);
+    fn patched(&self, device_value: usize) -> (Range, SmallVec<[u8; 128]>) {
+        let range = self.extent();
         let mut bytes = host::with_bytes(range, SmallVec::from_slice);
         let offset = self.slot.start() - range.start();
         bytes[offset..][..POINTER_BYTES].copy_from_slice(&device_value.to_ne_bytes());
@@ -43,6 +52,14 @@ impl Operation {
             self.env.number(),
             self.origin
         )
+    }
+
+    /// Whether the list's pointers are all in no entry, and would not be counted if they were.
+    #[inline]
+    pub(super) fn attaches_nothing(&self, list: &MapList) -> bool {
+        list.links
+            .iter()
+            .all(|link| !link.is_counted() && self.env.table.is_vacant(link.extent()))
     }
 
     /// Finds every pointer and target before it changes any.
@@ -116,9 +133,7 @@ impl Operation {
         if previous.is_some() {
             attachment.count = 0;
         }
-        attachment.count = attachment
-            .count
-            .saturating_add(link.flags.contains(LinkFlags::COUNTED).into());
+        attachment.count = attachment.count.saturating_add(link.is_counted().into());
         attachment.restores |= link.flags.contains(LinkFlags::RESTORES);
         let is_current = attachment.written == digest;
         drop(state);
@@ -172,7 +187,7 @@ impl Operation {
     pub(super) fn detach_all(&self, list: &MapList) -> Result<()> {
         list.links
             .iter()
-            .filter(|link| link.flags.contains(LinkFlags::COUNTED))
+            .filter(|link| link.is_counted())
             .try_for_each(|link| self.detach(link))
     }
 

@@ -81,8 +81,8 @@ impl Operation {
             }
         }
         mapped.is_repeatable = is_complete
-            && list.links.is_empty()
-            && mapped.held.iter().flatten().all(Held::is_structured);
+            && mapped.held.iter().flatten().all(Held::is_structured)
+            && self.attaches_nothing(list);
         observe::used(self, list, &mapped);
         if count == Count::Dynamic {
             self.mark_pending(mapped.entries())?;
@@ -129,6 +129,9 @@ impl Operation {
     pub fn reenter(&self, list: &MapList, mapped: &Mapped) -> Result<bool> {
         debug_assert!(mapped.is_repeatable);
         self.prepare()?;
+        if !self.attaches_nothing(list) {
+            return Ok(false);
+        }
         let is_as_before = |(clause, held): &(&Clause, &Option<Held>)| match held {
             Some(held) => held.entry.pin(),
             None => self.is_absent_scalar(clause),

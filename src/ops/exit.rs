@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::enter::Held;
-use super::{Clause, Entry, Flags, MapList, Mapped, Operation, allocation, associate};
+use super::{Clause, Entry, Flags, Link, MapList, Mapped, Operation, allocation, associate};
 use crate::device::{ALIGNMENT, Pending, Route, Work};
 use crate::error::{Result, fail};
 use crate::observe;
@@ -40,7 +40,7 @@ impl Operation {
             .zip(&mapped.held)
             .take_while(is_done)
             .count();
-        if done == list.clauses.len() && list.links.is_empty() {
+        if done == list.clauses.len() && !list.links.iter().any(Link::is_counted) {
             return Ok(());
         }
         self.depart(list, mapped, done..list.clauses.len())
