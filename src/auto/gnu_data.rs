@@ -14,8 +14,10 @@ use crate::table::Count;
 /// # Safety
 /// The arrays must be a map list that GCC made.
 pub unsafe fn open_region(op: Operation, arrays: MapArrays) -> Result<Region> {
+    let mut decoded = Decoded::default();
     // SAFETY: the caller vouches for the list.
-    let Decoded { items, list } = decode(unsafe { arrays.columns() }, op.origin)?;
+    decode(unsafe { arrays.columns() }, op.origin, &mut decoded)?;
+    let Decoded { items, list } = decoded;
     tasks::wait_for_earlier(&op, &list);
     let mut region = Region::default();
     let mapped = region.map(op, list)?;
@@ -43,9 +45,10 @@ pub fn close_region(model: Model) -> Result<()> {
 /// # Safety
 /// The arrays must be a map list that GCC made.
 pub unsafe fn standalone(op: &Operation, arrays: MapArrays) -> Result<()> {
+    let mut decoded = Decoded::default();
     // SAFETY: the caller vouches for the list.
-    let Decoded { list, .. } = decode(unsafe { arrays.columns() }, op.origin)?;
-    perform(op, &list)
+    decode(unsafe { arrays.columns() }, op.origin, &mut decoded)?;
+    perform(op, &decoded.list)
 }
 
 pub fn perform(op: &Operation, list: &MapList) -> Result<()> {

@@ -181,7 +181,8 @@ impl LaunchList {
 
 #[inline(never)]
 fn run_unplanned(op: &Operation, given: Columns, launch: impl FnOnce(MapArrays)) -> Result<()> {
-    let decoded = decode(given, op.origin)?;
+    let mut decoded = Decoded::default();
+    decode(given, op.origin, &mut decoded)?;
     tasks::wait_for_earlier(op, &decoded.list);
     let mapped = op.enter(&decoded.list, Count::Structured)?;
     let device_pointers: SmallVec<[usize; 2]> = decoded

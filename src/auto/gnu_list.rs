@@ -106,6 +106,7 @@ impl Item {
     }
 }
 
+#[derive(Default)]
 pub struct Decoded {
     pub items: SmallVec<[Item; 12]>,
     pub list: MapList,
@@ -121,8 +122,9 @@ fn forced(code: u16, origin: Origin) -> Flags {
     }
 }
 
-pub fn decode(given: Columns, origin: Origin) -> Result<Decoded> {
-    let mut items: SmallVec<[Item; 12]> = SmallVec::with_capacity(given.kinds.len());
+/// Fills an empty `decoded` in place: moving its kilobyte would show in the smallest updates.
+pub fn decode(given: Columns, origin: Origin, decoded: &mut Decoded) -> Result<()> {
+    let Decoded { items, list } = decoded;
     for i in 0..given.kinds.len() {
         let (address, size, code) = (given.addresses[i], given.sizes[i], given.kinds[i]);
         let kind = match Kind::decode(code) {
@@ -142,10 +144,7 @@ pub fn decode(given: Columns, origin: Origin) -> Result<Decoded> {
             clause: None,
         });
     }
-    let list = MapList {
-        once_per_entry: origin.model != Model::OpenAcc,
-        ..MapList::default()
-    };
+    list.once_per_entry = origin.model != Model::OpenAcc;
     let mut decoder = Decoder {
         origin,
         items,
@@ -159,21 +158,18 @@ pub fn decode(given: Columns, origin: Origin) -> Result<Decoded> {
         }
         decoder.members_left = decoder.members_left.saturating_sub(1);
     }
-    Ok(Decoded {
-        items: decoder.items,
-        list: decoder.list,
-    })
+    Ok(())
 }
 
-struct Decoder {
+struct Decoder<'a> {
     origin: Origin,
-    items: SmallVec<[Item; 12]>,
-    list: MapList,
+    items: &'a mut [Item],
+    list: &'a mut MapList,
     /// Above zero inside a struct's group.
     members_left: usize,
 }
 
-impl Decoder {
+impl Decoder<'_> {
     #[inline]
     fn item(&mut self, i: usize) -> Result<Option<Clause>> {
         let item = self.items[i];

@@ -149,9 +149,8 @@ impl Operation {
         if matches!(outcome, Ok(true)) {
             observe::used(self, list, mapped);
         } else {
-            for held in mapped.held[..pinned].iter().flatten() {
-                self.lower(&held.entry, Count::Structured, false)?;
-            }
+            // Another thread may have left meanwhile, which makes ours the last reference.
+            self.depart(list, mapped, 0..pinned)?;
         }
         outcome
     }

@@ -120,7 +120,7 @@ impl Operation {
 
     /// All counts fall before anything is copied, and all is copied before anything is removed, so
     /// that the order of a struct's clauses does not matter.
-    fn depart(
+    pub(super) fn depart(
         &self,
         list: &MapList,
         mapped: &Mapped,

@@ -112,13 +112,15 @@ impl Operation {
     /// Copies each clause in the direction that it names. Links are refreshed, never counted.
     pub fn update(&self, list: &MapList) -> Result<()> {
         self.prepare()?;
-        let moves = list
-            .clauses
-            .iter()
-            .filter(|clause| clause.has(Flags::TO_DEVICE | Flags::TO_HOST));
-        let found = moves.map(|clause| Ok(self.updatable(clause)?.map(|entry| (clause, entry))));
-        let found: smallvec::SmallVec<[_; 4]> =
-            found.filter_map(Result::transpose).collect::<Result<_>>()?;
+        // Every clause is checked before anything moves.
+        let mut found = smallvec::SmallVec::<[_; 4]>::new();
+        for clause in &list.clauses {
+            if clause.has(Flags::TO_DEVICE | Flags::TO_HOST)
+                && let Some(entry) = self.updatable(clause)?
+            {
+                found.push((clause, entry));
+            }
+        }
         for (clause, entry) in &found {
             self.transfer(entry, clause.range, route_of(clause.flags), false)?;
         }
