@@ -113,7 +113,10 @@ run_case() {
     output=$(bash "$work/source/tests/run-case.sh" "$file" 2>&1) || status=$?
     case $status in
     0) touch "$work/results/$name.passed" ;;
-    "$SKIPPED") echo "${output##*$'\n'}" >"$work/results/$name.skipped" ;;
+    "$SKIPPED")
+        output=${output##*skipped: }
+        echo "${output%%$'\n'*}" >"$work/results/$name.skipped"
+        ;;
     *)
         touch "$work/results/$name.failed"
         printf '==== %s\n%s\n' "$name" "$(tail -n 30 <<<"$output")"
