@@ -7,7 +7,6 @@ use super::originals::libgomp;
 use super::{acc_device, exit_with, gnu_data, gnu_kernel, or_exit};
 use crate::error::{Result, error};
 use crate::ops::Operation;
-use crate::ops::region::{self, Region};
 use crate::origin::{Action, Model};
 use crate::runtime::ACC_ASYNC_SYNC;
 
@@ -109,10 +108,16 @@ pub unsafe extern "C" fn copresent_auto_GOACC_data_start(
     sizes: *mut usize,
     kinds: *mut u16,
 ) {
+    let arrays = MapArrays {
+        count,
+        addresses,
+        sizes,
+        kinds,
+    };
     or_exit(|| {
         let op = operation(flags, Action::Region, caller, ACC_ASYNC_SYNC)?;
         // SAFETY: the list is the program's.
-        let opened = unsafe {
+        unsafe {
             (libgomp()?.original.GOACC_data_start)(
                 flags,
                 if op.is_some() { 0 } else { count },
@@ -120,20 +125,8 @@ pub unsafe extern "C" fn copresent_auto_GOACC_data_start(
                 sizes,
                 kinds,
             );
-            op.map_or(Ok(Region::default()), |op| {
-                gnu_data::open_region(
-                    op,
-                    MapArrays {
-                        count,
-                        addresses,
-                        sizes,
-                        kinds,
-                    },
-                )
-            })?
-        };
-        region::push(Model::OpenAcc, opened);
-        Ok(())
+            gnu_data::open_region(Model::OpenAcc, op, arrays)
+        }
     });
 }
 

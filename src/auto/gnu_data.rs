@@ -9,11 +9,25 @@ use crate::ops::{MapList, Operation};
 use crate::origin::{Action, Model};
 use crate::table::Count;
 
-/// Opens a data region, and writes back the addresses that `use_device` asks for.
+/// A region on the host has no operation. It still opens, empty, since its end looks like any other.
 ///
 /// # Safety
 /// The arrays must be a map list that GCC made.
-pub unsafe fn open_region(op: Operation, arrays: MapArrays) -> Result<Region> {
+pub unsafe fn open_region(model: Model, op: Option<Operation>, arrays: MapArrays) -> Result<()> {
+    let opened = match op {
+        // SAFETY: the caller vouches for the list.
+        Some(op) => unsafe { map_region(op, arrays) }?,
+        None => Region::default(),
+    };
+    region::push(model, opened);
+    Ok(())
+}
+
+/// Also writes back the addresses that `use_device` asks for.
+///
+/// # Safety
+/// As for `open_region`.
+unsafe fn map_region(op: Operation, arrays: MapArrays) -> Result<Region> {
     let mut decoded = Decoded::default();
     // SAFETY: the caller vouches for the list.
     decode(unsafe { arrays.columns() }, op.origin, &mut decoded)?;

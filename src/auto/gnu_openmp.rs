@@ -6,7 +6,6 @@ use super::gnu_arrays::{MapArrays, OwnedMap};
 use super::originals::{TargetStandalone, libgomp};
 use super::{acc_device, gnu_data, gnu_kernel, images, is_switched_off, or_exit, tasks};
 use crate::error::Result;
-use crate::ops::region::{self, Region};
 use crate::ops::{Operation, environment};
 use crate::origin::{Action, Model, Origin};
 
@@ -140,6 +139,12 @@ pub unsafe extern "C" fn copresent_auto_GOMP_target_data_ext(
     sizes: *mut usize,
     kinds: *mut u16,
 ) {
+    let arrays = MapArrays {
+        count,
+        addresses,
+        sizes,
+        kinds,
+    };
     // SAFETY: the arguments are the program's.
     or_exit(|| unsafe {
         let op = operation(device, Action::Region, caller)?;
@@ -147,19 +152,7 @@ pub unsafe extern "C" fn copresent_auto_GOMP_target_data_ext(
         (libgomp()?.runtime.functions.GOMP_target_data_ext)(
             device, forwarded, addresses, sizes, kinds,
         );
-        let opened = op.map_or(Ok(Region::default()), |(op, _)| {
-            gnu_data::open_region(
-                op,
-                MapArrays {
-                    count,
-                    addresses,
-                    sizes,
-                    kinds,
-                },
-            )
-        })?;
-        region::push(Model::GnuOpenMp, opened);
-        Ok(())
+        gnu_data::open_region(Model::GnuOpenMp, op.map(|(op, _)| op), arrays)
     });
 }
 
