@@ -29,10 +29,10 @@ set_target_properties(copresent PROPERTIES
   LINK_DEPENDS "${exports}")
 
 # These export unversioned symbols, which stand in for any version that a program asks for.
-foreach(mode auto check)
-  _copresent_add_library(copresent-${mode} lib src/${mode}/shim/*.c)
-  target_link_libraries(copresent-${mode} PRIVATE copresent)
-endforeach()
+_copresent_add_library(copresent-auto lib src/interpose/shim/*.c)
+_copresent_add_library(copresent-check lib src/interpose/libc/*.c)
+target_link_libraries(copresent-auto PRIVATE copresent)
+target_link_libraries(copresent-check PRIVATE copresent)
 
 _copresent_add_library(copresent-nvptx lib/copresent/cuda src/device/nvptx_plugin.c)
 set_target_properties(copresent-nvptx PROPERTIES OUTPUT_NAME gomp-plugin-nvptx SUFFIX .so.1)

@@ -31,7 +31,7 @@ run_stage() {
     lint) lint ;;
     rust) COPRESENT_PREFIX=$prefix cargo test --locked --workspace ;;
     loom)
-        RUSTFLAGS="--cfg loom" cargo test --locked --release --package copresent --lib \
+        RUSTFLAGS="--cfg loom" cargo test --locked --release --package copresent-table \
             --target-dir "$build_dir/loom" loom_
         ;;
     llvm19 | llvm22) run_ctest "$1" ;;

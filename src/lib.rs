@@ -5,22 +5,11 @@
 #[cfg(panic = "abort")]
 compile_error!("the C ABI turns panics into statuses, which needs panic=unwind");
 
-mod auto;
-mod check;
 mod device;
-mod error;
-mod event;
+mod exec;
 pub mod ffi;
-mod handle;
-mod loader;
-mod observe;
-mod ops;
-mod origin;
-mod queue;
-mod range;
+mod interpose;
+mod mapping;
 mod runtime;
-mod section;
-mod settings;
-mod site;
-mod sync;
-mod table;
+mod sys;
+mod tools;

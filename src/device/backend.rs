@@ -5,10 +5,10 @@
 
 use std::sync::Arc;
 
-use crate::error::Result;
-use crate::event::{Event, Outcome};
-use crate::range::Range;
-use crate::section::Block;
+use crate::device::event::{Event, Outcome};
+use crate::sys::error::Result;
+use copresent_table::Range;
+use copresent_table::section::StridedCopy;
 
 /// Every allocation starts at a multiple of this.
 pub const ALIGNMENT: usize = 256;
@@ -19,7 +19,7 @@ pub struct Stream(pub usize);
 
 /// When a copy runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lane {
+pub enum When {
     /// Now, beside all other work.
     Now,
     /// Now, but after CUDA's default stream, as libgomp's own copies do. OpenACC programs that
@@ -31,7 +31,7 @@ pub enum Lane {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Route {
+pub enum Direction {
     ToDevice,
     ToHost,
     BetweenDevices,
@@ -69,10 +69,10 @@ pub trait Backend: Send + Sync {
     /// Fails unless kernels on this device can use all of `memory`.
     fn check_usable(&self, memory: Range) -> Result<()>;
 
-    fn copy(&self, block: &Block, route: Route, lane: Lane) -> Result<()>;
+    fn copy(&self, block: &StridedCopy, direction: Direction, when: When) -> Result<()>;
     /// An upload whose source may go as soon as this returns.
-    fn write(&self, destination: usize, bytes: &[u8], lane: Lane) -> Result<()>;
-    fn prefetch(&self, memory: Range, to_host: bool, lane: Lane) -> Result<()>;
+    fn write(&self, destination: usize, bytes: &[u8], when: When) -> Result<()>;
+    fn prefetch(&self, memory: Range, to_host: bool, when: When) -> Result<()>;
 
     fn allocate_pinned(&self, bytes: usize) -> Result<usize>;
     fn free_pinned(&self, host: usize) -> Result<()>;

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use parking_lot::Mutex;
 
 use super::Stream;
-use crate::error::Error;
-use crate::event::Outcome;
+use crate::device::event::Outcome;
+use crate::sys::error::Error;
 
 /// When something was queued, among everything that is queued.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -3,14 +3,14 @@
 mod backend;
 mod cpu;
 mod cuda;
+pub mod event;
 mod failures;
-pub mod host;
 mod pool;
 mod work;
 
 use std::sync::{Arc, LazyLock};
 
-pub use backend::{ALIGNMENT, Backend, Description, Lane, Route, Stream};
+pub use backend::{ALIGNMENT, Backend, Description, Direction, Stream, When};
 use copresent_setup::{CPU_DEVICES, DeviceKind};
 pub use cpu::register_cpu_globals;
 pub use cuda::expect_independent_streams;
@@ -18,12 +18,12 @@ use failures::Moment;
 pub use pool::Usage;
 pub use work::{Pending, Work};
 
-use crate::error::{Error, Result, error};
-use crate::event::{Event, Outcome};
-use crate::loader::{self, Library};
-use crate::observe;
-use crate::range::Range;
-use crate::settings::settings;
+use crate::device::event::{Event, Outcome};
+use crate::mapping::tool;
+use crate::sys::error::{Error, Result, error};
+use crate::sys::loader::{self, Library};
+use crate::sys::settings::settings;
+use copresent_table::Range;
 
 pub struct Device {
     pub number: usize,
@@ -95,21 +95,21 @@ pub fn gpu_of(address: usize) -> Option<usize> {
 impl Device {
     pub fn allocate(&self, bytes: usize, stream: Option<Stream>) -> Result<Range> {
         let memory = self.pool.allocate(&*self.backend, bytes, stream)?;
-        observe::memory_in_use(self.number, self.pool.bytes_in_use());
+        tool::memory_in_use(self.number, self.pool.bytes_in_use());
         Ok(memory)
     }
 
     /// The memory is reused only once `pending` has completed.
     pub fn release(&self, memory: Range, pending: Pending) {
         self.pool.release(&*self.backend, memory, pending);
-        observe::memory_in_use(self.number, self.pool.bytes_in_use());
+        tool::memory_in_use(self.number, self.pool.bytes_in_use());
     }
 
     pub fn allocate_managed(&self, bytes: usize) -> Result<Range> {
         let address = self
             .pool
             .retrying(&*self.backend, || self.backend.allocate_managed(bytes))?;
-        Range::new(address, bytes)
+        Ok(Range::new(address, bytes)?)
     }
 
     /// Whether the memory is, as far as can be told, out of a kernel's reach.
@@ -144,7 +144,7 @@ impl Device {
         Some(Work {
             event,
             stream: Stream(0),
-            model: None,
+            front_end: None,
         })
     }
 

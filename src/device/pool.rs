@@ -10,8 +10,8 @@ use parking_lot::Mutex;
 
 use super::backend::{ALIGNMENT, Backend, Stream};
 use super::work::Pending;
-use crate::error::{Result, Status, error};
-use crate::range::Range;
+use crate::sys::error::{Result, Status, error};
+use copresent_table::Range;
 
 const MAX_IDLE_BLOCKS: usize = 4096;
 const MAX_SIZE_STEP: usize = 2 << 20;
@@ -120,7 +120,7 @@ impl Pool {
         })?;
         self.bytes_in_use
             .fetch_add(block.len() as u64, Ordering::Relaxed);
-        Range::new(block.start(), bytes)
+        Ok(Range::new(block.start(), bytes)?)
     }
 
     fn find_block(
@@ -149,7 +149,7 @@ impl Pool {
         let address = self.retrying(backend, || backend.allocate(bytes))?;
         self.driver_allocations.fetch_add(1, Ordering::Relaxed);
         self.relieve_shortage(backend);
-        Range::new(address, bytes)
+        Ok(Range::new(address, bytes)?)
     }
 
     /// Allocates, giving back all that the pool has before it accepts that the device is full.

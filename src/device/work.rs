@@ -5,15 +5,15 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::Stream;
-use crate::event::Event;
-use crate::origin::Model;
+use crate::device::event::Event;
+use crate::mapping::FrontEnd;
 
 #[derive(Clone)]
 pub struct Work {
     pub event: Arc<Event>,
     pub stream: Stream,
     /// Who queued it; `None` for a library's work, which every model must wait for.
-    pub model: Option<Model>,
+    pub front_end: Option<FrontEnd>,
 }
 
 /// The latest work of each model on each stream.
@@ -29,7 +29,7 @@ impl FromIterator<Work> for Pending {
 impl Pending {
     pub fn add(&mut self, work: Work) {
         self.0
-            .retain(|earlier| (earlier.stream, earlier.model) != (work.stream, work.model));
+            .retain(|earlier| (earlier.stream, earlier.front_end) != (work.stream, work.front_end));
         self.0.push(work);
     }
 

@@ -4,10 +4,10 @@ use std::ffi::{c_char, c_void};
 use std::ptr::NonNull;
 
 use super::{COPRESENT_SYNC, copresent_queue};
-use crate::error::{Result, error, fail};
-use crate::ops::{Flags, Operation, choice};
-use crate::origin::{Action, Model, Origin};
-use crate::queue::Queue;
+use crate::exec::queue::Queue;
+use crate::mapping::{Action, FrontEnd, Origin};
+use crate::mapping::{Flags, Requester, current};
+use crate::sys::error::{Result, error, fail};
 
 /// A place for a result, checked before any work is done.
 pub struct Output<T>(NonNull<T>);
@@ -139,11 +139,11 @@ pub fn flags_among(flags: u32, allowed: Flags) -> Result<Flags> {
 }
 
 /// A synchronous operation on the thread's device.
-pub fn operation(action: Action, caller: usize) -> Result<Operation> {
+pub fn operation(action: Action, caller: usize) -> Result<Requester> {
     crate::device::expect_independent_streams();
-    Ok(Operation::now(
-        choice::current()?,
-        Origin::new(Model::Api, action, caller),
+    Ok(Requester::now(
+        current::current()?,
+        Origin::new(FrontEnd::Api, action, caller),
     ))
 }
 
@@ -154,18 +154,18 @@ pub fn optional_queue(queue: copresent_queue) -> Result<Option<Queue>> {
 }
 
 /// The same on a queue, which must be that device's.
-pub fn queued_operation(action: Action, caller: usize, queue: Option<Queue>) -> Result<Operation> {
-    let op = operation(action, caller)?;
-    if let Some(queue) = queue.filter(|queue| !std::ptr::eq(queue.env, op.env)) {
+pub fn queued_operation(action: Action, caller: usize, queue: Option<Queue>) -> Result<Requester> {
+    let by = operation(action, caller)?;
+    if let Some(queue) = queue.filter(|queue| !std::ptr::eq(queue.env, by.env)) {
         fail!(
             Invalid,
             "the queue is device {}'s, but the current device is {}",
             queue.env.number(),
-            op.env.number()
+            by.env.number()
         );
     }
-    Ok(Operation {
+    Ok(Requester {
         stream: queue.map(|queue| queue.stream),
-        ..op
+        ..by
     })
 }

@@ -6,8 +6,8 @@ use super::arguments::answer_address;
 use super::descriptor::Array;
 use super::guard::guard;
 use super::*;
-use crate::device::host;
-use crate::error::fail;
+use crate::sys::error::{Result, fail};
+use crate::sys::host;
 
 /// Calls `contiguous` with the array's address and size, or `empty` if it has no elements.
 ///
@@ -115,7 +115,7 @@ pub unsafe extern "C" fn copresent_array_set_name(
         // SAFETY: the Fortran compiler made both descriptors.
         let (array, name) = unsafe { (Array::read(array)?, Array::read(name)?) };
         let read = |name: Array| {
-            Ok(host::with_bytes(name.contiguous()?, |text| {
+            Result::<_>::Ok(host::with_bytes(name.contiguous()?, |text| {
                 String::from_utf8_lossy(text).into_owned()
             }))
         };

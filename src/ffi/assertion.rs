@@ -5,10 +5,11 @@ use std::ffi::c_void;
 use super::arguments::operation;
 use super::copresent_status;
 use super::guard::guard;
-use crate::check;
-use crate::observe::quiet;
-use crate::origin::{Action, Site};
-use crate::range::Range;
+use crate::mapping::Action;
+use crate::sys::site::Site;
+use crate::tools::check;
+use crate::tools::no_transfers;
+use copresent_table::Range;
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_at_assert_present(
@@ -29,14 +30,14 @@ pub extern "C" fn copresent_at_assert_present(
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_assert_no_transfers_begin() -> copresent_status {
     guard(|| {
-        quiet::begin();
+        no_transfers::begin();
         Ok(())
     })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_at_assert_no_transfers_end(caller: usize) -> copresent_status {
-    guard(|| quiet::end(Site(caller)))
+    guard(|| no_transfers::end(Site(caller)))
 }
 
 #[unsafe(no_mangle)]

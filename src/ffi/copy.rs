@@ -4,23 +4,23 @@ use std::ffi::{c_int, c_void};
 
 use super::arguments::{operation, optional_queue};
 use super::guard::guard;
-use super::{COPRESENT_HOST, copresent_queue, copresent_status, mapping};
-use crate::device::Lane;
-use crate::error::{Result, fail};
-use crate::ops::{self, Environment, Operation, allocation, environment};
-use crate::origin::Action;
-use crate::range::Range;
-use crate::section::{Block, Placement};
+use super::{COPRESENT_HOST, copresent_queue, copresent_status};
+use crate::device::When;
+use crate::mapping::Action;
+use crate::mapping::{self, DeviceTable, Requester, allocation, device_table};
+use crate::sys::error::{Result, fail};
+use copresent_table::Range;
+use copresent_table::section::{Placement, StridedCopy};
 
-fn side(device: c_int) -> Result<Option<&'static Environment>> {
+fn side(device: c_int) -> Result<Option<&'static DeviceTable>> {
     (device != COPRESENT_HOST)
-        .then(|| environment(device))
+        .then(|| device_table(device))
         .transpose()
 }
 
 fn copy(
     caller: usize,
-    block: Option<Block>,
+    block: Option<StridedCopy>,
     devices: (c_int, c_int),
     queue: copresent_queue,
 ) -> Result<()> {
@@ -30,17 +30,17 @@ fn copy(
     };
     allocation::check_bounds(block.shape.destination_range(block.destination)?)?;
     allocation::check_bounds(block.shape.source_range(block.source)?)?;
-    let op = operation(Action::Copy, caller)?;
+    let by = operation(Action::Copy, caller)?;
     let env = queue
         .map(|queue| queue.env)
         .or(to)
         .or(from)
-        .unwrap_or(op.env);
-    ops::copy(
-        &Operation {
+        .unwrap_or(by.env);
+    mapping::copy(
+        &Requester {
             env,
             stream: queue.map(|queue| queue.stream),
-            ..op
+            ..by
         },
         &block,
         to,
@@ -59,7 +59,7 @@ pub unsafe extern "C" fn copresent_at_copy(
     queue: copresent_queue,
 ) -> copresent_status {
     let block =
-        (bytes != 0).then(|| Block::contiguous(destination as usize, source as usize, bytes));
+        (bytes != 0).then(|| StridedCopy::contiguous(destination as usize, source as usize, bytes));
     guard(|| copy(caller, block, (destination_device, source_device), queue))
 }
 
@@ -76,7 +76,7 @@ pub(crate) unsafe fn read_rect(
     volume: *const usize,
     to: RectSide,
     from: RectSide,
-) -> Result<Option<Block>> {
+) -> Result<Option<StridedCopy>> {
     let Ok(rank @ 1..) = usize::try_from(rank) else {
         fail!(Invalid, "the rank is {rank}, and must be at least 1");
     };
@@ -92,7 +92,12 @@ pub(crate) unsafe fn read_rect(
             dimensions: list(dimensions)?,
         })
     };
-    Block::rectangular(element_bytes, list(volume)?, place(to)?, place(from)?)
+    Ok(StridedCopy::rectangular(
+        element_bytes,
+        list(volume)?,
+        place(to)?,
+        place(from)?,
+    )?)
 }
 
 #[unsafe(no_mangle)]
@@ -140,7 +145,7 @@ pub unsafe extern "C" fn copresent_at_update_rect(
     guard(|| {
         // SAFETY: the header asks for lists of `rank` numbers.
         let block = unsafe { read_rect(element_bytes, rank, volume, side, side) }?;
-        mapping::update(
+        super::mapping::update(
             caller,
             block.map(|block| (block.source, block.shape)),
             flags,
@@ -164,11 +169,11 @@ pub extern "C" fn copresent_prefetch(
         allocation::check_bounds(range)?;
         let env = target
             .or(queue.map(|queue| queue.env))
-            .map_or_else(ops::choice::current, Ok)?;
+            .map_or_else(mapping::current::current, Ok)?;
         env.device.backend.prefetch(
             range,
             target.is_none(),
-            queue.map_or(Lane::Now, |queue| Lane::Queued(queue.stream)),
+            queue.map_or(When::Now, |queue| When::Queued(queue.stream)),
         )
     })
 }

@@ -4,10 +4,10 @@ use std::ffi::c_void;
 
 use smallvec::SmallVec;
 
-use crate::device::host;
-use crate::error::{Result, fail};
-use crate::range::Range;
-use crate::section::{Axis, Shape};
+use crate::sys::error::{Result, fail};
+use crate::sys::host;
+use copresent_table::Range;
+use copresent_table::section::{Axis, Shape};
 
 const GFORTRAN_VERSION: i32 = 1;
 const FLANG_VERSIONS: [i32; 2] = [20180515, 20240719];
@@ -122,6 +122,6 @@ impl Array {
                 "the array is a section with a negative stride, not contiguous\n  try: map the whole array"
             );
         }
-        Range::new(self.start, self.shape.bytes())
+        Ok(Range::new(self.start, self.shape.bytes())?)
     }
 }

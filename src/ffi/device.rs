@@ -7,8 +7,8 @@ use copresent_setup::DeviceKind;
 use super::arguments::{answer, answer_struct, operation, text_field};
 use super::copresent_status;
 use super::guard::guard;
-use crate::ops::{self, choice, environment, environments};
-use crate::origin::{Action, Model, Origin};
+use crate::mapping::{self, current, device_table, device_tables};
+use crate::mapping::{Action, FrontEnd, Origin};
 
 pub const COPRESENT_DEVICE_CPU: i32 = 1;
 pub const COPRESENT_DEVICE_CUDA: i32 = 2;
@@ -31,36 +31,36 @@ pub extern "C" fn copresent_version() -> *const c_char {
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_init() -> copresent_status {
     guard(|| {
-        let op = operation(Action::Lookup, 0)?;
-        op.env.device.backend.with_context(&mut || ())?;
-        op.prepare()?;
-        let mut in_use = ops::opened_environments()
+        let by = operation(Action::Lookup, 0)?;
+        by.env.device.backend.with_context(&mut || ())?;
+        by.prepare()?;
+        let mut in_use = mapping::opened_tables()
             .iter()
             .filter(|env| env.table.len() > 0);
-        in_use.try_for_each(|env| ops::Operation { env, ..op }.prepare())
+        in_use.try_for_each(|env| mapping::Requester { env, ..by }.prepare())
     })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_shutdown() -> copresent_status {
-    guard(|| ops::shutdown(Origin::new(Model::Api, Action::Exit, 0)))
+    guard(|| mapping::shutdown(Origin::new(FrontEnd::Api, Action::Exit, 0)))
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn copresent_device_count(count: *mut c_int) -> copresent_status {
     // SAFETY: the header asks for a place for the result.
-    guard(|| unsafe { answer(count, || Ok(environments()?.len() as c_int)) })
+    guard(|| unsafe { answer(count, || Ok(device_tables()?.len() as c_int)) })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_set_device(device: c_int) -> copresent_status {
-    guard(|| choice::choose(environment(device)?))
+    guard(|| current::choose(device_table(device)?))
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn copresent_get_device(device: *mut c_int) -> copresent_status {
     // SAFETY: the header asks for a place for the result.
-    guard(|| unsafe { answer(device, || Ok(choice::current()?.number() as c_int)) })
+    guard(|| unsafe { answer(device, || Ok(current::current()?.number() as c_int)) })
 }
 
 #[unsafe(no_mangle)]
@@ -69,7 +69,7 @@ pub unsafe extern "C" fn copresent_describe_device(
     info: *mut copresent_device_info,
 ) -> copresent_status {
     let describe = || {
-        let found = environment(device)?.device;
+        let found = device_table(device)?.device;
         Ok(copresent_device_info {
             struct_size: size_of::<copresent_device_info>(),
             number: device,

@@ -6,10 +6,10 @@ use std::time::Duration;
 use super::arguments::answer;
 use super::guard::guard;
 use super::{COPRESENT_OK, copresent_event, copresent_queue, copresent_status};
-use crate::error::{error, fail};
-use crate::observe;
-use crate::origin::Model;
-use crate::queue::{self, Queue};
+use crate::exec::queue::{self, Queue};
+use crate::mapping::FrontEnd;
+use crate::mapping::tool;
+use crate::sys::error::{error, fail};
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn copresent_event_record(
@@ -59,7 +59,7 @@ pub extern "C" fn copresent_event_wait(
 ) -> copresent_status {
     guard(|| {
         let event = queue::event(event)?;
-        let _span = observe::host_wait(Model::Api);
+        let _span = tool::host_wait(FrontEnd::Api);
         let limit = u64::try_from(timeout_ns).map_or(Duration::MAX, Duration::from_nanos);
         event
             .wait_at_most(limit)
@@ -77,7 +77,7 @@ pub unsafe extern "C" fn copresent_event_on_complete(
         let (event, user) = (queue::event(event)?, user as usize);
         let hook = hook.ok_or_else(|| error!(Invalid, "the hook is null"))?;
         event.on_complete(move |outcome| {
-            let _span = observe::hook("callback");
+            let _span = tool::hook("callback");
             let status = outcome.as_ref().map_or_else(
                 |failure| failure.status as copresent_status,
                 |()| COPRESENT_OK,

@@ -1,14 +1,14 @@
-//! The one panic guard, and the thread's last failure.
+//! Turns failures and panics into statuses, and keeps the thread's last one.
 
 use std::cell::RefCell;
 use std::ffi::c_char;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::arguments::write_text;
 use super::{COPRESENT_OK, copresent_status};
-use crate::check;
-use crate::error::{Error, Message, Result, Status, error};
-use crate::range::Range;
+use crate::sys::error::{Error, Message, Result, Status};
+use crate::sys::guard::catching_panics;
+use crate::tools::check;
+use copresent_table::Range;
 
 const TEXT_CAPACITY: usize = 8192;
 
@@ -23,21 +23,6 @@ thread_local! {
     static LAST_ERROR: RefCell<LastError> = const {
         RefCell::new(LastError { not_present: None, text_len: 0, text: [0; TEXT_CAPACITY] })
     };
-}
-
-#[inline(always)]
-pub fn catching_panics<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {
-        let text = panic
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or(panic.downcast_ref::<&str>().copied());
-        Err(error!(
-            Internal,
-            "copresent has a bug: {}",
-            text.unwrap_or("it panicked")
-        ))
-    })
 }
 
 /// For a call that asks a question, where no answer is a fault of the program.

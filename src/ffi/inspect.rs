@@ -6,12 +6,12 @@ use std::fmt::Write;
 use super::arguments::{answer_struct, operation, text_field, write_text};
 use super::guard::guard;
 use super::{COPRESENT_OK, copresent_status};
-use crate::error::{Result, error, fail};
-use crate::observe;
-use crate::ops::{Entry, Environment, choice, describe_entry};
-use crate::origin::Action;
-use crate::range::Range;
-use crate::table::{Count, Owner};
+use crate::mapping::Action;
+use crate::mapping::tool;
+use crate::mapping::{DeviceTable, Entry, current, describe_entry};
+use crate::sys::error::{Result, error, fail};
+use copresent_table::Range;
+use copresent_table::{Count, Owner};
 
 pub const COPRESENT_OWNER_TABLE: i32 = Owner::Table as i32;
 pub const COPRESENT_OWNER_CALLER: i32 = Owner::Caller as i32;
@@ -46,7 +46,7 @@ pub struct copresent_statistics {
     pub driver_allocations: u64,
 }
 
-fn info_of(env: &Environment, entry: &Entry) -> copresent_entry_info {
+fn info_of(env: &DeviceTable, entry: &Entry) -> copresent_entry_info {
     let state = entry.state();
     let count = |count| state.counts.get(count).into();
     copresent_entry_info {
@@ -71,18 +71,18 @@ fn info_of(env: &Environment, entry: &Entry) -> copresent_entry_info {
 }
 
 /// The current device's table, and its entries at this moment.
-fn snapshot() -> Result<(&'static Environment, Vec<std::sync::Arc<Entry>>)> {
-    let op = operation(Action::Lookup, 0)?;
-    op.import_globals()?;
-    let mut entries = op.env.table.entries();
+fn snapshot() -> Result<(&'static DeviceTable, Vec<std::sync::Arc<Entry>>)> {
+    let by = operation(Action::Lookup, 0)?;
+    by.import_globals()?;
+    let mut entries = by.env.table.entries();
     entries.retain(|entry| entry.is_visible());
-    Ok((op.env, entries))
+    Ok((by.env, entries))
 }
 
 pub(super) fn set_name(host: usize, name: &str) -> Result<()> {
     let entry = operation(Action::Lookup, 0)?.require(Range::byte(host)?)?;
-    entry.state().payload.rare_mut().name = (!name.is_empty()).then(|| name.into());
-    observe::renamed(&entry);
+    entry.state().payload.extras_mut().name = (!name.is_empty()).then(|| name.into());
+    tool::renamed(&entry);
     Ok(())
 }
 
@@ -109,8 +109,8 @@ pub unsafe extern "C" fn copresent_describe(
     info: *mut copresent_entry_info,
 ) -> copresent_status {
     let describe = || {
-        let op = operation(Action::Lookup, 0)?;
-        Ok(info_of(op.env, &*op.require(Range::byte(host as usize)?)?))
+        let by = operation(Action::Lookup, 0)?;
+        Ok(info_of(by.env, &*by.require(Range::byte(host as usize)?)?))
     };
     // SAFETY: the header asks for a struct with its size set.
     guard(|| unsafe { answer_struct(info, describe) })
@@ -174,7 +174,7 @@ pub unsafe extern "C" fn copresent_get_statistics(
     statistics: *mut copresent_statistics,
 ) -> copresent_status {
     let gather = || {
-        let env = choice::current()?;
+        let env = current::current()?;
         let ((bytes_to_device, bytes_to_host), usage) = (env.bytes_moved(), env.device.usage());
         Ok(copresent_statistics {
             struct_size: size_of::<copresent_statistics>(),

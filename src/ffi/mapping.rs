@@ -5,15 +5,16 @@ use std::ffi::c_void;
 use super::arguments::{answer, flags_among, operation, optional_queue, queued_operation};
 use super::guard::guard;
 use super::{COPRESENT_SYNC, copresent_queue, copresent_region, copresent_status};
-use crate::device::host;
-use crate::error::{Result, error, fail};
-use crate::handle::Kind;
-use crate::ops::region::{self, Region};
-use crate::ops::{Clause, Flags, Link, LinkFlags, MapList};
-use crate::origin::{Action, Model, Site};
-use crate::range::{POINTER_BYTES, Range};
-use crate::section::Shape;
-use crate::table::Count;
+use crate::exec::region::{self, Region};
+use crate::mapping::{Action, FrontEnd};
+use crate::mapping::{Clause, Flags, MapList, PointerClause, PointerFlags};
+use crate::sys::error::{Result, error, fail};
+use crate::sys::handle::Kind;
+use crate::sys::host;
+use crate::sys::site::Site;
+use copresent_table::Count;
+use copresent_table::section::Shape;
+use copresent_table::{POINTER_BYTES, Range};
 
 pub const COPRESENT_TO_DEVICE: u32 = Flags::TO_DEVICE.bits();
 pub const COPRESENT_TO_HOST: u32 = Flags::TO_HOST.bits();
@@ -154,7 +155,7 @@ pub unsafe extern "C" fn copresent_at_update(
 pub unsafe extern "C" fn copresent_region_begin(region: *mut copresent_region) -> copresent_status {
     let begin = || {
         let handle = Kind::Region.issue();
-        region::push(Model::Api, Region::with_handle(handle));
+        region::push(FrontEnd::Api, Region::with_handle(handle));
         Ok(handle)
     };
     // SAFETY: the header asks for a place for the result.
@@ -171,7 +172,7 @@ pub unsafe extern "C" fn copresent_at_region_map(
     guard(|| {
         let flags = flags_among(flags, ENTER_FLAGS | Flags::TO_HOST)?;
         let range = Range::unless_empty(host as usize, bytes)?;
-        let mut innermost = region::pop(Model::Api)
+        let mut innermost = region::pop(FrontEnd::Api)
             .ok_or_else(|| error!(Invalid, "this thread has no open region"))?;
         let map = |range| {
             innermost
@@ -182,7 +183,7 @@ pub unsafe extern "C" fn copresent_at_region_map(
                 .map(drop)
         };
         let outcome = range.map_or(Ok(()), map);
-        region::push(Model::Api, innermost);
+        region::push(FrontEnd::Api, innermost);
         outcome
     })
 }
@@ -193,7 +194,7 @@ pub unsafe extern "C" fn copresent_at_region_end(
     region: copresent_region,
 ) -> copresent_status {
     guard(|| {
-        let open = region::open_handles(Model::Api);
+        let open = region::open_handles(FrontEnd::Api);
         if !open.contains(&region) {
             return Err(Kind::Region.refuse(region));
         }
@@ -203,21 +204,22 @@ pub unsafe extern "C" fn copresent_at_region_end(
                 "region {region:#x} is not the innermost; end the regions inside it first"
             );
         }
-        let mut innermost = region::pop(Model::Api).expect("it is open");
+        let mut innermost = region::pop(FrontEnd::Api).expect("it is open");
         innermost
             .release(Some(Site(caller)), |_, _| ())
-            .inspect_err(|_| region::push(Model::Api, innermost))
+            .inspect_err(|_| region::push(FrontEnd::Api, innermost))
     })
 }
 
 /// A list that only attaches or detaches.
-fn link_list(pointer: *const c_void, flags: LinkFlags) -> Result<MapList> {
+fn link_list(pointer: *const c_void, flags: PointerFlags) -> Result<MapList> {
     let slot = Range::new(pointer as usize, POINTER_BYTES)?;
     // Only a pointer that is mapped is known to be readable.
     operation(Action::Attach, 0)?.require(slot)?;
-    let flags = flags | LinkFlags::NEEDS_POINTER | LinkFlags::COUNTED | LinkFlags::RESTORES;
+    let flags =
+        flags | PointerFlags::NEEDS_POINTER | PointerFlags::COUNTED | PointerFlags::RESTORES;
     let mut list = MapList::default();
-    list.links.push(Link {
+    list.links.push(PointerClause {
         slot,
         anchor: host::read_pointer(slot.start()),
         descriptor: None,
@@ -232,7 +234,7 @@ pub unsafe extern "C" fn copresent_at_attach(
     pointer: *const c_void,
 ) -> copresent_status {
     guard(|| {
-        let list = link_list(pointer, LinkFlags::NEEDS_TARGET)?;
+        let list = link_list(pointer, PointerFlags::NEEDS_TARGET)?;
         operation(Action::Attach, caller)?
             .enter(&list, Count::Dynamic)
             .map(drop)
@@ -246,9 +248,9 @@ pub unsafe extern "C" fn copresent_at_detach(
     flags: u32,
 ) -> copresent_status {
     guard(|| {
-        let mut link_flags = LinkFlags::STRICT;
+        let mut link_flags = PointerFlags::STRICT;
         link_flags.set(
-            LinkFlags::FINALIZE,
+            PointerFlags::FINALIZE,
             !flags_among(flags, Flags::FINALIZE)?.is_empty(),
         );
         operation(Action::Detach, caller)?.exit(&link_list(pointer, link_flags)?)

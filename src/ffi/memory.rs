@@ -5,9 +5,9 @@ use std::ffi::c_void;
 use super::arguments::answer_address;
 use super::copresent_status;
 use super::guard::guard;
-use crate::ops::pinned::{self, Source};
-use crate::ops::{allocation, choice};
-use crate::range::Range;
+use crate::mapping::pinned::{self, Source};
+use crate::mapping::{allocation, current};
+use copresent_table::Range;
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn copresent_alloc(
@@ -17,7 +17,7 @@ pub unsafe extern "C" fn copresent_alloc(
     // SAFETY: the header asks for a place for the result.
     guard(|| unsafe {
         answer_address(device, || {
-            allocation::allocate(choice::current()?, bytes, false)
+            allocation::allocate(current::current()?, bytes, false)
         })
     })
 }
@@ -30,7 +30,7 @@ pub unsafe extern "C" fn copresent_alloc_managed(
     // SAFETY: the header asks for a place for the result.
     guard(|| unsafe {
         answer_address(pointer, || {
-            allocation::allocate(choice::current()?, bytes, true)
+            allocation::allocate(current::current()?, bytes, true)
         })
     })
 }
@@ -42,12 +42,12 @@ pub extern "C" fn copresent_free(device: *mut c_void) -> copresent_status {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_pool_trim(keep_bytes: usize) -> copresent_status {
-    guard(|| choice::current().map(|env| env.device.trim_pool(keep_bytes)))
+    guard(|| current::current().map(|env| env.device.trim_pool(keep_bytes)))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_pool_set_limit(bytes: usize) -> copresent_status {
-    guard(|| choice::current().map(|env| env.device.set_pool_limit(bytes)))
+    guard(|| current::current().map(|env| env.device.set_pool_limit(bytes)))
 }
 
 #[unsafe(no_mangle)]
@@ -56,7 +56,7 @@ pub unsafe extern "C" fn copresent_host_alloc(
     host: *mut *mut c_void,
 ) -> copresent_status {
     // SAFETY: the header asks for a place for the result.
-    guard(|| unsafe { answer_address(host, || pinned::allocate(choice::current()?, bytes)) })
+    guard(|| unsafe { answer_address(host, || pinned::allocate(current::current()?, bytes)) })
 }
 
 #[unsafe(no_mangle)]
@@ -77,7 +77,7 @@ pub unsafe extern "C" fn copresent_host_register(
 ) -> copresent_status {
     guard(|| {
         Range::unless_empty(host as usize, bytes)?
-            .map_or(Ok(()), |range| pinned::register(choice::current()?, range))
+            .map_or(Ok(()), |range| pinned::register(current::current()?, range))
     })
 }
 
@@ -94,7 +94,7 @@ pub unsafe extern "C" fn copresent_host_device_address(
     // SAFETY: the header asks for a place for the result.
     guard(|| unsafe {
         answer_address(device, || {
-            pinned::device_address(choice::current()?, host as usize)
+            pinned::device_address(current::current()?, host as usize)
         })
     })
 }

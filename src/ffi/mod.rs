@@ -25,7 +25,6 @@ pub(crate) use copy::read_rect;
 pub use copy::*;
 pub use device::*;
 pub use event::*;
-pub(crate) use guard::catching_panics;
 pub use guard::{copresent_last_error, copresent_status_name};
 pub use inspect::*;
 pub use mapping::*;
@@ -34,8 +33,8 @@ pub use queue::*;
 pub use runtime::*;
 pub use sharing::*;
 
-pub use crate::error::constants::*;
 pub use crate::runtime::copresent_runtime_info;
+pub use crate::sys::error::constants::*;
 
 pub type copresent_status = i32;
 pub type copresent_region = u64;

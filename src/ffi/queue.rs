@@ -6,13 +6,13 @@ use super::arguments::{answer, answer_address, queued_operation};
 use super::guard::guard;
 use super::{copresent_event, copresent_queue, copresent_status};
 use crate::device::{Stream, Work};
-use crate::error::{error, fail};
-use crate::observe;
-use crate::ops::choice;
-use crate::origin::{Action, Model};
-use crate::queue::{self, Queue};
-use crate::range::Range;
+use crate::exec::queue::{self, Queue};
+use crate::mapping::current;
+use crate::mapping::tool;
+use crate::mapping::{Action, FrontEnd};
 use crate::runtime::ACC_ASYNC_SYNC;
+use crate::sys::error::{error, fail};
+use copresent_table::Range;
 
 pub const COPRESENT_SYNC: copresent_queue = 0;
 
@@ -21,7 +21,7 @@ pub unsafe extern "C" fn copresent_queue_create(queue: *mut copresent_queue) -> 
     // SAFETY: the header asks for a place for the result.
     guard(|| unsafe {
         answer(queue, || {
-            Ok(Queue::create(choice::current()?)?.into_handle())
+            Ok(Queue::create(current::current()?)?.into_handle())
         })
     })
 }
@@ -61,7 +61,7 @@ pub unsafe extern "C" fn copresent_queue_from_stream(
     stream: *mut c_void,
     queue: *mut copresent_queue,
 ) -> copresent_status {
-    let borrow = || Ok(Queue::borrow(choice::current()?, Stream(stream as usize))?.into_handle());
+    let borrow = || Ok(Queue::borrow(current::current()?, Stream(stream as usize))?.into_handle());
     // SAFETY: the header asks for a place for the result.
     guard(|| unsafe { answer(queue, borrow) })
 }
@@ -106,7 +106,7 @@ pub unsafe extern "C" fn copresent_queue_call(
 pub extern "C" fn copresent_queue_synchronize(queue: copresent_queue) -> copresent_status {
     guard(|| {
         let queue = Queue::get(queue)?;
-        let _span = observe::host_wait(Model::Api);
+        let _span = tool::host_wait(FrontEnd::Api);
         queue.env.device.synchronize(queue.stream)
     })
 }
@@ -131,7 +131,7 @@ pub extern "C" fn copresent_mark_pending(
         let work = Work {
             event: queue.env.device.record(queue.stream)?,
             stream: queue.stream,
-            model: None,
+            front_end: None,
         };
         queue.env.add_work(&work, [&entry]);
         Ok(())

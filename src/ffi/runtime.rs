@@ -3,7 +3,7 @@
 use super::arguments::{answer, read_struct};
 use super::guard::guard;
 use super::{copresent_runtime, copresent_runtime_info, copresent_status};
-use crate::ops;
+use crate::mapping;
 use crate::runtime::Registered;
 
 #[unsafe(no_mangle)]
@@ -14,12 +14,12 @@ pub unsafe extern "C" fn copresent_register_runtime(
     // SAFETY: the header says what the struct must hold, and asks for a place for the result.
     guard(|| unsafe {
         answer(runtime, || {
-            ops::register_runtime(Registered::new(&read_struct(info)?)?)
+            mapping::register_runtime(Registered::new(&read_struct(info)?)?)
         })
     })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_unregister_runtime(runtime: copresent_runtime) -> copresent_status {
-    guard(|| ops::unregister_runtime(runtime))
+    guard(|| mapping::unregister_runtime(runtime))
 }

@@ -5,9 +5,9 @@ use std::ffi::c_void;
 use super::arguments::{answer, answer_address, operation};
 use super::guard::{guard, guard_query};
 use super::{COPRESENT_OK, copresent_mapping, copresent_status};
-use crate::ops::{self, Removal, choice};
-use crate::origin::{Action, Model, Origin};
-use crate::range::Range;
+use crate::mapping::{self, Removal, current};
+use crate::mapping::{Action, FrontEnd, Origin};
+use copresent_table::Range;
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_at_share(
@@ -54,7 +54,7 @@ pub unsafe extern "C" fn copresent_lookup(
     device: *mut *mut c_void,
 ) -> copresent_status {
     // A hot entry is answered without a stack frame. Nothing on that path can panic.
-    match ops::lookup_hot(host as usize, bytes).filter(|_| !device.is_null()) {
+    match mapping::lookup_hot(host as usize, bytes).filter(|_| !device.is_null()) {
         // SAFETY: the header asks for a place for the result.
         Some(address) => unsafe {
             device.write(address as *mut c_void);
@@ -73,7 +73,9 @@ unsafe extern "C" fn lookup_guarded(
 ) -> copresent_status {
     // SAFETY: the caller vouches for the place.
     guard_query(|| unsafe {
-        answer_address(device, || ops::lookup(Range::new(host as usize, bytes)?))
+        answer_address(device, || {
+            mapping::lookup(Range::new(host as usize, bytes)?)
+        })
     })
 }
 
@@ -82,7 +84,7 @@ pub unsafe extern "C" fn copresent_host_address(
     device: *const c_void,
     host: *mut *mut c_void,
 ) -> copresent_status {
-    let find = || choice::last_known_or_current()?.host_address(device as usize);
+    let find = || current::last_known_or_current()?.host_address(device as usize);
     // SAFETY: the header asks for a place for the result.
     guard_query(|| unsafe { answer_address(host, find) })
 }
@@ -122,7 +124,7 @@ pub unsafe extern "C" fn copresent_release(
     device: *mut *mut c_void,
 ) -> copresent_status {
     guard(|| {
-        let address = ops::release(mapping, Origin::new(Model::Api, Action::Exit, 0))?;
+        let address = mapping::release(mapping, Origin::new(FrontEnd::Api, Action::Exit, 0))?;
         if !device.is_null() {
             // SAFETY: the header asks for a place for the result, or null.
             unsafe { device.write(address.unwrap_or(0) as *mut c_void) };

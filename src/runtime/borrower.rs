@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Refusal, Runtime};
-use crate::error::{Error, Result, error, fail};
-use crate::range::Range;
+use crate::sys::error::{Error, Result, error, fail};
+use copresent_table::Range;
 
 #[derive(Clone)]
 pub struct Borrower {

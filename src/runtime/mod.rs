@@ -1,22 +1,22 @@
 //! The offload runtimes that borrow our entries: libgomp, libomptarget, and registered ones.
 
 mod borrower;
-mod gnu;
-mod llvm;
+mod libgomp;
+mod libomptarget;
 mod registered;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 pub use borrower::Borrower;
-pub use gnu::{ACC_ASYNC_SYNC, Gnu};
-pub use llvm::Llvm;
+pub use libgomp::{ACC_ASYNC_SYNC, Libgomp};
+pub use libomptarget::Libomptarget;
 pub use registered::{Registered, any_registered, copresent_runtime_info, register, unregister};
 
 use crate::device::Device;
-use crate::error::{Error, Result};
-use crate::loader;
-use crate::range::Range;
+use crate::sys::error::{Error, Result};
+use crate::sys::loader;
+use copresent_table::Range;
 
 /// Why a runtime did not take a range.
 pub enum Refusal {
@@ -86,27 +86,27 @@ impl<T> Discovery<T> {
 }
 
 #[inline]
-pub fn gnu() -> Result<Option<&'static Arc<Gnu>>> {
-    static GNU: Discovery<Gnu> = Discovery::new();
-    GNU.get(Gnu::discover)
+pub fn libgomp() -> Result<Option<&'static Arc<Libgomp>>> {
+    static LIBGOMP: Discovery<Libgomp> = Discovery::new();
+    LIBGOMP.get(Libgomp::discover)
 }
 
 #[inline]
-pub fn llvm() -> Result<Option<&'static Arc<Llvm>>> {
-    static LLVM: Discovery<Llvm> = Discovery::new();
-    LLVM.get(Llvm::discover)
+pub fn libomptarget() -> Result<Option<&'static Arc<Libomptarget>>> {
+    static LLVM: Discovery<Libomptarget> = Discovery::new();
+    LLVM.get(Libomptarget::discover)
 }
 
 /// Which runtimes an entry is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Audience {
+pub enum LendTo {
     /// Kernels of interposed runtimes are handed device addresses, so directives lend only to others.
     #[default]
     Uninterposed,
     All,
 }
 
-impl Audience {
+impl LendTo {
     pub fn includes(self, runtime: &dyn Runtime) -> bool {
         self == Self::All || !runtime.is_interposed()
     }
@@ -114,8 +114,8 @@ impl Audience {
     pub fn runtimes(self) -> Result<Vec<Arc<dyn Runtime>>> {
         let mut runtimes: Vec<Arc<dyn Runtime>> = Vec::new();
         if self == Self::All {
-            runtimes.extend(gnu()?.map(|gnu| gnu.clone() as _));
-            runtimes.extend(llvm()?.map(|llvm| llvm.clone() as _));
+            runtimes.extend(libgomp()?.map(|libgomp| libgomp.clone() as _));
+            runtimes.extend(libomptarget()?.map(|llvm| llvm.clone() as _));
         }
         runtimes.extend(registered::all().into_iter().map(|runtime| runtime as _));
         Ok(runtimes)

@@ -7,9 +7,9 @@ use parking_lot::Mutex;
 
 use super::driver::{Driver, NOT_READY, cu, cu_get};
 use crate::device::backend::{Stream, Verdict};
-use crate::error::Result;
-use crate::event::{Event, Outcome, Probe};
-use crate::settings::settings;
+use crate::device::event::{Event, Outcome, Poll};
+use crate::sys::error::Result;
+use crate::sys::settings::settings;
 
 pub const DEFAULT_STREAM: Stream = Stream(0);
 
@@ -113,7 +113,7 @@ impl Context {
             Ok(()) => Ok(Event::probed(probe)),
             // After a failed kernel nothing can be recorded, but hooks must still fire.
             Err(failure) => {
-                let event = Event::signalled();
+                let event = Event::manual();
                 event.complete(Err(failure));
                 Ok(event)
             }
@@ -148,7 +148,7 @@ struct RecordedEvent {
     verdict: Verdict,
 }
 
-impl Probe for RecordedEvent {
+impl Poll for RecordedEvent {
     fn poll(&self) -> Option<Outcome> {
         let driver = self.context.driver;
         // SAFETY: the event is live, and knows its own context.

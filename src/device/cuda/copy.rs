@@ -6,13 +6,18 @@ use std::ptr::null_mut;
 use cudarc::driver::sys::{CUDA_MEMCPY3D, CUmemorytype};
 
 use super::driver::{Driver, cu};
-use crate::device::backend::{Route, Stream};
-use crate::error::Result;
-use crate::section::{Axis, Block};
+use crate::device::backend::{Direction, Stream};
+use crate::sys::error::Result;
+use copresent_table::section::{Axis, StridedCopy};
 
 const MAX_PITCH: usize = i32::MAX as usize;
 
-pub fn enqueue(driver: &Driver, block: &Block, route: Route, stream: Stream) -> Result<()> {
+pub fn enqueue(
+    driver: &Driver,
+    block: &StridedCopy,
+    direction: Direction,
+    stream: Stream,
+) -> Result<()> {
     let shape = &block.shape;
     let is_pitch = |stride| (shape.row_bytes()..=MAX_PITCH).contains(&stride);
     let rows = shape.axes().first();
@@ -25,7 +30,7 @@ pub fn enqueue(driver: &Driver, block: &Block, route: Route, stream: Stream) -> 
                 block.destination + to,
                 block.source + from,
                 shape.row_bytes(),
-                route,
+                direction,
                 stream,
             )
         });
@@ -44,7 +49,7 @@ pub fn enqueue(driver: &Driver, block: &Block, route: Route, stream: Stream) -> 
             shape.row_bytes(),
             rows,
             planes,
-            route,
+            direction,
         );
         // SAFETY: the description covers part of the block, which is valid on both sides.
         unsafe { cu!(driver, cuMemcpy3DAsync_v2(&copy, stream.0)) }
@@ -56,17 +61,17 @@ fn enqueue_row(
     destination: usize,
     source: usize,
     bytes: usize,
-    route: Route,
+    direction: Direction,
     stream: Stream,
 ) -> Result<()> {
     // SAFETY: both sides are valid until the copy has run (see `backend`).
     unsafe {
-        match route {
-            Route::ToDevice => cu!(
+        match direction {
+            Direction::ToDevice => cu!(
                 driver,
                 cuMemcpyHtoDAsync_v2(destination, source, bytes, stream.0)
             ),
-            Route::ToHost => cu!(
+            Direction::ToHost => cu!(
                 driver,
                 cuMemcpyDtoHAsync_v2(destination, source, bytes, stream.0)
             ),
@@ -81,7 +86,7 @@ fn describe(
     row_bytes: usize,
     rows: Axis,
     planes: Option<Axis>,
-    route: Route,
+    direction: Direction,
 ) -> CUDA_MEMCPY3D {
     let memory_type = |on_host| match on_host {
         true => CUmemorytype::CU_MEMORYTYPE_HOST,
@@ -92,7 +97,7 @@ fn describe(
         srcY: 0,
         srcZ: 0,
         srcLOD: 0,
-        srcMemoryType: memory_type(matches!(route, Route::ToDevice | Route::OnHost)),
+        srcMemoryType: memory_type(matches!(direction, Direction::ToDevice | Direction::OnHost)),
         srcHost: source as *const c_void,
         srcDevice: source as u64,
         srcArray: null_mut(),
@@ -105,7 +110,7 @@ fn describe(
         dstY: 0,
         dstZ: 0,
         dstLOD: 0,
-        dstMemoryType: memory_type(matches!(route, Route::ToHost | Route::OnHost)),
+        dstMemoryType: memory_type(matches!(direction, Direction::ToHost | Direction::OnHost)),
         dstHost: destination as *mut c_void,
         dstDevice: destination as u64,
         dstArray: null_mut(),

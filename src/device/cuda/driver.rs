@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 
 use cudarc::driver::sys::{self, CUDA_MEMCPY3D, CUpointer_attribute, CUresult};
 
-use crate::error::{Error, Result, Status, error, fail};
-use crate::loader::function_table;
+use crate::sys::error::{Error, Result, Status, error, fail};
+use crate::sys::loader::function_table;
 
 pub type Code = c_uint;
 

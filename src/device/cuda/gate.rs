@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use super::context::Context;
 use super::driver::{cu, cu_get};
 use crate::device::backend::Stream;
-use crate::error::Result;
+use crate::sys::error::Result;
 
 const COUNTERS_PER_PAGE: usize = 1024;
 

@@ -13,15 +13,15 @@ use std::sync::{Arc, OnceLock};
 use copresent_setup::DeviceKind;
 use cudarc::driver::sys::{self, CUmemAttach_flags};
 
-use super::backend::{Backend, Description, HostWork, Lane, Route, Stream, Verdict};
+use super::backend::{Backend, Description, Direction, HostWork, Stream, Verdict, When};
 use super::cpu::as_callback;
 use super::load_plugin;
-use crate::error::{Result, error, fail};
-use crate::event::Event;
-use crate::loader::function_table;
-use crate::range::Range;
-use crate::section::Block;
+use crate::device::event::Event;
+use crate::sys::error::{Result, error, fail};
+use crate::sys::loader::function_table;
 use context::{Context, DEFAULT_STREAM};
+use copresent_table::Range;
+use copresent_table::section::StridedCopy;
 pub use driver::Driver;
 use driver::{Code, cu, cu_get};
 use gate::Gate;
@@ -82,37 +82,45 @@ impl Gpu {
     }
 
     /// Runs what `enqueue` queues, at the time that the lane says.
-    fn on_lane(&self, lane: Lane, enqueue: impl FnOnce(Stream) -> Result<()>) -> Result<()> {
-        self.in_context(|context| match lane {
-            Lane::Queued(stream) => enqueue(stream),
-            Lane::BeforeLaunch => enqueue(DEFAULT_STREAM),
-            Lane::Now => context.run_now(enqueue),
-            Lane::AfterDefaultStream => {
+    fn run_at(&self, when: When, enqueue: impl FnOnce(Stream) -> Result<()>) -> Result<()> {
+        self.in_context(|context| match when {
+            When::Queued(stream) => enqueue(stream),
+            When::BeforeLaunch => enqueue(DEFAULT_STREAM),
+            When::Now => context.run_now(enqueue),
+            When::AfterDefaultStream => {
                 enqueue(DEFAULT_STREAM).and(context.synchronize(DEFAULT_STREAM))
             }
         })
     }
 
     /// A synchronous copy between host and device.
-    fn transfer(&self, context: &Context, block: &Block, route: Route, lane: Lane) -> Result<()> {
+    fn transfer(
+        &self,
+        context: &Context,
+        block: &StridedCopy,
+        direction: Direction,
+        when: When,
+    ) -> Result<()> {
         let (driver, bytes) = (self.driver, block.shape.bytes());
-        let host = if route == Route::ToDevice {
+        let host = if direction == Direction::ToDevice {
             block.source
         } else {
             block.destination
         };
         if bytes >= staging::MIN_BYTES && !driver.facts(host)?.is_known() {
-            if lane == Lane::AfterDefaultStream {
+            if when == When::AfterDefaultStream {
                 context.synchronize(DEFAULT_STREAM)?;
             }
-            if let Some(outcome) = self.staging.copy(context, block, route) {
+            if let Some(outcome) = self.staging.copy(context, block, direction) {
                 return outcome;
             }
         }
-        if lane == Lane::Now || !block.shape.axes().is_empty() {
-            return self.on_lane(lane, |stream| copy::enqueue(driver, block, route, stream));
+        if when == When::Now || !block.shape.axes().is_empty() {
+            return self.run_at(when, |stream| {
+                copy::enqueue(driver, block, direction, stream)
+            });
         }
-        if route == Route::ToHost {
+        if direction == Direction::ToHost {
             // SAFETY: both sides of a block are valid (see `backend`).
             return unsafe {
                 cu!(
@@ -231,29 +239,29 @@ impl Backend for Gpu {
         Ok(self.driver.facts(address)?.context == self.context()?.handle)
     }
 
-    fn copy(&self, block: &Block, route: Route, lane: Lane) -> Result<()> {
-        let crosses = matches!(route, Route::ToDevice | Route::ToHost);
-        if crosses && matches!(lane, Lane::Now | Lane::AfterDefaultStream) {
-            return self.in_context(|context| self.transfer(context, block, route, lane));
+    fn copy(&self, block: &StridedCopy, direction: Direction, when: When) -> Result<()> {
+        let crosses = matches!(direction, Direction::ToDevice | Direction::ToHost);
+        if crosses && matches!(when, When::Now | When::AfterDefaultStream) {
+            return self.in_context(|context| self.transfer(context, block, direction, when));
         }
-        self.on_lane(lane, |stream| {
-            copy::enqueue(self.driver, block, route, stream)
+        self.run_at(when, |stream| {
+            copy::enqueue(self.driver, block, direction, stream)
         })
     }
 
-    fn write(&self, destination: usize, bytes: &[u8], lane: Lane) -> Result<()> {
+    fn write(&self, destination: usize, bytes: &[u8], when: When) -> Result<()> {
         // The driver has read ordinary host memory by the time even a queued upload returns.
-        let block = Block::contiguous(destination, bytes.as_ptr() as usize, bytes.len());
-        self.copy(&block, Route::ToDevice, lane)
+        let block = StridedCopy::contiguous(destination, bytes.as_ptr() as usize, bytes.len());
+        self.copy(&block, Direction::ToDevice, when)
     }
 
-    fn prefetch(&self, memory: Range, to_host: bool, lane: Lane) -> Result<()> {
+    fn prefetch(&self, memory: Range, to_host: bool, when: When) -> Result<()> {
         if self.driver.facts(memory.start())?.managed == 0 {
             fail!(Invalid, "{memory} is not managed memory");
         }
         let target = if to_host { HOST_DEVICE } else { self.device };
         // SAFETY: the driver checks the range, and the stream is live.
-        self.on_lane(lane, |stream| unsafe {
+        self.run_at(when, |stream| unsafe {
             cu!(
                 self.driver,
                 cuMemPrefetchAsync(memory.start(), memory.len(), target, stream.0)

@@ -12,11 +12,11 @@ use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use super::context::Context;
 use super::copy;
 use super::driver::{cu, cu_get};
-use crate::device::backend::{Route, Stream};
+use crate::device::backend::{Direction, Stream};
 use crate::device::cpu::copy_in_host_memory;
-use crate::error::Result;
-use crate::section::{Block, Pieces};
-use crate::settings::settings;
+use crate::sys::error::Result;
+use crate::sys::settings::settings;
+use copresent_table::section::{Pieces, StridedCopy};
 
 /// Below this, waking threads costs more than it saves.
 pub const MIN_BYTES: usize = 4 << 20;
@@ -65,7 +65,12 @@ pub struct Staging {
 impl Staging {
     /// Copies a block and waits for it. `None` leaves the copy to the driver: there is
     /// one core, no pinned memory, or another thread's copy has the link busy already.
-    pub fn copy(&self, context: &Context, block: &Block, route: Route) -> Option<Result<()>> {
+    pub fn copy(
+        &self,
+        context: &Context,
+        block: &StridedCopy,
+        direction: Direction,
+    ) -> Option<Result<()>> {
         let helpers = HELPERS.as_ref()?;
         let mut channels = self.channels.try_lock()?;
         let bytes = block.shape.bytes();
@@ -83,7 +88,7 @@ impl Staging {
         };
         let outcome = Mutex::new(Ok(()));
         let work = |channel| {
-            if let Err(failure) = job.work(channel, route) {
+            if let Err(failure) = job.work(channel, direction) {
                 *outcome.lock() = Err(failure);
             }
         };
@@ -115,7 +120,7 @@ impl Channel {
 }
 
 impl Job<'_> {
-    fn work(&self, channel: &Channel, route: Route) -> Result<()> {
+    fn work(&self, channel: &Channel, direction: Direction) -> Result<()> {
         let _entered = self.context.enter()?;
         let take_piece = || {
             self.pieces
@@ -129,11 +134,11 @@ impl Job<'_> {
             .zip(std::iter::from_fn(take_piece))
         {
             let [pack, unpack] = piece.through(buffer.address);
-            if route == Route::ToDevice {
+            if direction == Direction::ToDevice {
                 self.host_step(buffer, &pack)?;
-                self.device_step(channel, buffer, &unpack, route)?;
+                self.device_step(channel, buffer, &unpack, direction)?;
             } else {
-                self.device_step(channel, buffer, &pack, route)?;
+                self.device_step(channel, buffer, &pack, direction)?;
                 if let Some((buffer, unpack)) = arriving.replace((buffer, unpack)) {
                     self.host_step(buffer, &unpack)?;
                 }
@@ -153,7 +158,7 @@ impl Job<'_> {
         unsafe { cu!(self.context.driver, cuEventSynchronize(buffer.event)) }
     }
 
-    fn host_step(&self, buffer: &Buffer, step: &Block) -> Result<()> {
+    fn host_step(&self, buffer: &Buffer, step: &StridedCopy) -> Result<()> {
         self.wait_for(buffer)?;
         copy_in_host_memory(step)
     }
@@ -162,11 +167,11 @@ impl Job<'_> {
         &self,
         channel: &Channel,
         buffer: &Buffer,
-        step: &Block,
-        route: Route,
+        step: &StridedCopy,
+        direction: Direction,
     ) -> Result<()> {
         let driver = self.context.driver;
-        copy::enqueue(driver, step, route, channel.stream)?;
+        copy::enqueue(driver, step, direction, channel.stream)?;
         // SAFETY: the event and the stream are live.
         unsafe { cu!(driver, cuEventRecord(buffer.event, channel.stream.0)) }
     }

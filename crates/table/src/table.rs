@@ -1,0 +1,205 @@
+//! The entries of one device, by host and by device address.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use crate::cache::Snapshot;
+use crate::entry::{Entry, Payload};
+use crate::index::{Extent, Index};
+use crate::range::Range;
+use crate::sync::{POISONED, ShardedLock};
+
+/// How a range lies among the entries, claimed ones included.
+pub enum Found<P: Payload> {
+    Inside(Arc<Entry<P>>),
+    /// Every entry that it hits, in address order.
+    Partial(Vec<Arc<Entry<P>>>),
+    Absent,
+}
+
+impl<P: Payload> Found<P> {
+    pub fn hits(&self) -> &[Arc<Entry<P>>] {
+        match self {
+            Self::Inside(entry) => std::slice::from_ref(entry),
+            Self::Partial(hits) => hits,
+            Self::Absent => &[],
+        }
+    }
+}
+
+pub(crate) struct HostSide;
+struct DeviceSide;
+
+impl<P: Payload> Extent<Arc<Entry<P>>> for HostSide {
+    fn of(entry: &Arc<Entry<P>>) -> Range {
+        entry.host
+    }
+}
+
+impl<P: Payload> Extent<Arc<Entry<P>>> for DeviceSide {
+    fn of(entry: &Arc<Entry<P>>) -> Range {
+        entry.device
+    }
+}
+
+pub(crate) struct Indices<P: Payload> {
+    pub by_host: Index<Arc<Entry<P>>, HostSide>,
+    by_device: Index<Arc<Entry<P>>, DeviceSide>,
+    /// Entries on device memory that another entry has too, as OpenMP's association allows.
+    aliases: Vec<Arc<Entry<P>>>,
+    pub snapshot: Option<Arc<Snapshot<P>>>,
+}
+
+impl<P: Payload> Indices<P> {
+    fn on_device(&self, range: Range) -> Option<&Arc<Entry<P>>> {
+        let alias = || {
+            self.aliases
+                .iter()
+                .find(|entry| entry.device.overlaps(range))
+        };
+        self.by_device.overlapping(range).next().or_else(alias)
+    }
+
+    fn unlink(&mut self, entry: &Arc<Entry<P>>) {
+        entry.hide();
+        self.by_host.remove(entry.host);
+        match self
+            .aliases
+            .iter()
+            .position(|alias| Arc::ptr_eq(alias, entry))
+        {
+            Some(position) => drop(self.aliases.swap_remove(position)),
+            None => drop(self.by_device.remove(entry.device)),
+        }
+    }
+}
+
+/// Why an entry could not be inserted.
+pub enum Clash<P: Payload> {
+    /// Its host range is taken.
+    Host,
+    /// This entry has its device memory.
+    Device(Arc<Entry<P>>),
+}
+
+pub struct Table<P: Payload> {
+    /// Lock order: nothing is locked, and nothing foreign is called, under this lock or under an
+    /// entry's. Long transitions claim the entry instead.
+    indices: ShardedLock<Indices<P>>,
+}
+
+impl<P: Payload> Default for Table<P> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<P: Payload> Table<P> {
+    pub fn new() -> Self {
+        let indices = ShardedLock::new(Indices {
+            by_host: Index::new(),
+            by_device: Index::new(),
+            aliases: Vec::new(),
+            snapshot: None,
+        });
+        Self { indices }
+    }
+
+    pub(crate) fn read(&self) -> impl Deref<Target = Indices<P>> {
+        self.indices.read().expect(POISONED)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn len(&self) -> usize {
+        self.read().by_host.len()
+    }
+
+    /// In address order.
+    pub fn entries(&self) -> Vec<Arc<Entry<P>>> {
+        self.read().by_host.iter().cloned().collect()
+    }
+
+    pub fn find(&self, range: Range) -> Found<P> {
+        let indices = self.read();
+        let mut hits = indices.by_host.overlapping(range).cloned().peekable();
+        match hits.next_if(|entry| entry.host.contains(range)) {
+            Some(entry) => Found::Inside(entry),
+            None if hits.peek().is_some() => Found::Partial(hits.collect()),
+            None => Found::Absent,
+        }
+    }
+
+    pub fn is_vacant(&self, range: Range) -> bool {
+        self.read().by_host.overlapping(range).next().is_none()
+    }
+
+    pub fn overlapping(&self, range: Range) -> Vec<Arc<Entry<P>>> {
+        self.read().by_host.overlapping(range).cloned().collect()
+    }
+
+    /// The entry that holds a host address, or else the next one above it.
+    pub fn at_or_above(&self, address: usize) -> Option<Arc<Entry<P>>> {
+        self.read().by_host.at_or_above(address).cloned()
+    }
+
+    /// An entry whose device memory overlaps `range`.
+    pub fn on_device(&self, range: Range) -> Option<Arc<Entry<P>>> {
+        self.read().on_device(range).cloned()
+    }
+
+    /// Inserts a new entry in place of `replaced`, which the caller has claimed, and which must
+    /// be all that it overlaps.
+    pub fn insert(
+        &self,
+        entry: &Arc<Entry<P>>,
+        replaced: &[Arc<Entry<P>>],
+        may_alias: bool,
+    ) -> Result<(), Clash<P>> {
+        let mut indices = self.indices.write().expect(POISONED);
+        if indices.by_host.overlapping(entry.host).count() != replaced.len() {
+            return Err(Clash::Host);
+        }
+        let aliased = indices.on_device(entry.device).cloned();
+        if let Some(other) = aliased.clone().filter(|_| !may_alias) {
+            return Err(Clash::Device(other));
+        }
+        replaced.iter().for_each(|old| indices.unlink(old));
+        indices.by_host.insert(entry.clone());
+        match aliased {
+            Some(_) => indices.aliases.push(entry.clone()),
+            None => indices.by_device.insert(entry.clone()),
+        }
+        drop(indices);
+        replaced.iter().for_each(|old| old.bury());
+        Ok(())
+    }
+
+    /// Removes an entry that the caller has claimed.
+    pub fn remove(&self, entry: &Arc<Entry<P>>) {
+        let mut indices = self.indices.write().expect(POISONED);
+        indices.unlink(entry);
+        // A snapshot keeps the memory of removed entries.
+        let live = indices.by_host.len();
+        let outgrown = indices
+            .snapshot
+            .take_if(|snapshot| snapshot.len() > 2 * live + 64);
+        drop(indices);
+        drop(outgrown);
+        entry.bury();
+    }
+
+    pub(crate) fn renew_snapshot(&self) -> Arc<Snapshot<P>> {
+        let snapshot = Arc::new(Snapshot::new(self.entries()));
+        let previous = self
+            .indices
+            .write()
+            .expect(POISONED)
+            .snapshot
+            .replace(snapshot.clone());
+        drop(previous);
+        snapshot
+    }
+}

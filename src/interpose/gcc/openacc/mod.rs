@@ -1,0 +1,5 @@
+//! OpenACC's constructs and routines.
+
+mod constructs;
+pub mod device;
+mod routines;

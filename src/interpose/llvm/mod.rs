@@ -1,0 +1,5 @@
+//! LLVM's entry points.
+
+pub mod items;
+mod list;
+mod target;

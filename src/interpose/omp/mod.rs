@@ -1,0 +1,301 @@
+//! OpenMP's device memory routines. One definition serves both runtimes, since a linked program
+//! cannot be told which one it meant; their device numbers agree wherever both have devices.
+
+use std::ffi::c_int;
+
+use crate::ffi::read_rect;
+use crate::interpose::images;
+use crate::interpose::is_switched_off;
+use crate::interpose::or_exit;
+use crate::interpose::originals::{Routines, libgomp, libomptarget};
+use crate::mapping::{self, DeviceTable, Requester, allocation, device_table};
+use crate::mapping::{Action, FrontEnd, Origin};
+use crate::runtime;
+use crate::sys::error::{Result, Status};
+use copresent_table::Range;
+use copresent_table::section::StridedCopy;
+
+/// Whether LLVM's numbering holds, rather than libgomp's.
+fn llvm_answers() -> Result<bool> {
+    let llvm = runtime::libomptarget()?;
+    Ok(llvm.is_some_and(|llvm| llvm.device_count() > 0)
+        || (llvm.is_some() && runtime::libgomp()?.is_none()))
+}
+
+fn originals() -> Result<&'static Routines> {
+    Ok(if llvm_answers()? {
+        &libomptarget()?.routines
+    } else {
+        &libgomp()?.routines
+    })
+}
+
+/// `None` for the host, for a number out of range, and where memory is shared.
+pub fn device(number: c_int) -> Result<Option<(&'static DeviceTable, FrontEnd)>> {
+    if number < 0 || is_switched_off()? || images::llvm_shares_memory() {
+        return Ok(None);
+    }
+    // Asking for the count takes a lock, which a device that LLVM has named before can spare us.
+    let (device, front_end) = match runtime::libomptarget()?
+        .map(|llvm| llvm.device(number))
+        .transpose()?
+        .flatten()
+    {
+        Some(device) => (Some(device), FrontEnd::LlvmOpenMp),
+        None if llvm_answers()? || runtime::libgomp()?.is_none() => return Ok(None),
+        None => (
+            libgomp()?.runtime.openmp_device(number)?,
+            FrontEnd::GccOpenMp,
+        ),
+    };
+    Ok(device
+        .map(device_table)
+        .transpose()?
+        .map(|env| (env, front_end)))
+}
+
+fn is_host(number: c_int) -> Result<bool> {
+    let count = match llvm_answers()? {
+        true => libomptarget()?.runtime.device_count(),
+        // SAFETY: no preconditions.
+        false => unsafe { (libgomp()?.runtime.functions.omp_get_num_devices)() },
+    };
+    Ok(number == count)
+}
+
+fn operation(number: c_int, action: Action, caller: usize) -> Result<Option<Requester>> {
+    images::notice_new_libraries(caller);
+    Ok(device(number)?
+        .map(|(env, front_end)| Requester::now(env, Origin::new(front_end, action, caller))))
+}
+
+/// These routines return a code, which cannot say what was wrong, so the message is printed.
+fn code_of(outcome: Result<()>) -> c_int {
+    outcome.map_or_else(
+        |failure| {
+            eprintln!("copresent: warning: {failure}");
+            crate::tools::check::refused(&failure);
+            libc::EINVAL
+        },
+        |()| 0,
+    )
+}
+
+fn find(by: Requester, host: usize, escapes: bool) -> Result<Option<usize>> {
+    Range::byte(host).map_or(Ok(None), |byte| by.find_anywhere(byte, escapes))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_auto_omp_target_is_present(
+    caller: usize,
+    host: usize,
+    number: c_int,
+) -> c_int {
+    or_exit(|| match operation(number, Action::Lookup, caller)? {
+        Some(by) => Ok(find(by, host, false)?.is_some().into()),
+        // SAFETY: the runtime only compares the address.
+        None => Ok(unsafe { (originals()?.omp_target_is_present)(host, number) }),
+    })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_auto_omp_get_mapped_ptr(
+    caller: usize,
+    host: usize,
+    number: c_int,
+) -> usize {
+    or_exit(|| match operation(number, Action::Lookup, caller)? {
+        Some(by) => Ok(find(by, host, true)?.unwrap_or(0)),
+        None if number == -1 || runtime::offload_is_disabled() || is_host(number)? => Ok(host),
+        None if llvm_answers()? && number >= 0 => {
+            Ok(
+                runtime::Runtime::device_address(libomptarget()?.runtime, number, host)
+                    .unwrap_or(0),
+            )
+        }
+        None => Ok(runtime::Runtime::device_address(libgomp()?.runtime, number, host).unwrap_or(0)),
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_auto_omp_target_associate_ptr(
+    caller: usize,
+    host: usize,
+    memory: usize,
+    bytes: usize,
+    offset: usize,
+    number: c_int,
+) -> c_int {
+    or_exit(|| match operation(number, Action::Associate, caller)? {
+        Some(_) if bytes == 0 => Ok(0),
+        Some(by) => Ok(code_of(
+            Range::new(host, bytes)
+                .map_err(Into::into)
+                .and_then(|host| {
+                    by.associate_by_hand(host, Range::byte(memory)?.start().wrapping_add(offset))
+                }),
+        )),
+        // SAFETY: the arguments are the program's.
+        None => Ok(unsafe {
+            (originals()?.omp_target_associate_ptr)(host, memory, bytes, offset, number)
+        }),
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_auto_omp_target_disassociate_ptr(
+    caller: usize,
+    host: usize,
+    number: c_int,
+) -> c_int {
+    or_exit(|| match operation(number, Action::Associate, caller)? {
+        Some(by) => Ok(code_of(by.disassociate_by_hand(host))),
+        // SAFETY: the arguments are the program's.
+        None => Ok(unsafe { (originals()?.omp_target_disassociate_ptr)(host, number) }),
+    })
+}
+
+pub fn allocate_or_null(env: &'static DeviceTable, bytes: usize) -> Result<usize> {
+    match allocation::allocate(env, bytes, false) {
+        Err(failure) if failure.status == Status::NoMemory => Ok(0),
+        outcome => outcome,
+    }
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_auto_omp_target_alloc(
+    _caller: usize,
+    bytes: usize,
+    number: c_int,
+) -> usize {
+    or_exit(|| match device(number)? {
+        Some((env, _)) => allocate_or_null(env, bytes),
+        // SAFETY: the runtime checks the number.
+        None => Ok(unsafe { (originals()?.omp_target_alloc)(bytes, number) }),
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_auto_omp_target_free(
+    _caller: usize,
+    memory: usize,
+    number: c_int,
+) {
+    or_exit(|| {
+        if allocation::is_ours(memory) {
+            // Memory that is still associated stays, since kernels may yet use it.
+            code_of(allocation::free(memory));
+        } else {
+            // SAFETY: the memory is the program's to free.
+            unsafe { (originals()?.omp_target_free)(memory, number) };
+        }
+        Ok(())
+    });
+}
+
+/// Copies if one side is a device of ours, and the other is that too or the host.
+fn copy(
+    caller: usize,
+    devices: (c_int, c_int),
+    block: impl FnOnce() -> Result<Option<StridedCopy>>,
+) -> Result<Option<c_int>> {
+    let (to, from) = (device(devices.0)?, device(devices.1)?);
+    let Some((env, front_end)) = to.or(from) else {
+        return Ok(None);
+    };
+    if (to.is_none() && !is_host(devices.0)?) || (from.is_none() && !is_host(devices.1)?) {
+        return Ok(Some(libc::EINVAL));
+    }
+    let by = Requester::now(env, Origin::new(front_end, Action::Copy, caller));
+    let (to, from) = (to.map(|(env, _)| env), from.map(|(env, _)| env));
+    Ok(Some(code_of(block().and_then(|block| {
+        block.map_or(Ok(()), |block| mapping::copy(&by, &block, to, from))
+    }))))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_auto_omp_target_memcpy(
+    caller: usize,
+    to: usize,
+    from: usize,
+    bytes: usize,
+    to_offset: usize,
+    from_offset: usize,
+    to_device: c_int,
+    from_device: c_int,
+) -> c_int {
+    let block = || {
+        let (to, from) = (Range::byte(to)?.start(), Range::byte(from)?.start());
+        Ok((bytes != 0).then(|| {
+            StridedCopy::contiguous(
+                to.wrapping_add(to_offset),
+                from.wrapping_add(from_offset),
+                bytes,
+            )
+        }))
+    };
+    or_exit(|| match copy(caller, (to_device, from_device), block)? {
+        Some(code) => Ok(code),
+        // SAFETY: the arguments are the program's.
+        None => Ok(unsafe {
+            (originals()?.omp_target_memcpy)(
+                to,
+                from,
+                bytes,
+                to_offset,
+                from_offset,
+                to_device,
+                from_device,
+            )
+        }),
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_auto_omp_target_memcpy_rect(
+    caller: usize,
+    to: usize,
+    from: usize,
+    element_bytes: usize,
+    rank: c_int,
+    volume: *const usize,
+    to_offsets: *const usize,
+    from_offsets: *const usize,
+    to_dimensions: *const usize,
+    from_dimensions: *const usize,
+    to_device: c_int,
+    from_device: c_int,
+) -> c_int {
+    // Two null arrays ask for the highest rank.
+    if to == 0 && from == 0 {
+        return c_int::MAX;
+    }
+    // SAFETY: the arguments are the program's.
+    or_exit(|| unsafe {
+        let block = || {
+            read_rect(
+                element_bytes,
+                rank,
+                volume,
+                (to, to_offsets, to_dimensions),
+                (from, from_offsets, from_dimensions),
+            )
+        };
+        Ok(match copy(caller, (to_device, from_device), block)? {
+            Some(code) => code,
+            None => (originals()?.omp_target_memcpy_rect)(
+                to,
+                from,
+                element_bytes,
+                rank,
+                volume,
+                to_offsets,
+                from_offsets,
+                to_dimensions,
+                from_dimensions,
+                to_device,
+                from_device,
+            ),
+        })
+    })
+}

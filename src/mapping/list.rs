@@ -1,0 +1,169 @@
+//! A map list that belongs to no compiler.
+
+use std::ffi::{CStr, c_char};
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use bitflags::bitflags;
+use smallvec::SmallVec;
+
+use copresent_table::Count;
+use copresent_table::Range;
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Flags: u32 {
+        // The first six are the header's.
+        const TO_DEVICE = 1;
+        const TO_HOST = 2;
+        const ALWAYS = 4;
+        /// Absence is an error.
+        const PRESENT = 8;
+        const FINALIZE = 16;
+        /// Absent data stays absent.
+        const IF_PRESENT = 32;
+        /// The compiler added it, so it may use whatever part of the range is present.
+        const IMPLICIT = 1 << 6;
+        /// Covers members of a struct, which must keep their layout. It is not counted itself.
+        const SPAN = 1 << 7;
+        /// With `SPAN`: each member becomes an entry, and can leave alone.
+        const SPLIT = 1 << 8;
+        /// Needed only so that a pointer in it can be attached. It is no reference to its struct.
+        const CARRIER = 1 << 9;
+        /// One byte that stands for wherever a pointer points.
+        const POINTER = 1 << 10;
+        /// An exit that has no enter to undo, or that a hold is in the way of, is an error.
+        const STRICT = 1 << 11;
+        /// The program gets to see the device address.
+        const ESCAPES = 1 << 12;
+        /// Moves the structured count, even in a dynamic enter or exit.
+        const STRUCTURED = 1 << 13;
+    }
+}
+
+/// A name as LLVM passes it: `;name;file;line;column;;`.
+#[derive(Clone, Copy, Debug)]
+pub struct SourceName(NonZeroUsize);
+
+impl SourceName {
+    /// # Safety
+    /// `text` must be null, or NUL-terminated and valid while the list is in use.
+    pub unsafe fn new(text: usize) -> Option<Self> {
+        NonZeroUsize::new(text).map(Self)
+    }
+
+    pub fn parse(self) -> Option<Arc<str>> {
+        // SAFETY: see `new`.
+        let text = unsafe { CStr::from_ptr(self.0.get() as *const c_char) }.to_string_lossy();
+        let mut fields = text.split(';').skip(1);
+        let (first, second) = (fields.next()?, fields.next()?);
+        // flang puts the file first, and no Fortran name has a dot.
+        let name = if second.contains('.') { first } else { second };
+        (!["", "unknown"].contains(&name)).then(|| name.into())
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Clause {
+    pub range: Range,
+    pub flags: Flags,
+    /// Where the array starts, if the range is a section of it.
+    pub base: usize,
+    pub name: Option<SourceName>,
+}
+
+impl Clause {
+    #[inline]
+    pub fn new(range: Range, flags: Flags) -> Self {
+        Self {
+            range,
+            flags,
+            base: range.start(),
+            name: None,
+        }
+    }
+
+    /// Stands for whatever is mapped at an address, which is nothing at null.
+    #[inline]
+    pub fn pointer(address: usize, flags: Flags) -> Option<Self> {
+        let range = Range::between(address, address.wrapping_add(1))?;
+        let flags = flags - Flags::TO_DEVICE - Flags::TO_HOST - Flags::PRESENT;
+        Some(Self::new(range, flags | Flags::POINTER | Flags::IF_PRESENT))
+    }
+
+    #[inline]
+    pub fn has(&self, flags: Flags) -> bool {
+        self.flags.intersects(flags)
+    }
+
+    /// The count that a reference by this clause moves, in an operation on `count`.
+    #[inline]
+    pub(super) fn count(&self, count: Count) -> Count {
+        if self.has(Flags::STRUCTURED) {
+            Count::Structured
+        } else {
+            count
+        }
+    }
+
+    /// Address order, with a range before those inside it.
+    pub(super) fn order(&self) -> impl Ord + use<> {
+        (
+            self.range.start(),
+            std::cmp::Reverse(self.range.end()),
+            !self.has(Flags::SPAN),
+            self.has(Flags::CARRIER | Flags::IF_PRESENT),
+        )
+    }
+}
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct PointerFlags: u8 {
+        const NEEDS_POINTER = 1;
+        const NEEDS_TARGET = 2;
+        /// Moves the attach count.
+        const COUNTED = 4;
+        /// The last detach gives the device copy the host's value, as in GCC. LLVM's kernels may
+        /// rely on a pointer that stays attached.
+        const RESTORES = 8;
+        const FINALIZE = 16;
+        /// Detaching what is not attached is an error.
+        const STRICT = 32;
+    }
+}
+
+/// A pointer whose device copy should point at the device copy of its target.
+#[derive(Clone, Copy, Debug)]
+pub struct PointerClause {
+    /// The pointer itself.
+    pub slot: Range,
+    /// An address in the target. The pointer's value may lie outside a mapped section.
+    pub anchor: usize,
+    /// The Fortran descriptor that the pointer is in, whose bounds travel with it.
+    pub descriptor: Option<Range>,
+    pub flags: PointerFlags,
+}
+
+#[derive(Debug, Default)]
+pub struct MapList {
+    pub clauses: SmallVec<[Clause; 8]>,
+    pub links: SmallVec<[PointerClause; 2]>,
+    /// OpenMP counts an entry once for a construct; OpenACC counts each clause.
+    pub once_per_entry: bool,
+}
+
+impl MapList {
+    pub fn of(clause: Clause) -> Self {
+        let mut list = Self::default();
+        list.push(clause);
+        list
+    }
+
+    /// Returns the clause's position.
+    #[inline]
+    pub fn push(&mut self, clause: Clause) -> usize {
+        self.clauses.push(clause);
+        self.clauses.len() - 1
+    }
+}

@@ -1,0 +1,95 @@
+//! Who asked for an operation: the programming model, the construct and the call site.
+
+use std::fmt;
+
+use crate::sys::site::Site;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum FrontEnd {
+    OpenAcc,
+    GccOpenMp,
+    LlvmOpenMp,
+    /// Calls of the C ABI and the Fortran module.
+    Api,
+}
+
+impl FrontEnd {
+    /// The name in reports and traces.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::OpenAcc => "gcc-openacc",
+            Self::GccOpenMp => "gcc-openmp",
+            Self::LlvmOpenMp => "llvm-openmp",
+            Self::Api => "copresent",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    Kernel,
+    Region,
+    Enter,
+    Exit,
+    Update,
+    Copy,
+    Attach,
+    Detach,
+    Share,
+    Associate,
+    Declare,
+    Lookup,
+    Assert,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Origin {
+    pub front_end: FrontEnd,
+    pub action: Action,
+    pub site: Site,
+}
+
+impl Origin {
+    pub fn new(front_end: FrontEnd, action: Action, caller: usize) -> Self {
+        let site = Site(caller);
+        Self {
+            front_end,
+            action,
+            site,
+        }
+    }
+
+    /// The construct or call, without its place.
+    pub fn construct(self) -> String {
+        let (acc, omp, call) = match self.action {
+            Action::Kernel => ("compute construct", "target", "kernel"),
+            Action::Region => ("data region", "target data", "region_map"),
+            Action::Enter => ("enter data", "target (enter) data", "enter"),
+            Action::Exit => ("exit data", "target (exit) data", "exit"),
+            Action::Update => ("update", "target update", "update"),
+            Action::Copy => ("acc_memcpy", "omp_target_memcpy", "copy"),
+            Action::Attach => ("attach", "attach", "attach"),
+            Action::Detach => ("detach", "detach", "detach"),
+            Action::Share => ("share", "share", "share"),
+            Action::Associate => ("acc_map_data", "omp_target_associate_ptr", "associate"),
+            Action::Declare => ("declare", "declare target", "declare"),
+            Action::Lookup => ("query", "query", "lookup"),
+            Action::Assert => ("query", "query", "assert_present"),
+        };
+        match self.front_end {
+            FrontEnd::OpenAcc => format!("OpenACC {acc}"),
+            FrontEnd::GccOpenMp => format!("OpenMP {omp} (GCC)"),
+            FrontEnd::LlvmOpenMp => format!("OpenMP {omp} (LLVM)"),
+            FrontEnd::Api => format!("copresent_{call}"),
+        }
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.construct())?;
+        self.site
+            .known()
+            .map_or(Ok(()), |site| write!(f, " at {site}"))
+    }
+}

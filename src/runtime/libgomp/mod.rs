@@ -1,0 +1,420 @@
+//! GCC's libgomp, which serves OpenACC and OpenMP from one table.
+
+use std::ffi::{c_int, c_long, c_uint, c_void};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use copresent_setup::DeviceKind;
+
+use super::{Refusal, Runtime, offload_is_disabled};
+use crate::device::{self, Device, Stream};
+use crate::sys::error::{Result, error, fail};
+use crate::sys::loader::{self, Library, function_table};
+use copresent_table::Range;
+
+pub const ACC_ASYNC_SYNC: c_int = -2;
+const ACC_DEVICE_HOST: c_int = 2;
+const ACC_DEVICE_NVIDIA: c_int = 5;
+/// The CPU device takes the place of the AMD plugin.
+const ACC_DEVICE_RADEON: c_int = 8;
+/// The flags of a construct with no `if` clause; they travel inverted.
+const ACC_NO_FLAGS: c_int = !0;
+const MAP_USE_DEVICE_PTR_IF_PRESENT: u16 = 16;
+
+type TaskFunction = unsafe extern "C" fn(*mut c_void);
+
+function_table! {
+    /// Taken from libgomp's own handle: by name they could be LLVM's, or the automatic mode's.
+    Functions {
+        acc_get_num_devices: unsafe extern "C" fn(c_int) -> c_int,
+        acc_get_device_type: unsafe extern "C" fn() -> c_int,
+        acc_get_device_num: unsafe extern "C" fn(c_int) -> c_int,
+        acc_set_device_num: unsafe extern "C" fn(c_int, c_int),
+        acc_is_present: unsafe extern "C" fn(usize, usize) -> c_int,
+        acc_get_cuda_stream: unsafe extern "C" fn(c_int) -> usize,
+        GOACC_exit_data: unsafe extern "C" fn(c_int, usize, usize, usize, usize, c_int, c_int, ...),
+        omp_get_default_device: unsafe extern "C" fn() -> c_int,
+        omp_set_default_device: unsafe extern "C" fn(c_int),
+        omp_get_num_devices: unsafe extern "C" fn() -> c_int,
+        omp_get_level: unsafe extern "C" fn() -> c_int,
+        omp_fulfill_event: unsafe extern "C" fn(usize),
+        omp_target_alloc: unsafe extern "C" fn(usize, c_int) -> usize,
+        omp_target_free: unsafe extern "C" fn(usize, c_int),
+        omp_target_is_present: unsafe extern "C" fn(usize, c_int) -> c_int,
+        omp_target_associate_ptr: unsafe extern "C" fn(usize, usize, usize, usize, c_int) -> c_int,
+        omp_target_disassociate_ptr: unsafe extern "C" fn(usize, c_int) -> c_int,
+        GOMP_target_data_ext: unsafe extern "C" fn(c_int, usize, *mut usize, *mut usize, *mut u16),
+        GOMP_target_end_data: unsafe extern "C" fn(),
+        GOMP_task: unsafe extern "C" fn(
+            TaskFunction, *mut c_void, usize, c_long, c_long, bool, c_uint, *mut usize, c_int, *mut usize,
+        ),
+    }
+}
+
+/// libgomp's devices of the kind that the process uses.
+#[derive(Clone, Copy)]
+struct Numbering {
+    acc_type: c_int,
+    count: usize,
+    /// OpenMP numbers devices of all kinds together.
+    first_openmp: c_int,
+}
+
+pub struct Libgomp {
+    pub library: Library,
+    pub functions: Functions,
+    plugin: Result<Library>,
+    numbering: OnceLock<Numbering>,
+    /// Whether the automatic mode moves its data, so that libgomp itself uploads only scalars.
+    is_decoded: AtomicBool,
+    openacc_started: AtomicBool,
+    openacc_epoch: AtomicU64,
+    program_offloads: OnceLock<bool>,
+}
+
+fn program_offloads() -> bool {
+    loader::program_imports(&["GOACC_", "GOMP_target"])
+}
+
+impl Libgomp {
+    pub(super) fn discover() -> Option<Result<Self>> {
+        let library = Library::defining(c"GOACC_parallel_keyed")?;
+        let functions = Functions::load(|name| library.address(name)).map_err(|name| {
+            error!(
+                RuntimeError,
+                "libgomp lacks {name}; GCC 12 or later is needed"
+            )
+        });
+        // An old libgomp that only runs some library's host threads is no concern of ours.
+        if functions.is_err() && !program_offloads() {
+            return None;
+        }
+        Some(functions.map(|functions| Self {
+            library,
+            functions,
+            plugin: device::chosen_kind().and_then(device::load_plugin),
+            numbering: OnceLock::new(),
+            is_decoded: AtomicBool::new(false),
+            openacc_started: AtomicBool::new(false),
+            openacc_epoch: AtomicU64::new(1),
+            program_offloads: OnceLock::new(),
+        }))
+    }
+
+    fn numbering(&self) -> Numbering {
+        if let Some(&numbering) = self.numbering.get() {
+            return numbering;
+        }
+        // SAFETY: both types are ones that libgomp knows.
+        let count = |acc_type| unsafe { (self.functions.acc_get_num_devices)(acc_type) };
+        let (acc_type, first_openmp) = match device::chosen_kind() {
+            Ok(DeviceKind::Cuda) => (ACC_DEVICE_NVIDIA, 0),
+            _ => (ACC_DEVICE_RADEON, count(ACC_DEVICE_NVIDIA)),
+        };
+        let count = count(acc_type) as usize;
+        *self.numbering.get_or_init(|| Numbering {
+            acc_type,
+            count,
+            first_openmp,
+        })
+    }
+
+    /// Fails if the program's GCC code would run on the host while its data is on a device.
+    pub fn require_device(&self) -> Result<()> {
+        let host_wanted = || {
+            let acc_type = std::env::var_os("ACC_DEVICE_TYPE");
+            offload_is_disabled() || acc_type.is_some_and(|name| name.eq_ignore_ascii_case("host"))
+        };
+
+        if self.numbering().count > 0
+            || host_wanted()
+            || !self.program_offloads.get_or_init(program_offloads)
+        {
+            return Ok(());
+        }
+        self.plugin.clone()?;
+        fail!(
+            NoDevice,
+            "libgomp has no {} device: it had started on the host before copresent was called, or \
+             it cannot load the device's plugin\n  try: start the program with `copresent run`, \
+             and see what `copresent doctor PROGRAM` says",
+            device::chosen_kind()?
+        )
+    }
+
+    /// The calling thread's OpenACC device, unless that is the host. Starts nothing.
+    pub fn openacc_device(&self) -> Option<usize> {
+        let Numbering {
+            acc_type, count, ..
+        } = self.numbering();
+        // SAFETY: libgomp ends the process only for a type that has no device.
+        unsafe {
+            (count > 0 && (self.functions.acc_get_device_type)() != ACC_DEVICE_HOST)
+                .then(|| (self.functions.acc_get_device_num)(acc_type) as usize)
+        }
+    }
+
+    /// Our number for one of libgomp's OpenMP devices, or for its default device if negative.
+    /// `None` for the host.
+    pub fn openmp_device(&self, number: c_int) -> Result<Option<usize>> {
+        let Numbering {
+            count,
+            first_openmp,
+            ..
+        } = self.numbering();
+        let number = if number < 0 {
+            // SAFETY: no preconditions.
+            unsafe { (self.functions.omp_get_default_device)() }
+        } else {
+            number
+        };
+        if (0..first_openmp).contains(&number) {
+            fail!(
+                NoDevice,
+                "libgomp's device {number} is a GPU, but copresent is on the CPU device\n  \
+                 try: start the program with `copresent run --device cpu`"
+            );
+        }
+        Ok(usize::try_from(number - first_openmp)
+            .ok()
+            .filter(|&device| device < count))
+    }
+
+    /// libgomp dies if OpenACC starts implicitly on a device that OpenMP has started, so this must
+    /// come before any OpenMP call. It leaves the context current, as libgomp itself would.
+    pub fn start_openacc(&self) -> Result<()> {
+        if !self.openacc_started.load(Ordering::Acquire)
+            && let Some(number) = self.openacc_device()
+            && let Some(device) = device::devices()?.get(number)
+        {
+            self.choose_for_openacc(device)?;
+        }
+        Ok(())
+    }
+
+    pub fn note_decoded(&self) {
+        self.is_decoded.store(true, Ordering::Relaxed);
+    }
+
+    pub fn openacc_has_started(&self) -> bool {
+        self.openacc_started.load(Ordering::Acquire)
+    }
+
+    pub fn note_openacc_started(&self, started: bool) {
+        self.openacc_started.store(started, Ordering::Release);
+    }
+
+    /// Moves on whenever a thread's OpenACC device may have changed.
+    pub fn openacc_epoch(&self) -> u64 {
+        self.openacc_epoch.load(Ordering::Acquire)
+    }
+
+    pub fn note_openacc_changed(&self) {
+        self.openacc_epoch.fetch_add(1, Ordering::Release);
+    }
+
+    pub fn choose_for_openacc(&self, device: &Device) -> Result<()> {
+        if self.openacc_device().is_some() && device.number < self.numbering().count {
+            device.backend.activate()?;
+            // SAFETY: libgomp has this device.
+            unsafe {
+                (self.functions.acc_set_device_num)(
+                    device.number as c_int,
+                    self.numbering().acc_type,
+                )
+            };
+            self.note_openacc_started(true);
+            self.note_openacc_changed();
+        }
+        Ok(())
+    }
+
+    pub fn choose_for_openmp(&self, device: &Device) {
+        if device.number < self.numbering().count {
+            // SAFETY: no preconditions.
+            unsafe { (self.functions.omp_set_default_device)(self.openmp_number(device)) };
+        }
+    }
+
+    pub fn openmp_number(&self, device: &Device) -> c_int {
+        self.numbering().first_openmp + device.number as c_int
+    }
+
+    /// The stream of an async queue on the thread's OpenACC device; `None` for `acc_async_sync`.
+    pub fn openacc_stream(&self, queue: c_int) -> Result<Option<Stream>> {
+        if queue <= ACC_ASYNC_SYNC {
+            return match queue {
+                ACC_ASYNC_SYNC => Ok(None),
+                _ => fail!(Invalid, "{queue} is not an OpenACC queue"),
+            };
+        }
+        // SAFETY: the queue number is valid. An empty `exit data` makes the queue and moves nothing.
+        let stream = unsafe {
+            let stream = || (self.functions.acc_get_cuda_stream)(queue);
+            if stream() == 0 {
+                (self.functions.GOACC_exit_data)(ACC_NO_FLAGS, 0, 0, 0, 0, queue, 0);
+            }
+            stream()
+        };
+        if stream == 0 {
+            fail!(NoDevice, "libgomp has no stream for OpenACC queue {queue}");
+        }
+        Ok(Some(Stream(stream)))
+    }
+
+    /// Fails if libgomp made a CUDA context of its own, in which it dies after LLVM's next kernel.
+    fn check_context(&self, device: &Device, number: c_int) -> Result<()> {
+        let mut shared = Ok(true);
+        // SAFETY: libgomp has this device, and frees its own allocation.
+        device.backend.with_context(&mut || unsafe {
+            let probe = (self.functions.omp_target_alloc)(1, number);
+            if probe != 0 {
+                shared = device.backend.shares_context(probe);
+                (self.functions.omp_target_free)(probe, number);
+            }
+        })?;
+        if !shared? {
+            fail!(
+                NoDevice,
+                "libgomp has started in a CUDA context of its own, which other runtimes cannot \
+                 share\n  try: start the program with `copresent run`, or call copresent_init \
+                 before its first OpenACC construct"
+            );
+        }
+        Ok(())
+    }
+
+    pub fn in_parallel_region(&self) -> bool {
+        // SAFETY: no preconditions.
+        unsafe { (self.functions.omp_get_level)() > 0 }
+    }
+
+    /// Makes `body` a task of the calling thread's team. It gets its event if `detached`.
+    ///
+    /// # Safety
+    /// `depend` must be a dependence array as GCC lays them out.
+    pub unsafe fn spawn_task(
+        &self,
+        depend: *mut usize,
+        detached: bool,
+        body: impl FnOnce(usize) + Send + 'static,
+    ) {
+        const DEPEND: c_uint = 1 << 3;
+        const DETACH: c_uint = 1 << 13;
+
+        /// libgomp copies this, and stores a detached task's event in the first word.
+        #[repr(C)]
+        struct Data {
+            event: usize,
+            body: *mut (dyn FnOnce(usize) + Send),
+        }
+
+        unsafe extern "C" fn run(data: *mut c_void) {
+            // SAFETY: libgomp runs the task once, with its copy of the data below.
+            let (event, body) = unsafe {
+                let data = data.cast::<Data>().read();
+                (data.event, Box::from_raw(data.body))
+            };
+            body(event);
+        }
+
+        let mut data = Data {
+            event: 0,
+            body: Box::into_raw(Box::new(body)),
+        };
+        let mut event = 0;
+        let flags = DEPEND | if detached { DETACH } else { 0 };
+        let (size, alignment) = (size_of::<Data>() as c_long, align_of::<Data>() as c_long);
+        // SAFETY: the data has the stated size, and the caller vouches for `depend`.
+        unsafe {
+            (self.functions.GOMP_task)(
+                run,
+                (&raw mut data).cast(),
+                0,
+                size,
+                alignment,
+                true,
+                flags,
+                depend,
+                0,
+                &mut event,
+            )
+        };
+    }
+}
+
+impl Runtime for Libgomp {
+    fn name(&self) -> &str {
+        "libgomp"
+    }
+
+    fn is_interposed(&self) -> bool {
+        true
+    }
+
+    fn open(&self, device: &Device) -> Result<Option<i32>> {
+        self.require_device()?;
+        if device.number >= self.numbering().count {
+            return Ok(None);
+        }
+        self.start_openacc()?;
+        let number = self.openmp_number(device);
+        self.check_context(device, number)?;
+        if !self.is_decoded.load(Ordering::Relaxed) {
+            device.backend.await_libgomp_uploads()?;
+        }
+        Ok(Some(number))
+    }
+
+    fn associate(&self, number: i32, host: Range, device: usize) -> Result<(), Refusal> {
+        // SAFETY: libgomp has this device, and only records the addresses.
+        match unsafe {
+            (self.functions.omp_target_associate_ptr)(host.start(), device, host.len(), 0, number)
+        } {
+            0 => Ok(()),
+            libc::EINVAL => Err(Refusal::Overlap),
+            code => Err(Refusal::Code(code)),
+        }
+    }
+
+    fn disassociate(&self, number: i32, host: usize) -> Result<(), i32> {
+        // SAFETY: as above.
+        match unsafe { (self.functions.omp_target_disassociate_ptr)(host, number) } {
+            0 => Ok(()),
+            code => Err(code),
+        }
+    }
+
+    /// GCC 12 lacks `omp_get_mapped_ptr`, and `acc_deviceptr` knows only the thread's device.
+    fn device_address(&self, number: i32, host: usize) -> Option<usize> {
+        let (mut address, mut size, mut kind) = (host, 0, MAP_USE_DEVICE_PTR_IF_PRESENT);
+        // SAFETY: libgomp has this device, and the one-item list outlives its region.
+        unsafe {
+            ((self.functions.omp_target_is_present)(host, number) != 0).then(|| {
+                (self.functions.GOMP_target_data_ext)(
+                    number,
+                    1,
+                    &mut address,
+                    &mut size,
+                    &mut kind,
+                );
+                (self.functions.GOMP_target_end_data)();
+                address
+            })
+        }
+    }
+
+    fn is_one_mapping(&self, number: i32, host: Range) -> bool {
+        let current = self
+            .openacc_device()
+            .map(|device| self.numbering().first_openmp + device as c_int);
+        // SAFETY: OpenACC has started, and only compares the addresses.
+        current != Some(number)
+            || unsafe { (self.functions.acc_is_present)(host.start(), host.len()) } != 0
+    }
+
+    fn choose(&self, device: &Device) -> Result<()> {
+        self.choose_for_openmp(device);
+        self.choose_for_openacc(device)
+    }
+}

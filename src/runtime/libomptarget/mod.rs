@@ -1,0 +1,218 @@
+//! LLVM's libomptarget, and the libomp that keeps its default device.
+
+use std::ffi::c_int;
+use std::sync::OnceLock;
+
+use copresent_setup::DeviceKind;
+
+use super::{Refusal, Runtime, offload_is_disabled};
+use crate::device::{self, Device, Stream};
+use crate::sys::error::{Result, error, fail};
+use crate::sys::loader::{Library, function_table};
+use copresent_table::Range;
+
+const MAX_DEVICES: usize = 64;
+const INTEROP_DEVICE_NUMBER: c_int = -5;
+const INTEROP_TARGETSYNC: c_int = -9;
+
+function_table! {
+    /// libomptarget's handle also finds libomp, which it depends on.
+    Functions {
+        __tgt_rtl_init: unsafe extern "C" fn(),
+        __tgt_target_data_begin_mapper:
+            unsafe extern "C" fn(usize, i64, i32, usize, usize, usize, usize, usize, usize),
+        omp_get_num_devices: unsafe extern "C" fn() -> c_int,
+        omp_get_default_device: unsafe extern "C" fn() -> c_int,
+        omp_set_default_device: unsafe extern "C" fn(c_int),
+        omp_get_mapped_ptr: unsafe extern "C" fn(usize, c_int) -> usize,
+        omp_get_interop_int: unsafe extern "C" fn(usize, c_int, *mut c_int) -> isize,
+        omp_get_interop_ptr: unsafe extern "C" fn(usize, c_int, *mut c_int) -> usize,
+        omp_target_alloc: unsafe extern "C" fn(usize, c_int) -> usize,
+        omp_target_free: unsafe extern "C" fn(usize, c_int),
+        omp_target_associate_ptr: unsafe extern "C" fn(usize, usize, usize, usize, c_int) -> c_int,
+        omp_target_disassociate_ptr: unsafe extern "C" fn(usize, c_int) -> c_int,
+    }
+}
+
+pub struct Libomptarget {
+    pub library: Library,
+    functions: Functions,
+    /// For each of LLVM's devices, the GPU that it is, or `None` for a host device.
+    identities: [OnceLock<Option<usize>>; MAX_DEVICES],
+}
+
+impl Libomptarget {
+    pub(super) fn discover() -> Option<Result<Self>> {
+        let library = Library::defining(c"__tgt_register_lib")?;
+        let functions = Functions::load(|name| library.address(name)).map_err(|name| {
+            error!(
+                RuntimeError,
+                "libomptarget lacks {name}; LLVM 19 or later is needed"
+            )
+        });
+        Some(functions.map(|functions| {
+            // Without this reference, calls crash before the first image comes and after the last goes.
+            // SAFETY: no preconditions.
+            unsafe { (functions.__tgt_rtl_init)() };
+            device::expect_independent_streams();
+            let identities = [const { OnceLock::new() }; MAX_DEVICES];
+            Self {
+                library,
+                functions,
+                identities,
+            }
+        }))
+    }
+
+    /// Also the number of the host.
+    pub fn device_count(&self) -> c_int {
+        // SAFETY: the runtime is kept alive.
+        unsafe { (self.functions.omp_get_num_devices)() }
+    }
+
+    pub fn default_device(&self) -> c_int {
+        // SAFETY: no preconditions.
+        unsafe { (self.functions.omp_get_default_device)() }
+    }
+
+    /// LLVM does not say which GPU a device is, but the driver knows where its memory lies.
+    fn identity(&self, number: c_int) -> Option<Option<usize>> {
+        let identity = self.identities.get(usize::try_from(number).ok()?)?;
+        if identity.get().is_none() && number < self.device_count() && !offload_is_disabled() {
+            // SAFETY: LLVM has this device, and frees its own allocation.
+            unsafe {
+                let probe = (self.functions.omp_target_alloc)(1, number);
+                identity.get_or_init(|| device::gpu_of(probe));
+                (self.functions.omp_target_free)(probe, number);
+            }
+        }
+        identity.get().copied()
+    }
+
+    /// Our number for one of LLVM's devices; `None` for the host, or a number out of range.
+    #[inline]
+    pub fn device(&self, number: c_int) -> Result<Option<usize>> {
+        let Some(identity) = self.identity(number) else {
+            return Ok(None);
+        };
+        match (device::chosen_kind()?, identity) {
+            (DeviceKind::Cuda, Some(gpu)) => Ok(Some(gpu)),
+            (DeviceKind::Cpu, None) => Ok(Some(number as usize)),
+            (ours, _) => fail!(
+                NoDevice,
+                "copresent is on the {ours} device, but the program's LLVM code was built for \
+                 another kind\n  try: choose that kind with `copresent run --device`, or rebuild \
+                 the LLVM code for this one"
+            ),
+        }
+    }
+
+    /// LLVM's number for a device; `None` while no image has given LLVM any.
+    pub fn number_of(&self, device: &Device) -> Result<Option<c_int>> {
+        let count = self.device_count();
+        if count == 0 || offload_is_disabled() {
+            return Ok(None);
+        }
+        // The same number is nearly always right, and asking about others would start their GPUs.
+        for number in std::iter::once(device.number as c_int).chain(0..count) {
+            let mut found = Ok(None);
+            device
+                .backend
+                .with_context(&mut || found = self.device(number))?;
+            if found? == Some(device.number) {
+                return Ok(Some(number));
+            }
+        }
+        fail!(
+            NoDevice,
+            "libomptarget does not have device {}",
+            device.number
+        )
+    }
+
+    /// LLVM loads images, and with them declared globals, at a device's first construct.
+    pub fn load_images(&self, number: c_int) {
+        // SAFETY: LLVM has this device, and the list is empty.
+        unsafe {
+            (self.functions.__tgt_target_data_begin_mapper)(0, number.into(), 0, 0, 0, 0, 0, 0, 0)
+        };
+    }
+
+    /// The device and stream of an interop object.
+    pub fn interop_stream(&self, interop: usize) -> Result<(usize, Stream)> {
+        let mut failure = 0;
+        // SAFETY: the program vouches that this is one of LLVM's interop objects.
+        let (number, stream) = unsafe {
+            (
+                (self.functions.omp_get_interop_int)(interop, INTEROP_DEVICE_NUMBER, &mut failure),
+                (self.functions.omp_get_interop_ptr)(interop, INTEROP_TARGETSYNC, &mut failure),
+            )
+        };
+        match self.device(number as c_int)? {
+            Some(device) if failure == 0 && stream != 0 => Ok((device, Stream(stream))),
+            _ => fail!(
+                Invalid,
+                "the interop object has no stream; it needs `init(targetsync: ...)` on a GPU"
+            ),
+        }
+    }
+}
+
+impl Runtime for Libomptarget {
+    fn name(&self) -> &str {
+        "libomptarget"
+    }
+
+    fn is_interposed(&self) -> bool {
+        true
+    }
+
+    fn open(&self, device: &Device) -> Result<Option<i32>> {
+        let number = self.number_of(device)?;
+        if let Some(number) = number {
+            device
+                .backend
+                .with_context(&mut || self.load_images(number))?;
+        }
+        Ok(number)
+    }
+
+    fn associate(&self, number: i32, host: Range, device: usize) -> Result<(), Refusal> {
+        // SAFETY: LLVM has this device, and only records the addresses.
+        let code = unsafe {
+            (self.functions.omp_target_associate_ptr)(host.start(), device, host.len(), 0, number)
+        };
+        if code != 0 {
+            return Err(Refusal::Code(code));
+        }
+        // LLVM accepts overlaps, but a mapping that starts inside the range then hides its tail.
+        if self.device_address(number, host.last()) != Some(device + (host.len() - 1)) {
+            self.disassociate(number, host.start())
+                .map_err(Refusal::Code)?;
+            return Err(Refusal::Overlap);
+        }
+        Ok(())
+    }
+
+    fn disassociate(&self, number: i32, host: usize) -> Result<(), i32> {
+        // SAFETY: as above.
+        match unsafe { (self.functions.omp_target_disassociate_ptr)(host, number) } {
+            0 => Ok(()),
+            code => Err(code),
+        }
+    }
+
+    fn device_address(&self, number: i32, host: usize) -> Option<usize> {
+        // SAFETY: LLVM has this device, and only compares the address.
+        Some(unsafe { (self.functions.omp_get_mapped_ptr)(host, number) })
+            .filter(|&device| device != 0)
+    }
+
+    fn choose(&self, device: &Device) -> Result<()> {
+        if let Some(number) = self.number_of(device)? {
+            // SAFETY: no preconditions.
+            unsafe { (self.functions.omp_set_default_device)(number) };
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,100 @@
+//! Handles: a kind tag and a serial that is never reused, so stale ones are always detected.
+#![forbid(unsafe_code)]
+
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use dashmap::DashMap;
+
+use crate::sys::error::{Error, Result, error};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Mapping = 1,
+    Region,
+    Runtime,
+    Queue,
+    Event,
+}
+
+const TAG_SHIFT: u32 = 56;
+
+impl Kind {
+    const ALL: [Self; 5] = [
+        Self::Mapping,
+        Self::Region,
+        Self::Runtime,
+        Self::Queue,
+        Self::Event,
+    ];
+
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Mapping => "a mapping",
+            Self::Region => "a region",
+            Self::Runtime => "a runtime",
+            Self::Queue => "a queue",
+            Self::Event => "an event",
+        }
+    }
+
+    pub fn issue(self) -> u64 {
+        static SERIAL: AtomicU64 = AtomicU64::new(1);
+        (self as u64) << TAG_SHIFT | SERIAL.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// Says why `handle` names no live object of this kind.
+    pub fn refuse(self, handle: u64) -> Error {
+        let wanted = self.noun();
+        match Self::ALL
+            .into_iter()
+            .find(|&kind| kind as u64 == handle >> TAG_SHIFT)
+        {
+            _ if handle == 0 => error!(BadHandle, "the handle is null, and not {wanted}"),
+            Some(kind) if kind == self => {
+                error!(
+                    BadHandle,
+                    "handle {handle:#x} is stale: it named {wanted} that has gone"
+                )
+            }
+            Some(kind) => error!(
+                BadHandle,
+                "handle {handle:#x} is of the wrong kind: it names {}, not {wanted}",
+                kind.noun()
+            ),
+            None => error!(BadHandle, "{handle:#x} is not the handle of {wanted}"),
+        }
+    }
+}
+
+pub struct Handles<T> {
+    kind: Kind,
+    objects: LazyLock<DashMap<u64, T>>,
+}
+
+impl<T: Clone> Handles<T> {
+    pub const fn new(kind: Kind) -> Self {
+        let objects = LazyLock::new(DashMap::new as fn() -> _);
+        Self { kind, objects }
+    }
+
+    pub fn insert(&self, object: T) -> u64 {
+        let handle = self.kind.issue();
+        self.objects.insert(handle, object);
+        handle
+    }
+
+    pub fn get(&self, handle: u64) -> Result<T> {
+        let object = self.objects.get(&handle).map(|object| object.clone());
+        object.ok_or_else(|| self.kind.refuse(handle))
+    }
+
+    pub fn remove(&self, handle: u64) -> Result<T> {
+        let object = self.objects.remove(&handle).map(|(_, object)| object);
+        object.ok_or_else(|| self.kind.refuse(handle))
+    }
+
+    pub fn all(&self) -> Vec<T> {
+        self.objects.iter().map(|object| object.clone()).collect()
+    }
+}

@@ -1,0 +1,9 @@
+//! What every layer needs of the process: errors, handles, settings, and reads of its memory.
+
+pub mod error;
+pub mod guard;
+pub mod handle;
+pub mod host;
+pub mod loader;
+pub mod settings;
+pub mod site;

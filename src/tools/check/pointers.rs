@@ -1,0 +1,169 @@
+//! Structs on the device whose members still hold host addresses.
+//!
+//! No compiler passes types, so a pointer is a word that points at the program's data.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use super::contents::read_device;
+use super::findings::{Kind, Severity, report_as};
+use super::watch;
+use crate::mapping::{Entry, Mapped, Requester, allocation, describe_entry, pinned};
+use crate::sys::host::{self, is_on_stack};
+use crate::sys::loader;
+use copresent_table::Owner;
+use copresent_table::{POINTER_BYTES, Range};
+
+/// Only the start of an entry is searched; in an array of structs the first show the fault.
+const SEARCHED_BYTES: usize = 4096;
+
+struct Suspect {
+    entry: Arc<Entry>,
+    member: Range,
+    value: usize,
+}
+
+/// Members of local variables. One that was never set holds leftover addresses, so these count
+/// only if the kernel has not overwritten them.
+pub struct Suspects {
+    by: Requester,
+    on_stack: Vec<Suspect>,
+}
+
+pub fn look_for_host_pointers(by: &Requester, mapped: &Mapped) -> Suspects {
+    let mut on_stack = Vec::new();
+    for entry in by.env.with_targets(mapped.entries().cloned().collect()) {
+        let is_due = entry.owner == Owner::Table
+            && watch::get(&entry).is_some_and(|watched| {
+                let mut notes = watched.notes.lock();
+                std::mem::take(&mut notes.has_new_contents) && !notes.is_gone
+            });
+        let searched = Range::between(
+            entry.host.start(),
+            entry.host.end().min(entry.host.start() + SEARCHED_BYTES),
+        );
+        let Some(searched) = searched.filter(|_| is_due) else {
+            continue;
+        };
+        let unattached = entry.state().attachments.gaps(searched);
+        let members = unattached.iter().flat_map(|gap| {
+            let addresses =
+                (gap.start().next_multiple_of(POINTER_BYTES)..gap.end()).step_by(POINTER_BYTES);
+            addresses
+                .filter_map(|address| Range::between(address, address + POINTER_BYTES))
+                .filter(|&member| gap.contains(member))
+        });
+        for member in members {
+            let value = host::read_pointer(member.start());
+            if is_host_data(by, value) && !is_empty_array(member.start(), entry.host) {
+                let suspect = Suspect {
+                    entry: entry.clone(),
+                    member,
+                    value,
+                };
+                match is_on_stack(member.start()) {
+                    true => on_stack.push(suspect),
+                    false => suspect.confirm(by),
+                }
+            }
+        }
+    }
+    Suspects { by: *by, on_stack }
+}
+
+/// Whether the device could not follow a pointer with this value, although the host could.
+fn is_host_data(by: &Requester, value: usize) -> bool {
+    const USER_ADDRESSES: RangeInclusive<usize> = 1 << 16..=1 << 56;
+    let Some(byte) =
+        Range::between(value, value.wrapping_add(1)).filter(|_| USER_ADDRESSES.contains(&value))
+    else {
+        return false;
+    };
+    if by.env.table.on_device(byte).is_some()
+        || allocation::is_ours(value)
+        || pinned::is_ours(value)
+    {
+        return false;
+    }
+    // Addresses in code, in constants and on the stack are too often there for other reasons.
+    by.env.visible(byte).is_some()
+        || (host::is_mapped(value)
+            && !is_on_stack(value)
+            && loader::segment_at(value).is_none()
+            && by.env.device.is_host_only(byte))
+}
+
+/// Whether a member starts the descriptor of a Fortran array with no elements. Such an array has an
+/// address, but nothing to map.
+fn is_empty_array(member: usize, within: Range) -> bool {
+    const MAX_RANK: usize = 15;
+    const CFI_VERSIONS: RangeInclusive<u32> = 20_180_101..=20_991_231;
+    let word = |index: usize| {
+        let start = member + index * POINTER_BYTES;
+        (start + POINTER_BYTES <= within.end()).then(|| host::read_pointer(start) as i64)
+    };
+    // Both layouts have a word with a version and a rank, and three words for each dimension.
+    let dimensions = |version_at: usize, first: usize, versions: RangeInclusive<u32>| {
+        let rank = word(version_at)
+            .filter(|&word| versions.contains(&(word as u32)))
+            .map(|word| usize::from((word >> u32::BITS) as u8))
+            .filter(|&rank| rank <= MAX_RANK);
+        (first..).step_by(3).take(rank.unwrap_or(0))
+    };
+    let ends_before_it_starts = |at| {
+        word(at + 1)
+            .zip(word(at + 2))
+            .is_some_and(|(lower, upper)| upper < lower)
+    };
+    let is_empty_in_gfortran = dimensions(3, 5, 0..=0).any(ends_before_it_starts);
+    let is_empty_in_flang = dimensions(2, 3, CFI_VERSIONS).any(|at| word(at + 1) == Some(0));
+    is_empty_in_gfortran || is_empty_in_flang
+}
+
+impl Suspect {
+    fn confirm(&self, by: &Requester) {
+        let is_there = by.stream.is_some()
+            || read_device(by, &self.entry, self.member)
+                .is_some_and(|bytes| bytes == self.value.to_ne_bytes());
+        if !is_there {
+            return;
+        }
+        let target = Range::byte(self.value)
+            .ok()
+            .and_then(|byte| by.env.visible(byte));
+        // A program that maps some members may mean to keep the others on the host.
+        let is_selective = target.is_none() && !self.entry.state().attachments.is_empty();
+        let severity = if is_selective {
+            Severity::Warning
+        } else {
+            Severity::Fault
+        };
+        report_as(severity, Kind::HostPointer, by.origin.site, || {
+            let (target, advice) = match target {
+                Some(target) => (describe_entry(&target), "attach the member"),
+                None => (
+                    "data that is not on the device".into(),
+                    "map the member's array too, after the struct",
+                ),
+            };
+            format!(
+                "{} uses a struct whose member at offset {} still holds the host address {:#x}\n  \
+                 the struct is {}\n  the member points at {target}\n  try: {advice}",
+                by.origin,
+                self.member.start() - self.entry.host.start(),
+                self.value,
+                describe_entry(&self.entry)
+            )
+        });
+    }
+}
+
+impl Drop for Suspects {
+    fn drop(&mut self) {
+        if self.by.stream.is_none() {
+            self.on_stack
+                .iter()
+                .for_each(|suspect| suspect.confirm(&self.by));
+        }
+    }
+}

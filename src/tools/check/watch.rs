@@ -1,0 +1,116 @@
+//! What the checks know about each entry, and the check for host memory that goes while mapped.
+//!
+//! `free` asks here, from anywhere, also under the table's locks. So this is kept apart from the
+//! table, and no other lock is taken under its own.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::{Mutex, RwLock};
+
+use super::contents::Digests;
+use super::findings::{Kind, report};
+use super::stack::Frame;
+use crate::mapping::tool::is_checking;
+use crate::mapping::{Entry, label};
+use crate::sys::site::Site;
+use copresent_table::Range;
+
+pub struct Watched {
+    pub entry: Arc<Entry>,
+    pub notes: Mutex<Notes>,
+}
+
+#[derive(Default)]
+pub struct Notes {
+    /// The stack frame that the data lies in.
+    pub frame: Option<Frame>,
+    /// Reported as freed or dead, so the host side must not be read.
+    pub is_gone: bool,
+    pub digests: Digests,
+    pub kernels: u64,
+    pub was_downloaded: bool,
+    /// Uploaded since its pointers were last looked at.
+    pub has_new_contents: bool,
+}
+
+/// By last byte and entry: entries of different devices may overlap.
+static WATCHED: RwLock<BTreeMap<(usize, usize), Arc<Watched>>> = RwLock::new(BTreeMap::new());
+
+thread_local! {
+    /// Set while this thread has the lock, under which the map itself frees memory.
+    static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
+}
+
+fn inside<R>(work: impl FnOnce() -> R) -> R {
+    let was_inside = IS_INSIDE.replace(true);
+    let result = work();
+    IS_INSIDE.set(was_inside);
+    result
+}
+
+fn key(entry: &Arc<Entry>) -> (usize, usize) {
+    (entry.host.last(), Arc::as_ptr(entry) as usize)
+}
+
+pub fn add(entry: &Arc<Entry>, frame: Option<Frame>) {
+    let watched = Arc::new(Watched {
+        entry: entry.clone(),
+        notes: Mutex::new(Notes {
+            frame,
+            ..Notes::default()
+        }),
+    });
+    if frame.is_some() {
+        super::stack::remember(&watched);
+    }
+    inside(|| WATCHED.write().insert(key(entry), watched));
+}
+
+pub fn get(entry: &Arc<Entry>) -> Option<Arc<Watched>> {
+    inside(|| WATCHED.read().get(&key(entry)).cloned())
+}
+
+pub fn remove(entry: &Arc<Entry>) -> Option<Arc<Watched>> {
+    inside(|| WATCHED.write().remove(&key(entry)))
+}
+
+/// Called by `shim/` before host memory is freed or reallocated.
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_check_freed(
+    caller: usize,
+    address: usize,
+    bytes: usize,
+    is_realloc: bool,
+) {
+    let Some(freed) = Range::between(address, address.wrapping_add(bytes))
+        .filter(|_| is_checking() && !IS_INSIDE.get())
+    else {
+        return;
+    };
+    inside(|| {
+        let all = WATCHED.read();
+        let ending_inside = all
+            .range((freed.start(), 0)..(freed.end(), 0))
+            .map(|(_, watched)| watched.clone());
+        let hits: Vec<_> = ending_inside.collect();
+        drop(all);
+        for Watched { entry, notes } in hits.iter().map(|watched| &**watched) {
+            if !std::mem::replace(&mut notes.lock().is_gone, true) {
+                let verb = if is_realloc { "reallocated" } else { "freed" };
+                // A language's runtime may be freeing it on the program's behalf.
+                let site = Site(caller).outwards(Site::has_line);
+                report(Kind::Freed, site, || {
+                    format!(
+                        "host memory is {verb} at {site} while it is mapped\n  \
+                         it holds {}, mapped by {}\n  \
+                         try: unmap it first; a later array at this address would count as present",
+                        label(entry.state().payload.name().as_deref(), entry.host),
+                        entry.origin()
+                    )
+                });
+            }
+        }
+    });
+}

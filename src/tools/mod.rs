@@ -1,0 +1,7 @@
+//! The report, the trace and the checks. Each listens to `mapping`, and changes no table.
+
+pub mod check;
+pub mod no_transfers;
+pub mod output;
+pub mod report;
+pub mod trace;
