@@ -244,11 +244,11 @@ fn wait(by: &Requester, list: &MapList) {
             && !tasks.iter().any(|task| task.is_running)
         {
             drop(tasks);
-            eprintln!(
-                "copresent: warning: {} is going ahead of an earlier `target nowait` on the same data, \
+            copresent_setup::say(format_args!(
+                "warning: {} is going ahead of an earlier `target nowait` on the same data, \
                  which is still waiting for its dependences\n  try: put a taskwait between them",
                 by.origin
-            );
+            ));
             return;
         }
     }

@@ -26,7 +26,7 @@ pub fn or_exit<T>(body: impl FnOnce() -> Result<T>) -> T {
 
 #[cold]
 fn exit_with(failure: &Error) -> ! {
-    eprintln!("copresent: error: {failure}");
+    copresent_setup::say(format_args!("error: {failure}"));
     check::fatal(failure);
     // Not `std::process::exit`, which refuses to be called from an exit handler.
     // SAFETY: no lock is held here, so the handlers can run.

@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use crate::tools::output::{Output, say};
+use crate::tools::output::Output;
 use crate::tools::report::{self, ledger, summary};
 pub use crate::tools::trace::Span;
 use crate::tools::{no_transfers, trace};
@@ -243,7 +243,7 @@ extern "C" fn finish(status: c_int, _: *mut c_void) {
             trace::finish(output);
         }
         if outputs.summary && has_mapped {
-            say(summary::text().trim_end());
+            copresent_setup::say(summary::text().trim_end());
         }
         Ok(has_faults)
     });

@@ -1,16 +1,12 @@
 //! The files that a process writes, among all the processes that were given the same name.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::mapping::opened_tables;
+use copresent_setup::say;
 
-/// Writes to standard error in one piece, so that the lines of threads and ranks do not mix.
-pub fn say(text: impl std::fmt::Display) {
-    // There is nowhere left to report a failure.
-    drop(io::stderr().write_all(format!("copresent: {text}\n").as_bytes()));
-}
+use crate::mapping::opened_tables;
 
 pub struct Output {
     /// Where the program started; it may go elsewhere.

@@ -10,6 +10,7 @@ mod run;
 use std::process::ExitCode;
 
 use clap::Parser;
+use copresent_setup::say;
 
 /// One device present table for OpenACC and OpenMP code from different compilers
 #[derive(Parser)]
@@ -33,11 +34,4 @@ fn main() -> ExitCode {
         say(format_args!("error: {error:#}"));
         ExitCode::from(failure)
     })
-}
-
-/// Writes to standard error in one piece, so that the lines of MPI ranks do not mix.
-fn say(message: impl std::fmt::Display) {
-    use std::io::Write;
-    // There is nowhere left to report a failure.
-    let _ = std::io::stderr().write_all(format!("copresent: {message}\n").as_bytes());
 }

@@ -15,24 +15,17 @@ mod stack;
 mod transfer;
 
 use std::ffi::c_void;
-use std::io::Write;
 use std::sync::LazyLock;
 
-use copresent_setup::CpuDeviceSettings;
+use copresent_setup::{CpuDeviceSettings, say};
 
 /// With a bad variable there are no devices, which whoever asked for one then reports.
 static SETTINGS: LazyLock<CpuDeviceSettings> = LazyLock::new(|| {
     CpuDeviceSettings::from_env().unwrap_or_else(|error| {
-        print_line(&format!("copresent: error: {error}"));
+        say(format_args!("error: {error}"));
         CpuDeviceSettings::default()
     })
 });
 
 /// A kernel or a callback.
 type Function = unsafe extern "C" fn(*mut c_void);
-
-/// Writes to standard error in one piece, so that the lines of MPI ranks do not mix.
-fn print_line(line: &str) {
-    // There is nowhere left to report a failure.
-    let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
-}

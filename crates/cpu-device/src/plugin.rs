@@ -8,7 +8,7 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 use crate::globals::{self, AddressRange};
 use crate::libgomp::{self, Interface, Libgomp};
 use crate::transfer::Transfer;
-use crate::{Function, SETTINGS, exit, memory, print_line};
+use crate::{Function, SETTINGS, exit, memory};
 
 /// libgomp's first call, and the only one that it makes with none of its locks held.
 #[unsafe(no_mangle)]
@@ -68,8 +68,8 @@ unsafe extern "C" fn GOMP_OFFLOAD_load_image(
     table: *mut *mut AddressRange,
 ) -> c_int {
     let Some(ranges) = globals::device_ranges(image) else {
-        print_line(
-            "copresent: error: the CPU device cannot run a program with an AMD GPU image; \
+        copresent_setup::say(
+            "error: the CPU device cannot run a program with an AMD GPU image; \
              build it with -foffload=disable or -foffload=nvptx-none",
         );
         return -1;

@@ -8,9 +8,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
+use crate::SETTINGS;
 use crate::queue::Stream;
 use crate::stack::Frames;
-use crate::{SETTINGS, print_line};
 
 /// Sources up to this size are read when their upload is queued.
 const SNAPSHOT_BYTES: usize = 4096;
@@ -119,10 +119,13 @@ static PRINT_STATS: extern "C" fn() = print_stats;
 
 extern "C" fn print_stats() {
     if SETTINGS.stats {
-        print_line(&format!(
-            "copresent cpu device: {} bytes to device, {} bytes to host",
-            BYTES_TO_DEVICE.load(Ordering::Relaxed),
-            BYTES_TO_HOST.load(Ordering::Relaxed),
-        ));
+        copresent_setup::say_as(
+            "copresent cpu device",
+            format_args!(
+                "{} bytes to device, {} bytes to host",
+                BYTES_TO_DEVICE.load(Ordering::Relaxed),
+                BYTES_TO_HOST.load(Ordering::Relaxed),
+            ),
+        );
     }
 }

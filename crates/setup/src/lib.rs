@@ -5,10 +5,12 @@ mod files;
 mod gpu;
 mod launcher;
 mod settings;
+mod text;
 mod totals;
 
 pub use files::{RUN_START, expand_file_name, plugin_path, run_start};
 pub use gpu::{Driver, gpu_present, require_gpu};
 pub use launcher::{local_rank, rank};
 pub use settings::{CPU_DEVICES, CpuDeviceSettings, DeviceKind, Settings, number_from_env};
+pub use text::{printable, say, say_as};
 pub use totals::Totals;

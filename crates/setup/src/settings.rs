@@ -41,6 +41,8 @@ pub struct Settings {
     pub transfer_threads: Option<usize>,
     /// Leaves CUDA's context sleeping in waits, if LLVM or the program has set it so.
     pub blocking_sync: bool,
+    /// Orders queued work by whole entries rather than by the bytes that it names.
+    pub order_by_entry: bool,
     pub cpu_devices: Option<usize>,
     /// Bytes per CPU device.
     pub cpu_memory: Option<usize>,
@@ -64,6 +66,7 @@ impl Settings {
             pool_limit: variables.parse("COPRESENT_POOL_LIMIT", bytes)?,
             transfer_threads: variables.parse("COPRESENT_TRANSFER_THREADS", number)?,
             blocking_sync: variables.is_on("COPRESENT_BLOCKING_SYNC")?,
+            order_by_entry: variables.is_on("COPRESENT_ORDER_BY_ENTRY")?,
             cpu_devices: variables.cpu_devices()?,
             cpu_memory: variables.parse("COPRESENT_CPU_MEMORY", bytes)?,
         })
@@ -198,6 +201,7 @@ mod tests {
             ("COPRESENT_POOL_LIMIT", "2G"),
             ("COPRESENT_TRANSFER_THREADS", "8"),
             ("COPRESENT_BLOCKING_SYNC", "yes"),
+            ("COPRESENT_ORDER_BY_ENTRY", "1"),
             ("COPRESENT_CPU_DEVICES", "2"),
             ("COPRESENT_CPU_MEMORY", "64k"),
         ]);
@@ -212,6 +216,7 @@ mod tests {
             pool_limit: Some(2 << 30),
             transfer_threads: Some(8),
             blocking_sync: true,
+            order_by_entry: true,
             cpu_devices: Some(2),
             cpu_memory: Some(64 << 10),
         };

@@ -73,7 +73,7 @@ fn operation(number: c_int, action: Action, caller: usize) -> Result<Option<Requ
 fn code_of(outcome: Result<()>) -> c_int {
     outcome.map_or_else(
         |failure| {
-            eprintln!("copresent: warning: {failure}");
+            copresent_setup::say(format_args!("warning: {failure}"));
             crate::tools::check::refused(&failure);
             libc::EINVAL
         },

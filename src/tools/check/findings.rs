@@ -2,11 +2,11 @@
 
 use std::fmt::{self, Display};
 
+use copresent_setup::say;
 use parking_lot::Mutex;
 use serde::Serialize;
 
 use crate::sys::site::Site;
-use crate::tools::output::say;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {

@@ -2,11 +2,10 @@
 
 use anyhow::{Context, Error, Result, ensure};
 use copresent_setup::{
-    CpuDeviceSettings, DeviceKind, Driver, local_rank, number_from_env, require_gpu,
+    CpuDeviceSettings, DeviceKind, Driver, local_rank, number_from_env, require_gpu, say,
 };
 
 use super::environment::{Environment, inherited};
-use crate::say;
 
 /// Each layer's own variable for the device number, in order of precedence.
 const NUMBER_VARIABLES: [&str; 3] = ["COPRESENT_DEVICE_NUM", ACC_DEVICE_NUM, "OMP_DEFAULT_DEVICE"];

@@ -12,14 +12,13 @@ use std::process::{Command, ExitCode};
 use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Error, Result, bail, ensure};
-use copresent_setup::{RUN_START, Settings, expand_file_name};
+use copresent_setup::{RUN_START, Settings, expand_file_name, say};
 
 use self::device::Device;
 use self::environment::Environment;
 use crate::device::DeviceFlag;
 use crate::inspect::{self, Process};
 use crate::install::{AUTO_LIBRARY, CHECK_LIBRARY, Installation, LIBRARY};
-use crate::say;
 
 // The statuses of `env` and `timeout`.
 pub const SETUP_FAILED: u8 = 125;
