@@ -2,7 +2,6 @@
 //!
 //! Such a task may not have started, so no entry knows of it yet. What it will touch is found by
 //! looking for host addresses in its private data, where the compiler has put its map list.
-#![allow(non_snake_case)]
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -11,11 +10,10 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::interpose::or_exit;
-use crate::interpose::originals::{TaskRoutine, libgomp, libomp};
 use crate::mapping::FrontEnd;
 use crate::mapping::tool;
-use crate::mapping::{MapList, Requester};
+use crate::mapping::{Clause, Flags, MapList, Requester};
+use crate::runtime::{TaskRoutine, libgomp, libomp};
 use crate::sys::host;
 use copresent_table::{POINTER_BYTES, Range};
 
@@ -103,7 +101,7 @@ fn current_llvm_task() -> usize {
     })
 }
 
-unsafe extern "C" fn run_llvm_task(thread: i32, task: *mut usize) -> i32 {
+pub unsafe extern "C" fn run_llvm_task(thread: i32, task: *mut usize) -> i32 {
     let ticket = Ticket(task as usize);
     let routine = ticket.with_task(|tasks, position| match tasks[position].kind {
         Kind::Llvm { routine, .. } => routine,
@@ -113,52 +111,16 @@ unsafe extern "C" fn run_llvm_task(thread: i32, task: *mut usize) -> i32 {
     ticket.run(|| unsafe { routine(thread, task) })
 }
 
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn copresent_auto___kmpc_omp_target_task_alloc(
-    _caller: usize,
-    location: usize,
-    thread: i32,
-    flags: i32,
-    task_bytes: usize,
-    shared_bytes: usize,
-    routine: TaskRoutine,
-    device: i64,
-) -> *mut usize {
-    /// The pointer to the shareds, the routine, a part number and two words for the compiler.
-    const HEADER_BYTES: usize = 5 * POINTER_BYTES;
-    or_exit(|| {
-        let allocate = libomp()?.__kmpc_omp_target_task_alloc;
-        // SAFETY: the arguments are the program's, and libomp gives a task of the size asked for.
-        unsafe {
-            let task = allocate(
-                location,
-                thread,
-                flags,
-                task_bytes,
-                shared_bytes,
-                run_llvm_task,
-                device,
-            );
-            let data = [
-                (task as usize + HEADER_BYTES, task as usize + task_bytes),
-                (*task, *task + shared_bytes),
-            ];
-            let data = data.map(|(start, end)| Range::between(start, end));
-            // Padding would otherwise hold addresses from earlier tasks.
-            data.iter()
-                .flatten()
-                .for_each(|range| (range.start() as *mut u8).write_bytes(0, range.len()));
-            announce(
-                task as usize,
-                Kind::Llvm {
-                    routine,
-                    data,
-                    parent: current_llvm_task(),
-                },
-            );
-            Ok(task)
-        }
-    })
+pub fn announce_llvm(task: usize, routine: TaskRoutine, data: [Option<Range>; 2]) {
+    let parent = current_llvm_task();
+    announce(
+        task,
+        Kind::Llvm {
+            routine,
+            data,
+            parent,
+        },
+    );
 }
 
 impl Task {
@@ -182,6 +144,19 @@ impl Task {
 pub fn wait_for_earlier(by: &Requester, list: &MapList) {
     if UNFINISHED.load(Ordering::Acquire) != 0 && !IN_TARGET_TASK.get() {
         wait(by, list);
+    }
+}
+
+/// The same for a plain copy, which touches these host bytes and these bytes of any device.
+#[inline]
+#[allow(dead_code)]
+pub fn wait_before_copy(by: &Requester, host: &[Range], device: &[Range]) {
+    if UNFINISHED.load(Ordering::Acquire) != 0 && !IN_TARGET_TASK.get() {
+        let mut list = MapList::default();
+        for &range in host.iter().chain(device) {
+            list.push(Clause::new(range, Flags::empty()));
+        }
+        wait(by, &list);
     }
 }
 
@@ -231,7 +206,8 @@ fn wait(by: &Requester, list: &MapList) {
         let _span = tool::host_wait(by.origin.front_end);
         // The team may have no other thread to run them, so this one must be able to.
         // SAFETY: no preconditions.
-        _ = libgomp().map(|libgomp| unsafe { (libgomp.original.GOMP_taskwait)() });
+        _ = libgomp()
+            .map(|libgomp| libgomp.map(|libgomp| unsafe { (libgomp.functions.GOMP_taskwait)() }));
     }
     let mut tasks = TASKS.lock();
     let mut span = None;

@@ -9,7 +9,7 @@ use copresent_setup::DeviceKind;
 use crate::device;
 use crate::interpose::is_switched_off;
 use crate::interpose::or_exit;
-use crate::interpose::originals::{libgomp, libomptarget};
+use crate::interpose::{libgomp, libomptarget};
 use crate::mapping::FrontEnd;
 use crate::mapping::globals::{self, Declared};
 use crate::sys::loader;
@@ -43,7 +43,7 @@ pub unsafe extern "C" fn copresent_auto_GOMP_offload_register_ver(
     or_exit(|| {
         // SAFETY: the arguments are the program's, and the table lists address and size pairs.
         let variables = unsafe {
-            (libgomp()?.original.GOMP_offload_register_ver)(version, key, device_type, image);
+            (libgomp()?.functions.GOMP_offload_register_ver)(version, key, device_type, image);
             elements(table.variables, table.variables_end)
         };
         let declared = variables.iter().filter_map(|&[address, size]| {
@@ -75,7 +75,7 @@ pub unsafe extern "C" fn copresent_auto_GOMP_offload_unregister_ver(
         globals::undeclare(table);
         // SAFETY: the arguments are the program's.
         unsafe {
-            (libgomp()?.original.GOMP_offload_unregister_ver)(version, table, device_type, image)
+            (libgomp()?.functions.GOMP_offload_unregister_ver)(version, table, device_type, image)
         };
         Ok(())
     });
@@ -193,7 +193,7 @@ pub unsafe extern "C" fn copresent_auto___tgt_register_lib(_caller: usize, image
     or_exit(|| {
         // SAFETY: the descriptor is the program's.
         let entries = unsafe {
-            (libomptarget()?.original.__tgt_register_lib)(key);
+            (libomptarget()?.functions.__tgt_register_lib)(key);
             llvm_entries(images)
         };
         if entries
@@ -233,7 +233,7 @@ pub unsafe extern "C" fn copresent_auto___tgt_unregister_lib(_caller: usize, ima
     or_exit(|| {
         globals::undeclare(images);
         // SAFETY: the descriptor is the program's.
-        unsafe { (libomptarget()?.original.__tgt_unregister_lib)(images) };
+        unsafe { (libomptarget()?.functions.__tgt_unregister_lib)(images) };
         Ok(())
     });
 }

@@ -9,12 +9,16 @@ mod gcc;
 mod images;
 mod llvm;
 mod omp;
-pub mod originals;
 mod sites;
 
-use crate::runtime;
-use crate::sys::error::{Error, Result};
+use std::path::Path;
+
+use once_cell::race::OnceRef;
+
+use crate::runtime::{self, Libgomp, Libomptarget};
+use crate::sys::error::{Error, Result, error};
 use crate::sys::guard::catching_panics;
+use crate::sys::loader::Library;
 use crate::sys::settings::settings;
 use crate::tools::check;
 
@@ -37,6 +41,40 @@ fn exit_with(failure: &Error) -> ! {
 #[inline]
 fn is_switched_off() -> Result<bool> {
     Ok(settings()?.no_auto)
+}
+
+/// The runtime behind GCC's entry points.
+#[inline]
+fn libgomp() -> Result<&'static Libgomp> {
+    static LIBGOMP: OnceRef<Libgomp> = OnceRef::new();
+    LIBGOMP.get_or_try_init(|| {
+        // A linker drops libgomp if we define everything that the program uses from it.
+        if runtime::libgomp()?.is_none() {
+            Library::open(Path::new("libgomp.so.1"))
+                .map_err(|cause| error!(RuntimeError, "{cause}"))?;
+        }
+        let libgomp = runtime::libgomp()?.ok_or_else(|| {
+            error!(
+                RuntimeError,
+                "libgomp.so.1 is not GCC's libgomp\n  try: see what `copresent doctor PROGRAM` says"
+            )
+        })?;
+        if !is_switched_off()? {
+            libgomp.note_decoded();
+        }
+        Ok(&**libgomp)
+    })
+}
+
+/// The runtime behind LLVM's entry points.
+#[inline]
+fn libomptarget() -> Result<&'static Libomptarget> {
+    runtime::libomptarget()?.map(|llvm| &**llvm).ok_or_else(|| {
+        error!(
+            RuntimeError,
+            "libomptarget is not loaded\n  try: link the LLVM code with -Wl,--no-as-needed"
+        )
+    })
 }
 
 /// libgomp looks for plugins once, perhaps in a call that we do not see, so ours must be there.

@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::interpose::originals::libgomp;
+use crate::interpose::libgomp;
 use crate::sys::loader;
 use crate::sys::site::{Directive, Site};
 use copresent_table::Range;
@@ -76,8 +76,8 @@ unsafe fn read_directive(location: usize, caller: usize) -> Option<Directive> {
 #[inline]
 pub fn of_openacc_routine(caller: usize) -> usize {
     static LIBGOMP_CODE: OnceLock<Option<Range>> = OnceLock::new();
-    let code =
-        LIBGOMP_CODE.get_or_init(|| loader::segment_at(libgomp().ok()?.original.acc_init as usize));
+    let code = LIBGOMP_CODE
+        .get_or_init(|| loader::segment_at(libgomp().ok()?.functions.acc_init as usize));
     match code.filter(|code| code.holds(caller)) {
         Some(code) => Site(caller).outwards(|call| !code.holds(call.0)).0,
         None => caller,

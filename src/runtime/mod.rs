@@ -2,16 +2,20 @@
 
 mod borrower;
 mod libgomp;
+mod libomp;
 mod libomptarget;
 mod registered;
+mod routines;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 pub use borrower::Borrower;
-pub use libgomp::{ACC_ASYNC_SYNC, Libgomp};
-pub use libomptarget::Libomptarget;
+pub use libgomp::{ACC_ASYNC_SYNC, Libgomp, TargetStandalone};
+pub use libomp::{TaskRoutine, libomp};
+pub use libomptarget::{DataConstruct, Libomptarget};
 pub use registered::{Registered, any_registered, copresent_runtime_info, register, unregister};
+pub use routines::Routines;
 
 use crate::device::Device;
 use crate::sys::error::{Error, Result};

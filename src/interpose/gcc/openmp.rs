@@ -9,10 +9,11 @@ use crate::interpose::gcc::kernel;
 use crate::interpose::gcc::openacc::device as acc_device;
 use crate::interpose::images;
 use crate::interpose::is_switched_off;
+use crate::interpose::libgomp;
 use crate::interpose::or_exit;
-use crate::interpose::originals::{TargetStandalone, libgomp};
 use crate::mapping::{Action, FrontEnd, Origin};
 use crate::mapping::{Requester, device_table};
+use crate::runtime::TargetStandalone;
 use crate::sys::error::Result;
 
 const DEFAULT_DEVICE: c_int = -1;
@@ -23,7 +24,7 @@ const VALUE_FOLLOWS: usize = 1 << 7;
 
 /// The operation, and libgomp's number for its device. `None` on the host.
 fn operation(device: c_int, action: Action, caller: usize) -> Result<Option<(Requester, c_int)>> {
-    let gomp = libgomp()?.runtime;
+    let gomp = libgomp()?;
     if device < DEFAULT_DEVICE || is_switched_off()? {
         return Ok(None);
     }
@@ -56,12 +57,12 @@ unsafe fn after_dependences(
     // SAFETY: the caller vouches for both.
     unsafe {
         let mut kept = OwnedMap::with_firstprivates(arrays.columns());
-        if flags & NOWAIT == 0 || !libgomp.runtime.in_parallel_region() {
-            (libgomp.original.GOMP_taskwait_depend)(depend);
+        if flags & NOWAIT == 0 || !libgomp.in_parallel_region() {
+            (libgomp.functions.GOMP_taskwait_depend)(depend);
             return construct(kept.arrays());
         }
         let ticket = tasks::announce_gcc(kept.columns().addresses.to_vec());
-        libgomp.runtime.spawn_task(depend, false, move |_| {
+        libgomp.spawn_task(depend, false, move |_| {
             ticket.run(|| or_exit(|| construct(kept.arrays())))
         });
     }
@@ -99,7 +100,7 @@ pub unsafe extern "C" fn copresent_auto_GOMP_target_ext(
 ) {
     // SAFETY: the arguments are the program's, and a rewritten list has as many items.
     or_exit(|| unsafe {
-        let original = libgomp()?.original.GOMP_target_ext;
+        let original = libgomp()?.functions.GOMP_target_ext;
         let Some((by, device)) = operation(device, Action::Kernel, caller)? else {
             original(
                 device, kernel, count, addresses, sizes, kinds, flags, depend, launch,
@@ -155,9 +156,7 @@ pub unsafe extern "C" fn copresent_auto_GOMP_target_data_ext(
     or_exit(|| unsafe {
         let by = operation(device, Action::Region, caller)?;
         let (device, forwarded) = by.map_or((device, count), |(_, device)| (device, 0));
-        (libgomp()?.runtime.functions.GOMP_target_data_ext)(
-            device, forwarded, addresses, sizes, kinds,
-        );
+        (libgomp()?.functions.GOMP_target_data_ext)(device, forwarded, addresses, sizes, kinds);
         data::open_region(FrontEnd::GccOpenMp, by.map(|(by, _)| by), arrays)
     });
 }
@@ -167,7 +166,7 @@ pub unsafe extern "C" fn copresent_auto_GOMP_target_end_data(_caller: usize) {
     or_exit(|| {
         data::close_region(FrontEnd::GccOpenMp)?;
         // SAFETY: libgomp has a region open for each of the program's.
-        unsafe { (libgomp()?.runtime.functions.GOMP_target_end_data)() };
+        unsafe { (libgomp()?.functions.GOMP_target_end_data)() };
         Ok(())
     });
 }
@@ -219,7 +218,7 @@ pub unsafe extern "C" fn copresent_auto_GOMP_target_update_ext(
     // SAFETY: the arguments are the program's.
     or_exit(|| unsafe {
         standalone(
-            libgomp()?.original.GOMP_target_update_ext,
+            libgomp()?.functions.GOMP_target_update_ext,
             (device, Action::Update, caller),
             arrays,
             flags,
@@ -253,7 +252,7 @@ pub unsafe extern "C" fn copresent_auto_GOMP_target_enter_exit_data(
     // SAFETY: the arguments are the program's.
     or_exit(|| unsafe {
         standalone(
-            libgomp()?.original.GOMP_target_enter_exit_data,
+            libgomp()?.functions.GOMP_target_enter_exit_data,
             (device, action, caller),
             arrays,
             flags,

@@ -5,8 +5,8 @@ use std::cell::Cell;
 use bitflags::bitflags;
 use smallvec::SmallVec;
 
+use crate::interpose::libomptarget;
 use crate::interpose::or_exit;
-use crate::interpose::originals::libomptarget;
 use crate::mapping::Origin;
 use crate::sys::error::{Result, fail};
 use copresent_table::Range;
@@ -190,7 +190,7 @@ pub unsafe extern "C" fn copresent_auto___tgt_mapper_num_components(
     if handle != EXPANDING.get() {
         return or_exit(|| {
             // SAFETY: the handle is libomptarget's.
-            Ok(unsafe { (libomptarget()?.original.__tgt_mapper_num_components)(handle as usize) })
+            Ok(unsafe { (libomptarget()?.functions.__tgt_mapper_num_components)(handle as usize) })
         });
     }
     // The count only shifts `MEMBER_OF`, which we read as a flag, and would overflow it.
@@ -217,7 +217,7 @@ pub unsafe extern "C" fn copresent_auto___tgt_push_mapper_component(
                 kind: Type::from_bits_retain(kind),
                 name,
             }),
-            false => (libomptarget()?.original.__tgt_push_mapper_component)(
+            false => (libomptarget()?.functions.__tgt_push_mapper_component)(
                 handle as usize,
                 base,
                 begin,

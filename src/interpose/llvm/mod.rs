@@ -1,5 +1,6 @@
 //! LLVM's entry points.
 
-pub mod items;
+mod items;
 mod list;
 mod target;
+mod tasks;

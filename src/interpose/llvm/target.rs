@@ -8,14 +8,15 @@ use crate::exec::tasks;
 use crate::interpose::gcc::openacc::device as acc_device;
 use crate::interpose::images;
 use crate::interpose::is_switched_off;
+use crate::interpose::libomptarget;
 use crate::interpose::llvm::items::{Arrays, Item, KernelArguments, Listed, Type};
 use crate::interpose::llvm::list::{Decoded, Role, decode, flags_of, host_base, strided_block};
 use crate::interpose::or_exit;
-use crate::interpose::originals::{DataConstruct, libomptarget};
 use crate::interpose::sites;
 use crate::mapping::tool;
 use crate::mapping::{Action, FrontEnd, Origin};
 use crate::mapping::{Entry, Flags, Mapped, Requester, device_table, opened_tables};
+use crate::runtime::DataConstruct;
 use crate::runtime::offload_is_disabled;
 use crate::sys::error::{Result, fail};
 use crate::sys::host;
@@ -27,7 +28,7 @@ const DEFAULT_DEVICE: i64 = -1;
 /// `None` on the host, and where memory is shared.
 #[inline]
 fn operation(device: i64, action: Action, caller: usize) -> Result<Option<Requester>> {
-    let llvm = libomptarget()?.runtime;
+    let llvm = libomptarget()?;
     if is_switched_off()? || images::llvm_shares_memory() {
         return Ok(None);
     }
@@ -185,10 +186,11 @@ pub unsafe extern "C" fn copresent_auto___tgt_target_kernel(
     arguments: *mut KernelArguments,
 ) -> c_int {
     or_exit(|| {
-        let original = libomptarget()?.original.__tgt_target_kernel;
+        let original = libomptarget()?.functions.__tgt_target_kernel;
         // SAFETY: the other arguments are the program's, and `arguments` is a whole list.
-        let launch =
-            |arguments| unsafe { original(location, device, teams, threads, kernel, arguments) };
+        let launch = |arguments: *mut KernelArguments| unsafe {
+            original(location, device, teams, threads, kernel, arguments.cast())
+        };
         // SAFETY: the location is the program's.
         let site = unsafe { sites::of_llvm_construct(location, Some(kernel), caller) };
         let Some(by) = operation(device, Action::Kernel, site)? else {
@@ -358,7 +360,7 @@ macro_rules! data_entry_point {
         ) {
             // SAFETY: the arguments are the program's.
             or_exit(|| unsafe {
-                let original: DataConstruct = libomptarget()?.original.$original;
+                let original: DataConstruct = libomptarget()?.functions.$original;
                 let arrays = Arrays {
                     bases,
                     begins,

@@ -7,10 +7,11 @@ use crate::ffi::read_rect;
 use crate::interpose::images;
 use crate::interpose::is_switched_off;
 use crate::interpose::or_exit;
-use crate::interpose::originals::{Routines, libgomp, libomptarget};
+use crate::interpose::{libgomp, libomptarget};
 use crate::mapping::{self, DeviceTable, Requester, allocation, device_table};
 use crate::mapping::{Action, FrontEnd, Origin};
 use crate::runtime;
+use crate::runtime::Routines;
 use crate::sys::error::{Result, Status};
 use copresent_table::Range;
 use copresent_table::section::StridedCopy;
@@ -43,10 +44,7 @@ pub fn device(number: c_int) -> Result<Option<(&'static DeviceTable, FrontEnd)>>
     {
         Some(device) => (Some(device), FrontEnd::LlvmOpenMp),
         None if llvm_answers()? || runtime::libgomp()?.is_none() => return Ok(None),
-        None => (
-            libgomp()?.runtime.openmp_device(number)?,
-            FrontEnd::GccOpenMp,
-        ),
+        None => (libgomp()?.openmp_device(number)?, FrontEnd::GccOpenMp),
     };
     Ok(device
         .map(device_table)
@@ -56,9 +54,9 @@ pub fn device(number: c_int) -> Result<Option<(&'static DeviceTable, FrontEnd)>>
 
 fn is_host(number: c_int) -> Result<bool> {
     let count = match llvm_answers()? {
-        true => libomptarget()?.runtime.device_count(),
+        true => libomptarget()?.device_count(),
         // SAFETY: no preconditions.
-        false => unsafe { (libgomp()?.runtime.functions.omp_get_num_devices)() },
+        false => unsafe { (libgomp()?.functions.omp_get_num_devices)() },
     };
     Ok(number == count)
 }
@@ -108,12 +106,9 @@ pub extern "C" fn copresent_auto_omp_get_mapped_ptr(
         Some(by) => Ok(find(by, host, true)?.unwrap_or(0)),
         None if number == -1 || runtime::offload_is_disabled() || is_host(number)? => Ok(host),
         None if llvm_answers()? && number >= 0 => {
-            Ok(
-                runtime::Runtime::device_address(libomptarget()?.runtime, number, host)
-                    .unwrap_or(0),
-            )
+            Ok(runtime::Runtime::device_address(libomptarget()?, number, host).unwrap_or(0))
         }
-        None => Ok(runtime::Runtime::device_address(libgomp()?.runtime, number, host).unwrap_or(0)),
+        None => Ok(runtime::Runtime::device_address(libgomp()?, number, host).unwrap_or(0)),
     })
 }
 

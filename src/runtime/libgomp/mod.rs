@@ -1,15 +1,21 @@
 //! GCC's libgomp, which serves OpenACC and OpenMP from one table.
 
-use std::ffi::{c_int, c_long, c_uint, c_void};
+mod functions;
+
+use std::ffi::{CStr, c_int, c_long, c_uint, c_void};
+use std::ptr::null_mut;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use copresent_setup::DeviceKind;
 
-use super::{Refusal, Runtime, offload_is_disabled};
+use functions::Functions;
+pub use functions::TargetStandalone;
+
+use super::{Refusal, Routines, Runtime, offload_is_disabled};
 use crate::device::{self, Device, Stream};
 use crate::sys::error::{Result, error, fail};
-use crate::sys::loader::{self, Library, function_table};
+use crate::sys::loader::{self, Library};
 use copresent_table::Range;
 
 pub const ACC_ASYNC_SYNC: c_int = -2;
@@ -20,36 +26,6 @@ const ACC_DEVICE_RADEON: c_int = 8;
 /// The flags of a construct with no `if` clause; they travel inverted.
 const ACC_NO_FLAGS: c_int = !0;
 const MAP_USE_DEVICE_PTR_IF_PRESENT: u16 = 16;
-
-type TaskFunction = unsafe extern "C" fn(*mut c_void);
-
-function_table! {
-    /// Taken from libgomp's own handle: by name they could be LLVM's, or the automatic mode's.
-    Functions {
-        acc_get_num_devices: unsafe extern "C" fn(c_int) -> c_int,
-        acc_get_device_type: unsafe extern "C" fn() -> c_int,
-        acc_get_device_num: unsafe extern "C" fn(c_int) -> c_int,
-        acc_set_device_num: unsafe extern "C" fn(c_int, c_int),
-        acc_is_present: unsafe extern "C" fn(usize, usize) -> c_int,
-        acc_get_cuda_stream: unsafe extern "C" fn(c_int) -> usize,
-        GOACC_exit_data: unsafe extern "C" fn(c_int, usize, usize, usize, usize, c_int, c_int, ...),
-        omp_get_default_device: unsafe extern "C" fn() -> c_int,
-        omp_set_default_device: unsafe extern "C" fn(c_int),
-        omp_get_num_devices: unsafe extern "C" fn() -> c_int,
-        omp_get_level: unsafe extern "C" fn() -> c_int,
-        omp_fulfill_event: unsafe extern "C" fn(usize),
-        omp_target_alloc: unsafe extern "C" fn(usize, c_int) -> usize,
-        omp_target_free: unsafe extern "C" fn(usize, c_int),
-        omp_target_is_present: unsafe extern "C" fn(usize, c_int) -> c_int,
-        omp_target_associate_ptr: unsafe extern "C" fn(usize, usize, usize, usize, c_int) -> c_int,
-        omp_target_disassociate_ptr: unsafe extern "C" fn(usize, c_int) -> c_int,
-        GOMP_target_data_ext: unsafe extern "C" fn(c_int, usize, *mut usize, *mut usize, *mut u16),
-        GOMP_target_end_data: unsafe extern "C" fn(),
-        GOMP_task: unsafe extern "C" fn(
-            TaskFunction, *mut c_void, usize, c_long, c_long, bool, c_uint, *mut usize, c_int, *mut usize,
-        ),
-    }
-}
 
 /// libgomp's devices of the kind that the process uses.
 #[derive(Clone, Copy)]
@@ -63,6 +39,7 @@ struct Numbering {
 pub struct Libgomp {
     pub library: Library,
     pub functions: Functions,
+    pub routines: Routines,
     plugin: Result<Library>,
     numbering: OnceLock<Numbering>,
     /// Whether the automatic mode moves its data, so that libgomp itself uploads only scalars.
@@ -79,19 +56,23 @@ fn program_offloads() -> bool {
 impl Libgomp {
     pub(super) fn discover() -> Option<Result<Self>> {
         let library = Library::defining(c"GOACC_parallel_keyed")?;
-        let functions = Functions::load(|name| library.address(name)).map_err(|name| {
+        let find = |name: &CStr| library.address(name);
+        let tables =
+            Functions::load(find).and_then(|functions| Ok((functions, Routines::load(find)?)));
+        let tables = tables.map_err(|name| {
             error!(
                 RuntimeError,
                 "libgomp lacks {name}; GCC 12 or later is needed"
             )
         });
         // An old libgomp that only runs some library's host threads is no concern of ours.
-        if functions.is_err() && !program_offloads() {
+        if tables.is_err() && !program_offloads() {
             return None;
         }
-        Some(functions.map(|functions| Self {
+        Some(tables.map(|(functions, routines)| Self {
             library,
             functions,
+            routines,
             plugin: device::chosen_kind().and_then(device::load_plugin),
             numbering: OnceLock::new(),
             is_decoded: AtomicBool::new(false),
@@ -252,7 +233,15 @@ impl Libgomp {
         let stream = unsafe {
             let stream = || (self.functions.acc_get_cuda_stream)(queue);
             if stream() == 0 {
-                (self.functions.GOACC_exit_data)(ACC_NO_FLAGS, 0, 0, 0, 0, queue, 0);
+                (self.functions.GOACC_exit_data)(
+                    ACC_NO_FLAGS,
+                    0,
+                    null_mut(),
+                    null_mut(),
+                    null_mut(),
+                    queue,
+                    0,
+                );
             }
             stream()
         };
@@ -267,10 +256,10 @@ impl Libgomp {
         let mut shared = Ok(true);
         // SAFETY: libgomp has this device, and frees its own allocation.
         device.backend.with_context(&mut || unsafe {
-            let probe = (self.functions.omp_target_alloc)(1, number);
+            let probe = (self.routines.omp_target_alloc)(1, number);
             if probe != 0 {
                 shared = device.backend.shares_context(probe);
-                (self.functions.omp_target_free)(probe, number);
+                (self.routines.omp_target_free)(probe, number);
             }
         })?;
         if !shared? {
@@ -369,7 +358,7 @@ impl Runtime for Libgomp {
     fn associate(&self, number: i32, host: Range, device: usize) -> Result<(), Refusal> {
         // SAFETY: libgomp has this device, and only records the addresses.
         match unsafe {
-            (self.functions.omp_target_associate_ptr)(host.start(), device, host.len(), 0, number)
+            (self.routines.omp_target_associate_ptr)(host.start(), device, host.len(), 0, number)
         } {
             0 => Ok(()),
             libc::EINVAL => Err(Refusal::Overlap),
@@ -379,7 +368,7 @@ impl Runtime for Libgomp {
 
     fn disassociate(&self, number: i32, host: usize) -> Result<(), i32> {
         // SAFETY: as above.
-        match unsafe { (self.functions.omp_target_disassociate_ptr)(host, number) } {
+        match unsafe { (self.routines.omp_target_disassociate_ptr)(host, number) } {
             0 => Ok(()),
             code => Err(code),
         }
@@ -390,7 +379,7 @@ impl Runtime for Libgomp {
         let (mut address, mut size, mut kind) = (host, 0, MAP_USE_DEVICE_PTR_IF_PRESENT);
         // SAFETY: libgomp has this device, and the one-item list outlives its region.
         unsafe {
-            ((self.functions.omp_target_is_present)(host, number) != 0).then(|| {
+            ((self.routines.omp_target_is_present)(host, number) != 0).then(|| {
                 (self.functions.GOMP_target_data_ext)(
                     number,
                     1,

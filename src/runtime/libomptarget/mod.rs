@@ -1,42 +1,30 @@
 //! LLVM's libomptarget, and the libomp that keeps its default device.
 
-use std::ffi::c_int;
+mod functions;
+
+use std::ffi::{CStr, c_int};
+use std::ptr::null_mut;
 use std::sync::OnceLock;
 
 use copresent_setup::DeviceKind;
 
-use super::{Refusal, Runtime, offload_is_disabled};
+pub use functions::DataConstruct;
+use functions::Functions;
+
+use super::{Refusal, Routines, Runtime, offload_is_disabled};
 use crate::device::{self, Device, Stream};
 use crate::sys::error::{Result, error, fail};
-use crate::sys::loader::{Library, function_table};
+use crate::sys::loader::Library;
 use copresent_table::Range;
 
 const MAX_DEVICES: usize = 64;
 const INTEROP_DEVICE_NUMBER: c_int = -5;
 const INTEROP_TARGETSYNC: c_int = -9;
 
-function_table! {
-    /// libomptarget's handle also finds libomp, which it depends on.
-    Functions {
-        __tgt_rtl_init: unsafe extern "C" fn(),
-        __tgt_target_data_begin_mapper:
-            unsafe extern "C" fn(usize, i64, i32, usize, usize, usize, usize, usize, usize),
-        omp_get_num_devices: unsafe extern "C" fn() -> c_int,
-        omp_get_default_device: unsafe extern "C" fn() -> c_int,
-        omp_set_default_device: unsafe extern "C" fn(c_int),
-        omp_get_mapped_ptr: unsafe extern "C" fn(usize, c_int) -> usize,
-        omp_get_interop_int: unsafe extern "C" fn(usize, c_int, *mut c_int) -> isize,
-        omp_get_interop_ptr: unsafe extern "C" fn(usize, c_int, *mut c_int) -> usize,
-        omp_target_alloc: unsafe extern "C" fn(usize, c_int) -> usize,
-        omp_target_free: unsafe extern "C" fn(usize, c_int),
-        omp_target_associate_ptr: unsafe extern "C" fn(usize, usize, usize, usize, c_int) -> c_int,
-        omp_target_disassociate_ptr: unsafe extern "C" fn(usize, c_int) -> c_int,
-    }
-}
-
 pub struct Libomptarget {
     pub library: Library,
-    functions: Functions,
+    pub functions: Functions,
+    pub routines: Routines,
     /// For each of LLVM's devices, the GPU that it is, or `None` for a host device.
     identities: [OnceLock<Option<usize>>; MAX_DEVICES],
 }
@@ -44,13 +32,16 @@ pub struct Libomptarget {
 impl Libomptarget {
     pub(super) fn discover() -> Option<Result<Self>> {
         let library = Library::defining(c"__tgt_register_lib")?;
-        let functions = Functions::load(|name| library.address(name)).map_err(|name| {
+        let find = |name: &CStr| library.address(name);
+        let tables =
+            Functions::load(find).and_then(|functions| Ok((functions, Routines::load(find)?)));
+        let tables = tables.map_err(|name| {
             error!(
                 RuntimeError,
                 "libomptarget lacks {name}; LLVM 19 or later is needed"
             )
         });
-        Some(functions.map(|functions| {
+        Some(tables.map(|(functions, routines)| {
             // Without this reference, calls crash before the first image comes and after the last goes.
             // SAFETY: no preconditions.
             unsafe { (functions.__tgt_rtl_init)() };
@@ -59,6 +50,7 @@ impl Libomptarget {
             Self {
                 library,
                 functions,
+                routines,
                 identities,
             }
         }))
@@ -81,9 +73,9 @@ impl Libomptarget {
         if identity.get().is_none() && number < self.device_count() && !offload_is_disabled() {
             // SAFETY: LLVM has this device, and frees its own allocation.
             unsafe {
-                let probe = (self.functions.omp_target_alloc)(1, number);
+                let probe = (self.routines.omp_target_alloc)(1, number);
                 identity.get_or_init(|| device::gpu_of(probe));
-                (self.functions.omp_target_free)(probe, number);
+                (self.routines.omp_target_free)(probe, number);
             }
         }
         identity.get().copied()
@@ -134,7 +126,17 @@ impl Libomptarget {
     pub fn load_images(&self, number: c_int) {
         // SAFETY: LLVM has this device, and the list is empty.
         unsafe {
-            (self.functions.__tgt_target_data_begin_mapper)(0, number.into(), 0, 0, 0, 0, 0, 0, 0)
+            (self.functions.__tgt_target_data_begin_mapper)(
+                0,
+                number.into(),
+                0,
+                null_mut(),
+                null_mut(),
+                null_mut(),
+                null_mut(),
+                null_mut(),
+                null_mut(),
+            )
         };
     }
 
@@ -180,7 +182,7 @@ impl Runtime for Libomptarget {
     fn associate(&self, number: i32, host: Range, device: usize) -> Result<(), Refusal> {
         // SAFETY: LLVM has this device, and only records the addresses.
         let code = unsafe {
-            (self.functions.omp_target_associate_ptr)(host.start(), device, host.len(), 0, number)
+            (self.routines.omp_target_associate_ptr)(host.start(), device, host.len(), 0, number)
         };
         if code != 0 {
             return Err(Refusal::Code(code));
@@ -196,7 +198,7 @@ impl Runtime for Libomptarget {
 
     fn disassociate(&self, number: i32, host: usize) -> Result<(), i32> {
         // SAFETY: as above.
-        match unsafe { (self.functions.omp_target_disassociate_ptr)(host, number) } {
+        match unsafe { (self.routines.omp_target_disassociate_ptr)(host, number) } {
             0 => Ok(()),
             code => Err(code),
         }

@@ -7,8 +7,8 @@ use crate::interpose::gcc::arrays::MapArrays;
 use crate::interpose::gcc::data;
 use crate::interpose::gcc::kernel;
 use crate::interpose::gcc::openacc::device as acc_device;
+use crate::interpose::libgomp;
 use crate::interpose::or_exit;
-use crate::interpose::originals::libgomp;
 use crate::mapping::Requester;
 use crate::mapping::{Action, FrontEnd};
 use crate::runtime::ACC_ASYNC_SYNC;
@@ -42,7 +42,7 @@ pub extern "C" fn copresent_auto_acc_wait(flags: c_int, queue: c_int, awaited: c
         if !runs_on_host(flags) {
             acc_device::current()?;
             // SAFETY: one queue follows the count of one.
-            unsafe { (libgomp()?.original.GOACC_wait)(queue, 1, awaited) };
+            unsafe { (libgomp()?.functions.GOACC_wait)(queue, 1, awaited) };
         }
         Ok(())
     });
@@ -69,7 +69,7 @@ pub unsafe extern "C" fn copresent_auto_acc_kernel(
     &[gangs, workers, lanes]: &[c_uint; 3],
 ) {
     or_exit(|| {
-        let original = libgomp()?.original.GOACC_parallel_keyed;
+        let original = libgomp()?.functions.GOACC_parallel_keyed;
         // SAFETY: the tags are complete and end in zero; a dimension of zero is libgomp's default.
         let launch = |list: MapArrays| unsafe {
             original(
@@ -122,7 +122,7 @@ pub unsafe extern "C" fn copresent_auto_GOACC_data_start(
         let by = operation(flags, Action::Region, caller, ACC_ASYNC_SYNC)?;
         // SAFETY: the list is the program's.
         unsafe {
-            (libgomp()?.original.GOACC_data_start)(
+            (libgomp()?.functions.GOACC_data_start)(
                 flags,
                 if by.is_some() { 0 } else { count },
                 addresses,
@@ -139,7 +139,7 @@ pub unsafe extern "C" fn copresent_auto_GOACC_data_end(_caller: usize) {
     or_exit(|| {
         data::close_region(FrontEnd::OpenAcc)?;
         // SAFETY: libgomp has a region open for each of the program's.
-        unsafe { (libgomp()?.original.GOACC_data_end)() };
+        unsafe { (libgomp()?.functions.GOACC_data_end)() };
         Ok(())
     });
 }
@@ -172,7 +172,7 @@ pub unsafe extern "C" fn copresent_auto_acc_standalone(
     queue: c_int,
 ) {
     or_exit(|| {
-        let original = &libgomp()?.original;
+        let original = &libgomp()?.functions;
         // SAFETY: the array has `count` elements.
         let has_exit_kind = || (0..count).any(|i| is_exit_kind(unsafe { *kinds.add(i) }));
         let (action, forward) = match directive {

@@ -8,10 +8,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crate::exec::region;
 use crate::interpose::images;
 use crate::interpose::is_switched_off;
+use crate::interpose::libgomp;
 use crate::interpose::or_exit;
-use crate::interpose::originals::{libgomp, libomp};
 use crate::mapping::{self, DeviceTable, Requester, current, device_table, globals};
 use crate::mapping::{Action, FrontEnd, Origin};
+use crate::runtime::libomp;
 use crate::runtime::{self, ACC_ASYNC_SYNC, Runtime};
 use crate::sys::error::Result;
 use crate::sys::settings::settings;
@@ -29,7 +30,7 @@ thread_local! {
 /// The thread's OpenACC device. `None` where memory is shared, and everything passes through.
 #[inline]
 pub fn current() -> Result<Option<&'static DeviceTable>> {
-    let epoch = libgomp()?.runtime.openacc_epoch();
+    let epoch = libgomp()?.openacc_epoch();
     match DEVICE.get() {
         (known, device) if known == epoch => Ok(device),
         _ => start().inspect(|&device| DEVICE.set((epoch, device))),
@@ -38,7 +39,7 @@ pub fn current() -> Result<Option<&'static DeviceTable>> {
 
 #[cold]
 fn start() -> Result<Option<&'static DeviceTable>> {
-    let gomp = libgomp()?.runtime;
+    let gomp = libgomp()?;
     if is_switched_off()? {
         return Ok(None);
     }
@@ -77,7 +78,7 @@ pub fn operation(action: Action, caller: usize, queue: c_int) -> Result<Option<R
     };
     let stream = match queue {
         ACC_ASYNC_SYNC => None,
-        _ => libgomp()?.runtime.openacc_stream(queue)?,
+        _ => libgomp()?.openacc_stream(queue)?,
     };
     images::notice_new_libraries(caller);
     Ok(Some(Requester {
@@ -93,9 +94,9 @@ pub extern "C" fn copresent_auto_acc_init(_caller: usize, device_type: c_int) {
         let libgomp = libgomp()?;
         let started_by_program = STARTED_BY_PROGRAM.swap(true, Ordering::Relaxed);
         // libgomp refuses to start twice, and the program cannot know that we have started it.
-        let init = match libgomp.runtime.openacc_has_started() && !started_by_program {
-            true => libgomp.original.acc_set_device_type,
-            false => libgomp.original.acc_init,
+        let init = match libgomp.openacc_has_started() && !started_by_program {
+            true => libgomp.functions.acc_set_device_type,
+            false => libgomp.functions.acc_init,
         };
         // SAFETY: libgomp checks the type.
         unsafe { init(device_type) };
@@ -107,7 +108,7 @@ pub extern "C" fn copresent_auto_acc_init(_caller: usize, device_type: c_int) {
 pub extern "C" fn copresent_auto_acc_set_device_type(_caller: usize, device_type: c_int) {
     or_exit(|| {
         // SAFETY: libgomp checks the type.
-        unsafe { (libgomp()?.original.acc_set_device_type)(device_type) };
+        unsafe { (libgomp()?.functions.acc_set_device_type)(device_type) };
         STARTED_BY_PROGRAM.store(true, Ordering::Relaxed);
         after_choice(false)
     });
@@ -121,7 +122,7 @@ pub extern "C" fn copresent_auto_acc_set_device_num(
 ) {
     or_exit(|| {
         // SAFETY: libgomp checks both.
-        unsafe { (libgomp()?.runtime.functions.acc_set_device_num)(number, device_type) };
+        unsafe { (libgomp()?.functions.acc_set_device_num)(number, device_type) };
         STARTED_BY_PROGRAM.store(true, Ordering::Relaxed);
         CHOSEN_IN_OPENACC.store(true, Ordering::Relaxed);
         after_choice(!CHOSEN_IN_OPENMP.load(Ordering::Relaxed))
@@ -130,7 +131,7 @@ pub extern "C" fn copresent_auto_acc_set_device_num(
 
 /// Kernels that are ported to OpenMP must stay on the device that the program picked in OpenACC.
 fn after_choice(openmp_follows: bool) -> Result<()> {
-    let gomp = libgomp()?.runtime;
+    let gomp = libgomp()?;
     gomp.note_openacc_changed();
     let Some(number) = gomp
         .openacc_device()
@@ -177,15 +178,15 @@ pub extern "C" fn copresent_auto_omp_set_default_device(_caller: usize, number: 
 pub extern "C" fn copresent_auto_acc_shutdown(caller: usize, device_type: c_int) {
     or_exit(|| {
         let libgomp = libgomp()?;
-        if libgomp.runtime.openacc_has_started() && current()?.is_some() {
+        if libgomp.openacc_has_started() && current()?.is_some() {
             mapping::shutdown(Origin::new(FrontEnd::OpenAcc, Action::Exit, caller))?;
             globals::reimport();
         }
         // SAFETY: libgomp checks the type.
-        unsafe { (libgomp.original.acc_shutdown)(device_type) };
-        libgomp.runtime.note_openacc_started(false);
+        unsafe { (libgomp.functions.acc_shutdown)(device_type) };
+        libgomp.note_openacc_started(false);
         STARTED_BY_PROGRAM.store(false, Ordering::Relaxed);
-        libgomp.runtime.note_openacc_changed();
+        libgomp.note_openacc_changed();
         Ok(())
     });
 }

@@ -5,9 +5,9 @@ use std::ffi::{CStr, c_int};
 use crate::exec::tasks;
 use crate::interpose::gcc::data;
 use crate::interpose::gcc::openacc::device::operation;
+use crate::interpose::libgomp;
 use crate::interpose::omp;
 use crate::interpose::or_exit;
-use crate::interpose::originals::libgomp;
 use crate::interpose::sites;
 use crate::mapping::Action;
 use crate::mapping::{self, Clause, Flags, MapList, PointerClause, PointerFlags, allocation};
@@ -66,7 +66,6 @@ impl DataRoutine {
 /// `F` must be the routine's type.
 unsafe fn original<F: Copy>(name: &CStr) -> Result<F> {
     let address = libgomp()?
-        .runtime
         .library
         .address(name)
         .ok_or_else(|| error!(RuntimeError, "libgomp lacks {name:?}"))?;
@@ -91,7 +90,7 @@ pub unsafe extern "C" fn copresent_auto_acc_data(
             return unsafe {
                 original::<unsafe extern "C" fn(usize, usize, c_int)>(name)?(host, bytes, queue);
                 Ok(if action == Action::Enter {
-                    (libgomp()?.original.acc_deviceptr)(host)
+                    (libgomp()?.functions.acc_deviceptr)(host)
                 } else {
                     0
                 })
@@ -238,7 +237,7 @@ pub unsafe extern "C" fn copresent_auto_acc_memcpy_to_device_async(
     or_exit(|| unsafe {
         memcpy(
             caller,
-            libgomp()?.original.acc_memcpy_to_device_async,
+            libgomp()?.functions.acc_memcpy_to_device_async,
             block,
             true,
             queue,
@@ -259,7 +258,7 @@ pub unsafe extern "C" fn copresent_auto_acc_memcpy_from_device_async(
     or_exit(|| unsafe {
         memcpy(
             caller,
-            libgomp()?.original.acc_memcpy_from_device_async,
+            libgomp()?.functions.acc_memcpy_from_device_async,
             block,
             false,
             queue,
@@ -272,7 +271,7 @@ pub extern "C" fn copresent_auto_acc_is_present(caller: usize, host: usize, byte
     or_exit(|| {
         let Some(by) = operation(Action::Lookup, caller, ACC_ASYNC_SYNC)? else {
             // SAFETY: libgomp only compares the address.
-            return Ok(unsafe { (libgomp()?.runtime.functions.acc_is_present)(host, bytes) });
+            return Ok(unsafe { (libgomp()?.functions.acc_is_present)(host, bytes) });
         };
         let Ok(Some(range)) = Range::unless_empty(host, bytes) else {
             return Ok(0);
@@ -290,7 +289,7 @@ pub extern "C" fn copresent_auto_acc_deviceptr(caller: usize, host: usize) -> us
             Range::byte(host),
         ) {
             // SAFETY: libgomp only compares the address.
-            (None, _) => Ok(unsafe { (libgomp()?.original.acc_deviceptr)(host) }),
+            (None, _) => Ok(unsafe { (libgomp()?.functions.acc_deviceptr)(host) }),
             (Some(by), Ok(byte)) => Ok(by.find_anywhere(byte, true)?.unwrap_or(0)),
             (Some(_), Err(_)) => Ok(0),
         }
@@ -302,7 +301,7 @@ pub extern "C" fn copresent_auto_acc_hostptr(caller: usize, device: usize) -> us
     or_exit(
         || match operation(Action::Lookup, caller, ACC_ASYNC_SYNC)? {
             // SAFETY: libgomp only compares the address.
-            None => Ok(unsafe { (libgomp()?.original.acc_hostptr)(device) }),
+            None => Ok(unsafe { (libgomp()?.functions.acc_hostptr)(device) }),
             Some(by) => Ok(by.env.host_address(device).unwrap_or(0)),
         },
     )
@@ -313,7 +312,7 @@ pub extern "C" fn copresent_auto_acc_malloc(caller: usize, bytes: usize) -> usiz
     or_exit(
         || match operation(Action::Lookup, caller, ACC_ASYNC_SYNC)? {
             // SAFETY: no preconditions.
-            None => Ok(unsafe { (libgomp()?.original.acc_malloc)(bytes) }),
+            None => Ok(unsafe { (libgomp()?.functions.acc_malloc)(bytes) }),
             Some(by) => omp::allocate_or_null(by.env, bytes),
         },
     )
@@ -337,7 +336,7 @@ pub unsafe extern "C" fn copresent_auto_acc_free(caller: usize, device: usize) {
             );
         }
         // SAFETY: the memory is the program's to free.
-        unsafe { (libgomp()?.original.acc_free)(device) };
+        unsafe { (libgomp()?.functions.acc_free)(device) };
         Ok(())
     });
 }
@@ -352,7 +351,7 @@ pub unsafe extern "C" fn copresent_auto_acc_map_data(
     or_exit(|| {
         let Some(by) = operation(Action::Associate, caller, ACC_ASYNC_SYNC)? else {
             // SAFETY: the arguments are the program's.
-            unsafe { (libgomp()?.original.acc_map_data)(host, device, bytes) };
+            unsafe { (libgomp()?.functions.acc_map_data)(host, device, bytes) };
             return Ok(());
         };
         let range = Range::unless_empty(host, bytes)?
@@ -378,7 +377,7 @@ pub unsafe extern "C" fn copresent_auto_acc_unmap_data(caller: usize, host: usiz
     or_exit(|| {
         let Some(by) = operation(Action::Associate, caller, ACC_ASYNC_SYNC)? else {
             // SAFETY: the argument is the program's.
-            unsafe { (libgomp()?.original.acc_unmap_data)(host) };
+            unsafe { (libgomp()?.functions.acc_unmap_data)(host) };
             return Ok(());
         };
         by.disassociate_by_hand(host)
