@@ -5,12 +5,11 @@ use std::ffi::c_void;
 use smallvec::SmallVec;
 
 use crate::sys::error::{Result, fail};
-use crate::sys::host;
+use copresent_abi::fortran::FLANG_VERSIONS;
 use copresent_table::Range;
 use copresent_table::section::{Axis, Shape};
 
 const GFORTRAN_VERSION: i32 = 1;
-const FLANG_VERSIONS: [i32; 2] = [20180515, 20240719];
 
 #[repr(C)]
 struct Header {
@@ -28,17 +27,6 @@ struct Dimension {
     _lower_bound: isize,
     extent: isize,
     stride_bytes: isize,
-}
-
-/// Whether mapped data, which starts with a pointer, is one of flang's descriptors.
-pub fn is_flang_descriptor(range: Range) -> bool {
-    range.len() >= size_of::<Header>()
-        && host::with_bytes(range, |bytes| {
-            let version = &bytes[std::mem::offset_of!(Header, version)..][..size_of::<i32>()];
-            FLANG_VERSIONS
-                .iter()
-                .any(|known| known.to_ne_bytes() == version)
-        })
 }
 
 /// The elements of an array that is not empty.

@@ -5,6 +5,7 @@
 //! whose safety contract is that of the entry point they stand for.
 #![allow(non_snake_case, clippy::missing_safety_doc, clippy::too_many_arguments)]
 
+mod decoding;
 mod gcc;
 mod images;
 mod llvm;

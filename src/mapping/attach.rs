@@ -13,24 +13,13 @@ use crate::sys::host;
 use copresent_table::{Count, Found};
 use copresent_table::{POINTER_BYTES, Range};
 
-impl PointerClause {
-    /// The pointer, with its descriptor if it has one.
-    pub fn extent(&self) -> Range {
-        self.descriptor.unwrap_or(self.slot)
-    }
-
-    pub(super) fn is_counted(&self) -> bool {
-        self.flags.contains(PointerFlags::COUNTED)
-    }
-
-    /// What the device should hold in place of the pointer, or of its whole descriptor.
-    fn patched(&self, device_value: usize) -> (Range, SmallVec<[u8; 128]>) {
-        let range = self.extent();
-        let mut bytes = host::with_bytes(range, SmallVec::from_slice);
-        let offset = self.slot.start() - range.start();
-        bytes[offset..][..POINTER_BYTES].copy_from_slice(&device_value.to_ne_bytes());
-        (range, bytes)
-    }
+/// What the device should hold in place of the pointer, or of its whole descriptor.
+fn patched(link: &PointerClause, device_value: usize) -> (Range, SmallVec<[u8; 128]>) {
+    let range = link.extent();
+    let mut bytes = host::with_bytes(range, SmallVec::from_slice);
+    let offset = link.slot.start() - range.start();
+    bytes[offset..][..POINTER_BYTES].copy_from_slice(&device_value.to_ne_bytes());
+    (range, bytes)
 }
 
 impl Requester {
@@ -118,11 +107,13 @@ impl Requester {
         let descriptor = link
             .descriptor
             .filter(|&descriptor| holder.host.contains(descriptor));
-        let (range, bytes) = PointerClause {
-            descriptor,
-            ..*link
-        }
-        .patched(target.device_address(value));
+        let (range, bytes) = patched(
+            &PointerClause {
+                descriptor,
+                ..*link
+            },
+            target.device_address(value),
+        );
         let digest = Some(xxhash_rust::xxh3::xxh3_64(&bytes));
 
         let mut state = holder.state();

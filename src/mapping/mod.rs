@@ -11,7 +11,6 @@ mod entry_data;
 mod exit;
 pub mod globals;
 mod lending;
-mod list;
 mod messages;
 mod ordering;
 mod origin;
@@ -21,13 +20,13 @@ pub mod tool;
 mod transfer;
 
 pub use associate::{Removal, release, shutdown};
+pub use copresent_abi::{Clause, Flags, MapList, PointerClause, PointerFlags, SourceName};
 pub use device_table::{
     DeviceTable, device_table, device_tables, lookup, lookup_hot, opened_tables,
 };
 pub use enter::Mapped;
 pub use entry_data::{Entry, SharedAllocation};
 pub use lending::{register_runtime, unregister_runtime};
-pub use list::{Clause, Flags, MapList, PointerClause, PointerFlags, SourceName};
 pub use messages::{describe_entry, label};
 pub use transfer::copy;
 

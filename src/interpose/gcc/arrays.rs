@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::sys::host;
+pub use copresent_abi::gcc::Columns;
 use copresent_table::Range;
 
 const FIRSTPRIVATE: u8 = 12;
@@ -15,13 +16,6 @@ pub struct MapArrays {
     pub addresses: *mut usize,
     pub sizes: *mut usize,
     pub kinds: *mut u16,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Columns<'a> {
-    pub addresses: &'a [usize],
-    pub sizes: &'a [usize],
-    pub kinds: &'a [u16],
 }
 
 impl MapArrays {

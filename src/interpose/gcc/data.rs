@@ -34,7 +34,7 @@ pub unsafe fn open_region(
 unsafe fn map_region(by: Requester, arrays: MapArrays) -> Result<Region> {
     let mut decoded = Decoded::default();
     // SAFETY: the caller vouches for the list.
-    decode(unsafe { arrays.columns() }, by.origin, &mut decoded)?;
+    decode(&by, unsafe { arrays.columns() }, &mut decoded)?;
     let Decoded { items, list } = decoded;
     tasks::wait_for_earlier(&by, &list);
     let mut region = Region::default();
@@ -65,7 +65,7 @@ pub fn close_region(front_end: FrontEnd) -> Result<()> {
 pub unsafe fn standalone(by: &Requester, arrays: MapArrays) -> Result<()> {
     let mut decoded = Decoded::default();
     // SAFETY: the caller vouches for the list.
-    decode(unsafe { arrays.columns() }, by.origin, &mut decoded)?;
+    decode(by, unsafe { arrays.columns() }, &mut decoded)?;
     perform(by, &decoded.list)
 }
 

@@ -92,7 +92,8 @@ impl Translator<'_> {
 
     fn translate_pointer(&mut self, i: usize) -> Result<Argument> {
         let item = self.decoded.items[i];
-        let (value, anchor) = (host::read_pointer(item.address), item.anchor());
+        let value = host::read_pointer(item.address);
+        let anchor = item.anchor(value);
         // The pointer to a scalar or to a `deviceptr` array goes with it, to libgomp.
         let previous = i
             .checked_sub(1)
@@ -182,14 +183,10 @@ impl LaunchList {
 #[inline(never)]
 fn run_unplanned(by: &Requester, given: Columns, launch: impl FnOnce(MapArrays)) -> Result<()> {
     let mut decoded = Decoded::default();
-    decode(given, by.origin, &mut decoded)?;
+    decode(by, given, &mut decoded)?;
     tasks::wait_for_earlier(by, &decoded.list);
     let mapped = by.enter(&decoded.list, Count::Structured)?;
-    let device_pointers: SmallVec<[usize; 2]> = decoded
-        .items
-        .iter()
-        .filter_map(Item::device_pointer)
-        .collect();
+    let device_pointers = &decoded.list.device_addresses;
     let twins = by.env.twin_entries();
     by.wait_for_entries(&twins)?;
     device_pointers

@@ -2,66 +2,15 @@
 
 use std::cell::Cell;
 
-use bitflags::bitflags;
+use copresent_abi::SourceName;
+pub use copresent_abi::llvm::{Item, Listed, Type};
 use smallvec::SmallVec;
 
+use crate::interpose::decoding::refusal;
 use crate::interpose::libomptarget;
 use crate::interpose::or_exit;
 use crate::mapping::Origin;
-use crate::sys::error::{Result, fail};
-use copresent_table::Range;
-
-bitflags! {
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Type: u64 {
-        const TO = 0x1;
-        const FROM = 0x2;
-        const ALWAYS = 0x4;
-        const DELETE = 0x8;
-        /// The base is the address of a pointer to the data.
-        const POINTER_AND_OBJECT = 0x10;
-        const PARAMETER = 0x20;
-        const RETURN = 0x40;
-        const PRIVATE = 0x80;
-        const LITERAL = 0x100;
-        const IMPLICIT = 0x200;
-        const CLOSE = 0x400;
-        const PRESENT = 0x1000;
-        const HOLD = 0x2000;
-        /// The base is the address of a pointer or descriptor, and the size is that one's.
-        const ATTACH = 0x4000;
-        const NULL_IF_ABSENT = 0x8000;
-        const STRIDED = 1 << 44;
-        /// The parent's position, plus one.
-        const MEMBER_OF = 0xffff << 48;
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Item {
-    pub base: usize,
-    pub begin: usize,
-    pub size: usize,
-    pub kind: Type,
-    pub name: usize,
-}
-
-impl Item {
-    #[inline]
-    pub fn is(&self, kind: Type) -> bool {
-        self.kind.intersects(kind)
-    }
-
-    pub fn range(&self) -> Option<Range> {
-        Range::between(self.begin, self.begin.wrapping_add(self.size))
-    }
-
-    /// A variable that a lambda captures, whose pointer in the lambda must be translated.
-    pub fn is_capture(&self) -> bool {
-        self.kind
-            .contains(Type::POINTER_AND_OBJECT | Type::LITERAL | Type::IMPLICIT)
-    }
-}
+use crate::sys::error::Result;
 
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -92,17 +41,9 @@ impl KernelArguments {
     pub const NOWAIT: u64 = 1;
 }
 
-pub type Items = SmallVec<[Item; 16]>;
-
 thread_local! {
     /// The list that a mapper is filling for us. Other handles are libomptarget's own.
     static EXPANDING: Cell<*mut Vec<Item>> = const { Cell::new(std::ptr::null_mut()) };
-}
-
-/// An item, and the items that its mapper stands for, if it has one.
-pub struct Listed {
-    pub items: Items,
-    pub expansions: Vec<(usize, Vec<Item>)>,
 }
 
 impl Arrays {
@@ -115,7 +56,8 @@ impl Arrays {
             expansions: Vec::new(),
         };
         for i in 0..count {
-            // SAFETY: each array has `count` elements, but the last two may be null.
+            // SAFETY: each array has `count` elements, but the last two may be null. Names are
+            // static C strings.
             let (item, mapper) = unsafe {
                 let optional = |array: *mut usize| if array.is_null() { 0 } else { *array.add(i) };
                 let item = Item {
@@ -123,36 +65,21 @@ impl Arrays {
                     begin: *self.begins.add(i),
                     size: *self.sizes.add(i) as usize,
                     kind: Type::from_bits_retain(*self.types.add(i)),
-                    name: optional(self.names),
+                    name: SourceName::new(optional(self.names)),
                 };
                 (item, optional(self.mappers))
             };
-            check_known(item, origin)?;
+            // A mapper must not run on an item that we do not understand.
+            item.check_known().map_err(|cause| refusal(cause, origin))?;
             listed.items.push(item);
             if mapper != 0 && !item.is(Type::LITERAL | Type::PRIVATE | Type::ATTACH) {
                 // SAFETY: the compiler paired this mapper with the item.
                 let components = unsafe { expand(item, mapper) };
-                components
-                    .iter()
-                    .try_for_each(|&component| check_known(component, origin))?;
                 listed.expansions.push((i, components));
             }
         }
         Ok(listed)
     }
-}
-
-#[inline]
-fn check_known(item: Item, origin: Origin) -> Result<()> {
-    if !Type::all().contains(item.kind) {
-        fail!(
-            Invalid,
-            "unknown map kind {:#x} in {origin}: this LLVM is newer than copresent knows\n  \
-             try: run with --no-auto and share the data by hand",
-            item.kind.bits()
-        );
-    }
-    Ok(())
 }
 
 /// # Safety
@@ -170,7 +97,7 @@ unsafe fn expand(item: Item, mapper: usize) -> Vec<Item> {
             item.begin,
             item.size as i64,
             item.kind.bits(),
-            item.name,
+            item.name.map_or(0, SourceName::address),
         )
     };
     EXPANDING.set(std::ptr::null_mut());
@@ -215,7 +142,7 @@ pub unsafe extern "C" fn copresent_auto___tgt_push_mapper_component(
                 begin,
                 size: size as usize,
                 kind: Type::from_bits_retain(kind),
-                name,
+                name: SourceName::new(name),
             }),
             false => (libomptarget()?.functions.__tgt_push_mapper_component)(
                 handle as usize,

@@ -10,7 +10,7 @@ use crate::interpose::images;
 use crate::interpose::is_switched_off;
 use crate::interpose::libomptarget;
 use crate::interpose::llvm::items::{Arrays, Item, KernelArguments, Listed, Type};
-use crate::interpose::llvm::list::{Decoded, Role, decode, flags_of, host_base, strided_block};
+use crate::interpose::llvm::list::{Decoded, Role, decode, host_base, strided_block};
 use crate::interpose::or_exit;
 use crate::interpose::sites;
 use crate::mapping::tool;
@@ -225,12 +225,8 @@ unsafe fn run_kernel(
     tasks::wait_for_earlier(by, &decoded.list);
     let mapped = by.enter(&decoded.list, Count::Structured)?;
     if by.may_have_to_wait() {
-        // `is_device_ptr` looks like any other value.
-        let mut literals = listed
-            .items
-            .iter()
-            .filter(|item| item.is(Type::LITERAL) && item.size == POINTER_BYTES);
-        literals.try_for_each(|item| by.wait_for_device_address(item.base))?;
+        (decoded.list.device_addresses.iter())
+            .try_for_each(|&device| by.wait_for_device_address(device))?;
     }
 
     let failed = by.with_llvm_twins(|translate| {
@@ -288,9 +284,8 @@ unsafe fn data_construct(by: &Requester, arrays: Arrays, count: usize) -> Result
     if by.origin.action == Action::Update {
         by.update(&decoded.list)?;
         for item in listed.items.iter().filter(|item| item.is(Type::STRIDED)) {
-            // SAFETY: the item has that type.
-            if let Some((start, shape)) = unsafe { strided_block(item) }? {
-                by.update_block(start, &shape, flags_of(item))?;
+            if let Some((start, shape)) = strided_block(by, item)? {
+                by.update_block(start, &shape, item.flags())?;
             }
         }
         return Ok(());

@@ -7,8 +7,17 @@ use std::sync::Arc;
 use bitflags::bitflags;
 use smallvec::SmallVec;
 
-use copresent_table::Count;
-use copresent_table::Range;
+use copresent_table::{Count, Range};
+
+/// What a list is for. The same item means different things to different directives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ConstructKind {
+    Kernel,
+    /// An `enter data`, or the start of a data region.
+    Enter,
+    Exit,
+    Update,
+}
 
 bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,8 +57,14 @@ pub struct SourceName(NonZeroUsize);
 impl SourceName {
     /// # Safety
     /// `text` must be null, or NUL-terminated and valid while the list is in use.
+    #[inline]
     pub unsafe fn new(text: usize) -> Option<Self> {
         NonZeroUsize::new(text).map(Self)
+    }
+
+    #[inline]
+    pub fn address(self) -> usize {
+        self.0.get()
     }
 
     pub fn parse(self) -> Option<Arc<str>> {
@@ -98,7 +113,7 @@ impl Clause {
 
     /// The count that a reference by this clause moves, in an operation on `count`.
     #[inline]
-    pub(super) fn count(&self, count: Count) -> Count {
+    pub fn count(&self, count: Count) -> Count {
         if self.has(Flags::STRUCTURED) {
             Count::Structured
         } else {
@@ -107,7 +122,8 @@ impl Clause {
     }
 
     /// Address order, with a range before those inside it.
-    pub(super) fn order(&self) -> impl Ord + use<> {
+    #[inline]
+    pub fn order(&self) -> impl Ord + use<> {
         (
             self.range.start(),
             std::cmp::Reverse(self.range.end()),
@@ -145,15 +161,39 @@ pub struct PointerClause {
     pub flags: PointerFlags,
 }
 
+impl PointerClause {
+    /// The pointer, with its descriptor if it has one.
+    #[inline]
+    pub fn extent(&self) -> Range {
+        self.descriptor.unwrap_or(self.slot)
+    }
+
+    #[inline]
+    pub fn is_counted(&self) -> bool {
+        self.flags.contains(PointerFlags::COUNTED)
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct MapList {
     pub clauses: SmallVec<[Clause; 8]>,
     pub links: SmallVec<[PointerClause; 2]>,
+    /// Device addresses that a kernel is handed, whose memory it uses with no clause: GCC's
+    /// `deviceptr`, and LLVM's values that may be an `is_device_ptr`.
+    pub device_addresses: SmallVec<[usize; 8]>,
     /// OpenMP counts an entry once for a construct; OpenACC counts each clause.
     pub once_per_entry: bool,
 }
 
 impl MapList {
+    /// Whether a word that a kernel gets by value can be an address. That rules out small counts
+    /// and nearly all floating-point numbers: no process has memory below 4 KiB or above 57 bits.
+    #[inline]
+    pub fn may_be_address(value: usize) -> bool {
+        (1 << 12..1 << 57).contains(&value)
+    }
+
+    #[inline]
     pub fn of(clause: Clause) -> Self {
         let mut list = Self::default();
         list.push(clause);

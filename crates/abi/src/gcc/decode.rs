@@ -1,0 +1,258 @@
+//! Turns GCC's items into clauses.
+
+use copresent_table::{POINTER_BYTES, Range};
+use smallvec::SmallVec;
+
+use super::{Columns, Item, Kind};
+use crate::error::{DecodeError, Result};
+use crate::{
+    Clause, ConstructKind, Flags, Host, MAX_SCALAR_BYTES, MapList, PointerClause, PointerFlags,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Model {
+    OpenAcc,
+    OpenMp,
+}
+
+#[derive(Debug, Default)]
+pub struct Decoded {
+    pub items: SmallVec<[Item; 12]>,
+    pub list: MapList,
+}
+
+/// What the `force` bit of a data item means depends on the directive.
+#[inline]
+fn forced(code: u16, construct: ConstructKind) -> Flags {
+    let is_forced = matches!(code as u8, 0x80..=0x83);
+    match construct {
+        ConstructKind::Exit if is_forced => Flags::FINALIZE,
+        ConstructKind::Update if is_forced => Flags::PRESENT,
+        _ => Flags::empty(),
+    }
+}
+
+/// Fills an empty `decoded` in place: moving its kilobyte would show in the smallest updates.
+pub fn decode(
+    given: Columns,
+    model: Model,
+    construct: ConstructKind,
+    host: &impl Host,
+    decoded: &mut Decoded,
+) -> Result<()> {
+    let Decoded { items, list } = decoded;
+    for i in 0..given.kinds.len() {
+        let (address, size, code) = (given.addresses[i], given.sizes[i], given.kinds[i]);
+        let kind = match Kind::decode(code) {
+            Some(Kind::Data(flags)) => Kind::Data(flags | forced(code, construct)),
+            Some(kind) => kind,
+            None => {
+                return Err(DecodeError::UnknownKind {
+                    compiler: "GCC",
+                    code: u64::from(code as u8),
+                });
+            }
+        };
+        items.push(Item {
+            kind,
+            address,
+            size,
+            clause: None,
+        });
+    }
+    list.once_per_entry = model != Model::OpenAcc;
+    let mut decoder = Decoder {
+        model,
+        construct,
+        host,
+        items,
+        list,
+        members_left: 0,
+    };
+    for i in 0..given.kinds.len() {
+        // An optional argument that is not there has a null address.
+        if decoder.items[i].address != 0 {
+            decoder.items[i].clause = decoder.item(i)?.map(|clause| decoder.list.push(clause));
+        }
+        decoder.members_left = decoder.members_left.saturating_sub(1);
+    }
+    Ok(())
+}
+
+struct Decoder<'a, H> {
+    model: Model,
+    construct: ConstructKind,
+    host: &'a H,
+    items: &'a mut [Item],
+    list: &'a mut MapList,
+    /// Above zero inside a struct's group.
+    members_left: usize,
+}
+
+impl<H: Host> Decoder<'_, H> {
+    #[inline]
+    fn item(&mut self, i: usize) -> Result<Option<Clause>> {
+        let item = self.items[i];
+        Ok(match item.kind {
+            Kind::Data(flags) if item.size != 0 => Some(Clause::new(
+                Range::new(item.address, item.size)?,
+                flags | self.role(i, flags),
+            )),
+            // OpenACC counts nothing for an empty section; OpenMP counts what it points into.
+            Kind::Data(_) if self.construct != ConstructKind::Kernel => None,
+            Kind::ZeroLength(_)
+                if self.model == Model::OpenAcc && self.construct != ConstructKind::Kernel =>
+            {
+                None
+            }
+            Kind::Data(flags) | Kind::ZeroLength(flags) => Clause::pointer(item.address, flags),
+            Kind::UseDevice { if_present } => {
+                let required = !if_present && self.model == Model::OpenAcc;
+                Clause::pointer(item.address, Flags::ESCAPES).map(|clause| match required {
+                    true => Clause::new(clause.range, Flags::ESCAPES | Flags::PRESENT),
+                    false => clause,
+                })
+            }
+            Kind::Struct => self.span(i)?,
+            Kind::Pointer | Kind::Attach | Kind::Detach { .. } => {
+                self.link(i)?;
+                None
+            }
+            Kind::DevicePointer if self.construct == ConstructKind::Kernel => {
+                self.list.device_addresses.push(match item.size {
+                    POINTER_BYTES => self.host.pointer(item.address)?,
+                    _ => item.address,
+                });
+                None
+            }
+            Kind::Descriptor | Kind::DevicePointer | Kind::Value => None,
+        })
+    }
+
+    /// What the item's neighbours say about it.
+    #[inline]
+    fn role(&self, i: usize, flags: Flags) -> Flags {
+        let is_bare = (flags - Flags::FINALIZE).is_empty();
+        if is_bare && self.carries_pointer(i) {
+            return Flags::CARRIER;
+        }
+        let is_scalar = self.construct == ConstructKind::Kernel
+            && self.items[i].size <= MAX_SCALAR_BYTES
+            && self.members_left == 0
+            && !flags.contains(Flags::PRESENT)
+            && !self.is_linked(i);
+        if is_scalar {
+            Flags::IF_PRESENT
+        } else {
+            Flags::empty()
+        }
+    }
+
+    /// Whether the item is a pointer's target, or holds a pointer that gets attached.
+    fn is_linked(&self, i: usize) -> bool {
+        let holds = |link: &Item| {
+            self.items[i]
+                .range()
+                .is_some_and(|range| range.holds(link.address))
+        };
+        self.items
+            .get(i + 1)
+            .is_some_and(|next| next.is_link() || next.kind == Kind::Descriptor)
+            || self
+                .items
+                .iter()
+                .any(|other| other.is_link() && holds(other))
+    }
+
+    /// For `s.p[0:n]`, GCC adds the pointer, or its descriptor, as a member of `s` with no copy.
+    fn carries_pointer(&self, i: usize) -> bool {
+        let item = self.items[i];
+        let is_carrier_of = |link: usize| {
+            let before = &self.items[..link];
+            let descriptor = before
+                .last()
+                .filter(|before| before.kind == Kind::Descriptor);
+            let has_target = before[..link - usize::from(descriptor.is_some())]
+                .last()
+                .is_some_and(|target| {
+                    target.address != item.address
+                        && matches!(target.kind, Kind::Data(_) | Kind::ZeroLength(_))
+                });
+            has_target
+                && item.size == descriptor.map_or(POINTER_BYTES, |descriptor| descriptor.size)
+        };
+        // A struct of one pointer looks the same on exit, but then its own clause comes as well.
+        let is_repeat = || {
+            self.list
+                .clauses
+                .iter()
+                .any(|clause| clause.has(Flags::CARRIER) && Some(clause.range) == item.range())
+        };
+        (self.members_left > 0 || self.construct == ConstructKind::Exit)
+            && (i + 1..self.items.len()).any(|j| {
+                self.items[j].is_link() && self.items[j].address == item.address && is_carrier_of(j)
+            })
+            && !is_repeat()
+    }
+
+    fn span(&mut self, i: usize) -> Result<Option<Clause>> {
+        let header = self.items[i];
+        let Some(members) = self
+            .items
+            .get(i + 1..)
+            .and_then(|rest| rest.get(..header.size))
+        else {
+            return Err(DecodeError::TruncatedStruct);
+        };
+        self.members_left = header.size + 1;
+        let span = members.iter().filter_map(Item::range).reduce(Range::hull);
+        // OpenMP's members share one count; OpenACC's come and go one by one.
+        let mut flags = Flags::SPAN;
+        flags.set(Flags::SPLIT, self.model == Model::OpenAcc);
+        Ok(span.map(|span| Clause::new(span, flags)))
+    }
+
+    /// The descriptor that a pointer item lies in.
+    fn descriptor_of(&self, i: usize) -> Option<Range> {
+        let descriptor = self.items[..i]
+            .iter()
+            .rev()
+            .find(|item| item.kind != Kind::Pointer)?;
+        descriptor.range().filter(|range| {
+            descriptor.kind == Kind::Descriptor && range.holds(self.items[i].address)
+        })
+    }
+
+    fn link(&mut self, i: usize) -> Result<()> {
+        let item = self.items[i];
+        let descriptor = self.descriptor_of(i);
+        let is_openacc = self.model == Model::OpenAcc;
+        let mut flags = PointerFlags::empty();
+        match item.kind {
+            Kind::Pointer if self.construct == ConstructKind::Exit => return Ok(()),
+            Kind::Pointer => {}
+            _ => {
+                flags = PointerFlags::COUNTED | PointerFlags::RESTORES;
+
+                flags.set(
+                    PointerFlags::FINALIZE,
+                    item.kind == Kind::Detach { finalize: true },
+                );
+                // Only a bare `attach` insists: a descriptor that stands alone is never an entry,
+                // and data that comes with its pointer is mapped whether its struct is or not.
+                let is_bare = i == 0 || self.items[i - 1].is_link();
+                if is_openacc && is_bare && item.kind == Kind::Attach {
+                    flags |= PointerFlags::NEEDS_POINTER | PointerFlags::NEEDS_TARGET;
+                }
+            }
+        }
+        let slot = Range::new(item.address, POINTER_BYTES)?;
+        self.list.links.push(PointerClause {
+            slot,
+            anchor: item.anchor(self.host.pointer(item.address)?),
+            descriptor,
+            flags,
+        });
+        Ok(())
+    }
+}

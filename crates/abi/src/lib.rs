@@ -1,0 +1,16 @@
+//! What GCC and LLVM pass to their offload runtimes. Each decoder is a function of its input and
+//! of a [`Host`], so it can be tested with no compiler and no device.
+
+mod error;
+pub mod fortran;
+pub mod gcc;
+mod host;
+mod list;
+pub mod llvm;
+
+pub use error::DecodeError;
+pub use host::Host;
+pub use list::{Clause, ConstructKind, Flags, MapList, PointerClause, PointerFlags, SourceName};
+
+/// Absent data of a kernel up to this size is a scalar, which the runtime packs with the others.
+pub const MAX_SCALAR_BYTES: usize = 16;

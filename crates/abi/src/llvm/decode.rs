@@ -1,0 +1,288 @@
+//! Turns LLVM's items into clauses.
+
+use copresent_table::{POINTER_BYTES, Range};
+use smallvec::SmallVec;
+
+use super::{Item, Listed, Type};
+use crate::error::Result;
+use crate::fortran::is_flang_descriptor;
+use crate::{
+    Clause, ConstructKind, Flags, Host, MAX_SCALAR_BYTES, MapList, PointerClause, PointerFlags,
+};
+
+/// What became of an item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Clause(usize),
+    /// One of flang's descriptors that is in no entry, and whose data is the given item. A kernel
+    /// gets a copy of its own: an entry would outlive the stack frame that the descriptor is in.
+    Descriptor {
+        data: usize,
+    },
+    /// Needs no mapping.
+    None,
+}
+
+#[derive(Debug)]
+pub struct Decoded {
+    pub list: MapList,
+    pub roles: SmallVec<[Role; 16]>,
+}
+
+#[inline]
+pub fn decode(listed: &Listed, construct: ConstructKind, host: &impl Host) -> Result<Decoded> {
+    let mut decoder = Decoder {
+        construct,
+        host,
+        list: MapList {
+            once_per_entry: true,
+            ..MapList::default()
+        },
+    };
+    let mut roles = decoder.items(&listed.items, |i| {
+        listed.expansions.iter().any(|(mapped, _)| *mapped == i)
+    })?;
+    for (i, components) in &listed.expansions {
+        let item = &listed.items[*i];
+        decoder.items(components, |_| false)?;
+        // The mapper may leave parts out, and the item's own address is translated by the rest.
+        if let Some(range) = item.range().filter(|_| construct != ConstructKind::Update) {
+            let modifiers = item.flags() & Flags::PRESENT;
+            roles[*i] = decoder.push(item, Clause::new(range, Flags::SPAN | modifiers))?;
+        }
+        if item.is(Type::POINTER_AND_OBJECT) {
+            decoder.pointer_and_object(item, None)?;
+        }
+    }
+    Ok(Decoded {
+        list: decoder.list,
+        roles,
+    })
+}
+
+/// The members that follow a struct's combined item; none for any other item.
+fn members(items: &[Item], i: usize) -> &[Item] {
+    let (item, rest) = (&items[i], &items[i + 1..]);
+    if item.is(Type::TO | Type::FROM | Type::MEMBER_OF | Type::POINTER_AND_OBJECT | Type::ATTACH) {
+        return &[];
+    }
+    &rest[..rest
+        .iter()
+        .take_while(|member| member.is(Type::MEMBER_OF) && !member.is_capture())
+        .count()]
+}
+
+struct Decoder<'a, H> {
+    construct: ConstructKind,
+    host: &'a H,
+    list: MapList,
+}
+
+impl<H: Host> Decoder<'_, H> {
+    #[inline]
+    fn items(
+        &mut self,
+        items: &[Item],
+        has_mapper: impl Fn(usize) -> bool,
+    ) -> Result<SmallVec<[Role; 16]>> {
+        items.iter().try_for_each(Item::check_known)?;
+        let mut roles = SmallVec::with_capacity(items.len());
+        while let Some(item) = items.get(roles.len()) {
+            let i = roles.len();
+            let members = members(items, i);
+            if has_mapper(i) || item.is(Type::STRIDED) {
+                roles.push(Role::None);
+            } else if members.is_empty() {
+                roles.push(self.single(items, i)?);
+            } else {
+                self.group(item, members, &has_mapper, &mut roles)?;
+            }
+        }
+        Ok(roles)
+    }
+
+    fn push(&mut self, item: &Item, clause: Clause) -> Result<Role> {
+        let base = if clause.has(Flags::POINTER | Flags::CARRIER) {
+            clause.base
+        } else {
+            item.host_base(self.host)?
+        };
+        Ok(Role::Clause(self.list.push(Clause {
+            name: item.name,
+            base,
+            ..clause
+        })))
+    }
+
+    fn data(&mut self, item: &Item, extra: Flags) -> Result<Role> {
+        let flags = item.flags() | extra;
+        let clause = match item.size {
+            _ if item.begin == 0 => None,
+            0 if item.is(Type::PRESENT) => Some(Clause::new(
+                Range::byte(item.begin)?,
+                flags - Flags::TO_DEVICE - Flags::TO_HOST,
+            )),
+            0 => Clause::pointer(item.begin, flags),
+            size => Some(Clause::new(Range::new(item.begin, size)?, flags)),
+        };
+        clause.map_or(Ok(Role::None), |clause| self.push(item, clause))
+    }
+
+    #[inline]
+    fn single(&mut self, items: &[Item], i: usize) -> Result<Role> {
+        let item = &items[i];
+        if item.is_capture() {
+            self.link(item.base, item.begin, None, PointerFlags::empty())?;
+            return Ok(Role::None);
+        }
+        if item.is(Type::LITERAL | Type::PRIVATE) {
+            // `is_device_ptr` looks like any other value.
+            if self.construct == ConstructKind::Kernel
+                && item.is(Type::LITERAL)
+                && item.size == POINTER_BYTES
+                && MapList::may_be_address(item.base)
+            {
+                self.list.device_addresses.push(item.base);
+            }
+            return Ok(Role::None);
+        }
+        if item.is(Type::ATTACH) {
+            let descriptor = Range::between(item.base, item.base.wrapping_add(item.size))
+                .filter(|range| range.len() > POINTER_BYTES);
+            self.link(item.base, item.begin, descriptor, PointerFlags::COUNTED)?;
+            return Ok(Role::None);
+        }
+        if item.is(Type::POINTER_AND_OBJECT) {
+            self.pointer_and_object(item, None)?;
+        }
+        let is_linked = || {
+            let holds = |address| item.range().is_some_and(|range| range.holds(address));
+            items.iter().any(|other| {
+                other.is(Type::ATTACH | Type::POINTER_AND_OBJECT)
+                    && (holds(other.base) || holds(other.begin))
+            })
+        };
+        let is_scalar = self.construct == ConstructKind::Kernel
+            && item.size <= MAX_SCALAR_BYTES
+            && item.is(Type::PARAMETER)
+            && !item.is(Type::PRESENT | Type::MEMBER_OF)
+            && !is_linked();
+        self.data(
+            item,
+            if is_scalar {
+                Flags::IF_PRESENT
+            } else {
+                Flags::empty()
+            },
+        )
+    }
+
+    fn link(
+        &mut self,
+        slot: usize,
+        anchor: usize,
+        descriptor: Option<Range>,
+        flags: PointerFlags,
+    ) -> Result<()> {
+        if self.construct != ConstructKind::Update {
+            self.list.links.push(PointerClause {
+                slot: Range::new(slot, POINTER_BYTES)?,
+                anchor,
+                descriptor,
+                flags,
+            });
+        }
+        Ok(())
+    }
+
+    /// The pointer of a pointer-and-object item, which needs a place on the device.
+    fn pointer_and_object(&mut self, item: &Item, descriptor: Option<Range>) -> Result<()> {
+        let carrier = descriptor.map_or_else(|| Range::new(item.base, POINTER_BYTES), Ok)?;
+        self.list.push(Clause::new(
+            carrier,
+            Flags::CARRIER | (item.flags() & Flags::FINALIZE),
+        ));
+        self.link(item.base, item.begin, descriptor, PointerFlags::COUNTED)
+    }
+
+    fn group(
+        &mut self,
+        parent: &Item,
+        members: &[Item],
+        has_mapper: impl Fn(usize) -> bool,
+        roles: &mut SmallVec<[Role; 16]>,
+    ) -> Result<()> {
+        let first = roles.len() + 1;
+        let plain = || {
+            members
+                .iter()
+                .filter(|member| !member.is(Type::POINTER_AND_OBJECT | Type::ATTACH))
+        };
+        // flang lists a descriptor, parts of it, and then its data, whose pointer comes first in it.
+        // flang 22 empties the first item, and lists what follows the pointer as the next.
+        let descriptor_of = |pointer: &Item| {
+            let mut candidates = plain()
+                .filter(|member| {
+                    [0, POINTER_BYTES].contains(&member.begin.wrapping_sub(pointer.base))
+                })
+                .filter_map(|member| Range::between(pointer.base, member.range()?.end()));
+            candidates.find(|&range| {
+                pointer.is(Type::POINTER_AND_OBJECT) && is_flang_descriptor(range, self.host)
+            })
+        };
+        let is_fortran = plain().any(|member| match member.range() {
+            Some(range) => range.len() <= 512 && is_flang_descriptor(range, self.host),
+            None => member.is(Type::ALWAYS),
+        });
+        let descriptors: SmallVec<[(usize, Range); 2]> = match is_fortran {
+            true => members
+                .iter()
+                .enumerate()
+                .filter_map(|(m, member)| Some((m, descriptor_of(member)?)))
+                .collect(),
+            false => SmallVec::new(),
+        };
+
+        if let [(data, descriptor)] = descriptors[..]
+            && Some(descriptor) == parent.range()
+            && !members.iter().any(|member| member.is(Type::RETURN))
+            && !self.host.is_mapped(descriptor)
+        {
+            roles.push(Role::Descriptor { data: first + data });
+            for (m, member) in members.iter().enumerate() {
+                roles.push(if m == data && !has_mapper(first + m) {
+                    self.data(member, Flags::empty())?
+                } else {
+                    Role::None
+                });
+            }
+            return Ok(());
+        }
+
+        let span = parent
+            .range()
+            .map(|range| Clause::new(range, Flags::SPAN | (parent.flags() & Flags::PRESENT)));
+        roles.push(span.map_or(Ok(Role::None), |span| self.push(parent, span))?);
+        for (m, member) in members.iter().enumerate() {
+            let is_descriptor = descriptors
+                .iter()
+                .any(|(_, descriptor)| descriptor.holds(member.begin));
+            let role = if has_mapper(first + m) {
+                Role::None
+            } else if member.is(Type::POINTER_AND_OBJECT) {
+                let descriptor = descriptors
+                    .iter()
+                    .find(|(data, _)| *data == m)
+                    .map(|(_, descriptor)| *descriptor);
+                self.pointer_and_object(member, descriptor)?;
+                self.data(member, Flags::empty())?
+            } else if is_descriptor {
+                Role::None
+            } else {
+                self.single(members, m)?
+            };
+            roles.push(role);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,110 @@
+//! The items of an LLVM map list, and their types.
+
+use bitflags::bitflags;
+use copresent_table::Range;
+use smallvec::SmallVec;
+
+use crate::error::{DecodeError, Result};
+use crate::{Flags, Host, SourceName};
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Type: u64 {
+        const TO = 0x1;
+        const FROM = 0x2;
+        const ALWAYS = 0x4;
+        const DELETE = 0x8;
+        /// The base is the address of a pointer to the data.
+        const POINTER_AND_OBJECT = 0x10;
+        const PARAMETER = 0x20;
+        const RETURN = 0x40;
+        const PRIVATE = 0x80;
+        const LITERAL = 0x100;
+        const IMPLICIT = 0x200;
+        const CLOSE = 0x400;
+        const PRESENT = 0x1000;
+        const HOLD = 0x2000;
+        /// The base is the address of a pointer or descriptor, and the size is that one's.
+        const ATTACH = 0x4000;
+        const NULL_IF_ABSENT = 0x8000;
+        const STRIDED = 1 << 44;
+        /// The parent's position, plus one.
+        const MEMBER_OF = 0xffff << 48;
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Item {
+    pub base: usize,
+    pub begin: usize,
+    pub size: usize,
+    pub kind: Type,
+    pub name: Option<SourceName>,
+}
+
+impl Item {
+    #[inline]
+    pub fn is(&self, kind: Type) -> bool {
+        self.kind.intersects(kind)
+    }
+
+    #[inline]
+    pub fn range(&self) -> Option<Range> {
+        Range::between(self.begin, self.begin.wrapping_add(self.size))
+    }
+
+    /// A variable that a lambda captures, whose pointer in the lambda must be translated.
+    #[inline]
+    pub fn is_capture(&self) -> bool {
+        self.kind
+            .contains(Type::POINTER_AND_OBJECT | Type::LITERAL | Type::IMPLICIT)
+    }
+
+    #[inline]
+    pub fn flags(&self) -> Flags {
+        const PAIRS: [(Type, Flags); 8] = [
+            (Type::HOLD, Flags::STRUCTURED),
+            (Type::TO, Flags::TO_DEVICE),
+            (Type::FROM, Flags::TO_HOST),
+            (Type::ALWAYS, Flags::ALWAYS),
+            (Type::DELETE, Flags::FINALIZE),
+            (Type::PRESENT, Flags::PRESENT),
+            (Type::IMPLICIT, Flags::IMPLICIT),
+            (Type::RETURN, Flags::ESCAPES),
+        ];
+        PAIRS
+            .iter()
+            .filter(|(kind, _)| self.is(*kind))
+            .fold(Flags::empty(), |flags, (_, flag)| flags | *flag)
+    }
+
+    /// Where the item's array starts on the host.
+    #[inline]
+    pub fn host_base(&self, host: &impl Host) -> Result<usize> {
+        match self.is(Type::POINTER_AND_OBJECT) {
+            true => host.pointer(self.base),
+            false => Ok(self.base),
+        }
+    }
+
+    #[inline]
+    pub fn check_known(&self) -> Result<()> {
+        match Type::all().contains(self.kind) {
+            true => Ok(()),
+            false => Err(DecodeError::UnknownKind {
+                compiler: "LLVM",
+                code: self.kind.bits(),
+            }),
+        }
+    }
+}
+
+pub type Items = SmallVec<[Item; 16]>;
+
+/// A list whose user-defined mappers have been run.
+#[derive(Clone, Debug, Default)]
+pub struct Listed {
+    pub items: Items,
+    /// The position of each item that has a mapper, in order, and the items that it stands for.
+    pub expansions: Vec<(usize, Vec<Item>)>,
+}
