@@ -8,6 +8,7 @@ compile_error!("the C ABI turns panics into statuses, which needs panic=unwind")
 mod device;
 mod exec;
 pub mod ffi;
+mod init;
 mod interpose;
 mod mapping;
 mod runtime;

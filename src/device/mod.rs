@@ -19,7 +19,6 @@ pub use pool::Usage;
 pub use work::{Pending, Work};
 
 use crate::device::event::{Event, Outcome};
-use crate::mapping::tool;
 use crate::sys::error::{Error, Result, error};
 use crate::sys::loader::{self, Library};
 use crate::sys::settings::settings;
@@ -92,17 +91,30 @@ pub fn gpu_of(address: usize) -> Option<usize> {
     driver.ok()?.facts(address).ok()?.device()
 }
 
+static MEMORY_OBSERVER: std::sync::OnceLock<fn(usize, u64)> = std::sync::OnceLock::new();
+
+/// `observer` is given a device's number and its bytes in use, after each change.
+pub fn observe_memory(observer: fn(usize, u64)) {
+    MEMORY_OBSERVER.get_or_init(|| observer);
+}
+
 impl Device {
+    fn tell_memory_in_use(&self) {
+        if let Some(observer) = MEMORY_OBSERVER.get() {
+            observer(self.number, self.pool.bytes_in_use());
+        }
+    }
+
     pub fn allocate(&self, bytes: usize, stream: Option<Stream>) -> Result<Range> {
         let memory = self.pool.allocate(&*self.backend, bytes, stream)?;
-        tool::memory_in_use(self.number, self.pool.bytes_in_use());
+        self.tell_memory_in_use();
         Ok(memory)
     }
 
     /// The memory is reused only once `pending` has completed.
     pub fn release(&self, memory: Range, pending: Pending) {
         self.pool.release(&*self.backend, memory, pending);
-        tool::memory_in_use(self.number, self.pool.bytes_in_use());
+        self.tell_memory_in_use();
     }
 
     pub fn allocate_managed(&self, bytes: usize) -> Result<Range> {

@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use super::arguments::operation;
 use super::copresent_status;
 use super::guard::guard;
-use crate::mapping::Action;
+use crate::mapping::{Action, tool};
 use crate::sys::site::Site;
 use crate::tools::check;
 use crate::tools::no_transfers;
@@ -23,7 +23,7 @@ pub extern "C" fn copresent_at_assert_present(
         };
         operation(Action::Assert, caller)?
             .assert_present(range)
-            .inspect_err(check::absent)
+            .inspect_err(tool::assertion_failed)
     })
 }
 
@@ -37,7 +37,7 @@ pub extern "C" fn copresent_assert_no_transfers_begin() -> copresent_status {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_at_assert_no_transfers_end(caller: usize) -> copresent_status {
-    guard(|| no_transfers::end(Site(caller)))
+    guard(|| no_transfers::end(Site(caller)).inspect_err(tool::assertion_failed))
 }
 
 #[unsafe(no_mangle)]

@@ -61,10 +61,3 @@ copresent_status copresent_at_assert_no_transfers_end(const void *caller);
 copresent_status copresent_assert_no_transfers_end(void) {
     return copresent_at_assert_no_transfers_end(__builtin_return_address(0));
 }
-
-void copresent_observe_start(void);
-
-/* A report or trace that the environment asks for is written even if nothing is ever mapped. */
-__attribute__((constructor)) static void start(void) {
-    copresent_observe_start();
-}

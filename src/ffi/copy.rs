@@ -8,9 +8,10 @@ use super::{COPRESENT_HOST, copresent_queue, copresent_status};
 use crate::device::When;
 use crate::mapping::Action;
 use crate::mapping::{self, DeviceTable, Requester, allocation, device_table};
-use crate::sys::error::{Result, fail};
+use crate::sys::error::Result;
+use crate::sys::rect::read_rect;
 use copresent_table::Range;
-use copresent_table::section::{Placement, StridedCopy};
+use copresent_table::section::StridedCopy;
 
 fn side(device: c_int) -> Result<Option<&'static DeviceTable>> {
     (device != COPRESENT_HOST)
@@ -61,43 +62,6 @@ pub unsafe extern "C" fn copresent_at_copy(
     let block =
         (bytes != 0).then(|| StridedCopy::contiguous(destination as usize, source as usize, bytes));
     guard(|| copy(caller, block, (destination_device, source_device), queue))
-}
-
-/// An array, the block's offsets in it, and its dimensions.
-pub(crate) type RectSide = (usize, *const usize, *const usize);
-
-/// Reads the arguments of `omp_target_memcpy_rect`. `None` for an empty block.
-///
-/// # Safety
-/// Each list must be null or have `rank` numbers.
-pub(crate) unsafe fn read_rect(
-    element_bytes: usize,
-    rank: c_int,
-    volume: *const usize,
-    to: RectSide,
-    from: RectSide,
-) -> Result<Option<StridedCopy>> {
-    let Ok(rank @ 1..) = usize::try_from(rank) else {
-        fail!(Invalid, "the rank is {rank}, and must be at least 1");
-    };
-    let list = |numbers: *const usize| match numbers.is_null() {
-        true => fail!(Invalid, "a list of extents or offsets is null"),
-        // SAFETY: the caller vouches for the length.
-        false => Ok(unsafe { std::slice::from_raw_parts(numbers, rank) }),
-    };
-    let place = |(array, offsets, dimensions): RectSide| -> Result<_> {
-        Ok(Placement {
-            array,
-            offsets: list(offsets)?,
-            dimensions: list(dimensions)?,
-        })
-    };
-    Ok(StridedCopy::rectangular(
-        element_bytes,
-        list(volume)?,
-        place(to)?,
-        place(from)?,
-    )?)
 }
 
 #[unsafe(no_mangle)]

@@ -5,9 +5,9 @@ use std::ffi::c_char;
 
 use super::arguments::write_text;
 use super::{COPRESENT_OK, copresent_status};
+use crate::mapping::tool;
 use crate::sys::error::{Error, Message, Result, Status};
 use crate::sys::guard::catching_panics;
-use crate::tools::check;
 use copresent_table::Range;
 
 const TEXT_CAPACITY: usize = 8192;
@@ -32,7 +32,7 @@ pub(super) fn guard_query(body: impl FnOnce() -> Result<()>) -> copresent_status
 }
 
 pub(super) fn guard(body: impl FnOnce() -> Result<()>) -> copresent_status {
-    guard_query(|| body().inspect_err(check::refused))
+    guard_query(|| body().inspect_err(tool::refused))
 }
 
 #[inline(never)]

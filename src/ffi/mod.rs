@@ -21,7 +21,6 @@ mod sharing;
 
 pub use array::*;
 pub use assertion::*;
-pub(crate) use copy::read_rect;
 pub use copy::*;
 pub use device::*;
 pub use event::*;

@@ -8,6 +8,7 @@
 mod decoding;
 mod gcc;
 mod images;
+mod libc;
 mod llvm;
 mod omp;
 mod sites;
@@ -16,12 +17,12 @@ use std::path::Path;
 
 use once_cell::race::OnceRef;
 
+use crate::mapping::tool;
 use crate::runtime::{self, Libgomp, Libomptarget};
 use crate::sys::error::{Error, Result, error};
 use crate::sys::guard::catching_panics;
 use crate::sys::loader::Library;
 use crate::sys::settings::settings;
-use crate::tools::check;
 
 /// A directive has no status to return, so a failure ends the process.
 #[inline(always)]
@@ -32,10 +33,10 @@ pub fn or_exit<T>(body: impl FnOnce() -> Result<T>) -> T {
 #[cold]
 fn exit_with(failure: &Error) -> ! {
     copresent_setup::say(format_args!("error: {failure}"));
-    check::fatal(failure);
+    tool::fatal(failure);
     // Not `std::process::exit`, which refuses to be called from an exit handler.
     // SAFETY: no lock is held here, so the handlers can run.
-    unsafe { libc::exit(1) }
+    unsafe { ::libc::exit(1) }
 }
 
 /// `COPRESENT_NO_AUTO` lets a program that links the automatic mode run without it.

@@ -9,7 +9,6 @@ use super::{DeviceTable, Entry, device_tables};
 use crate::runtime::{self, Borrower, LendTo, Registered, Runtime};
 use crate::sys::error::{Result, error, fail};
 use crate::sys::handle::{Handles, Kind};
-use crate::tools::check;
 use copresent_table::Range;
 
 #[derive(Default)]
@@ -161,9 +160,7 @@ impl DeviceTable {
         if entry.state().payload.lent == 0 {
             return Ok(());
         }
-        if tool::is_checking() {
-            check::before_withdrawal(self, entry);
-        }
+        tool::withdrawing(self, entry);
         withdraw_from(entry, &self.borrowers(), u16::MAX).inspect_err(|_| drop(self.lend(entry)))
     }
 

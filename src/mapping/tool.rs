@@ -1,89 +1,215 @@
-//! Tells the report, the trace and the checks what happens. While all are off, that is one load.
+//! The one stream of events that tools subscribe to. An event that no tool wants costs one load.
 
-use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use crate::tools::output::Output;
-use crate::tools::report::{self, ledger, summary};
-pub use crate::tools::trace::Span;
-use crate::tools::{no_transfers, trace};
-
-use crate::device::Direction;
-use crate::mapping::FrontEnd;
-use crate::mapping::{Entry, MapList, Mapped, Requester, opened_tables};
-use crate::sys::guard::catching_panics;
-use crate::sys::settings::settings;
-use crate::tools::check;
+use bitflags::bitflags;
+use copresent_formats::Finding;
 use copresent_table::Range;
+use parking_lot::Mutex;
 
-const LEDGER: u32 = 1;
-pub const TRACE: u32 = 2;
-const CHECK: u32 = 4;
-/// The bits from here up count the open no-transfer assertions.
-pub const QUIET: u32 = 8;
+use super::{DeviceTable, Entry, FrontEnd, MapList, Mapped, Requester};
+use crate::device::{self, Direction};
+use crate::sys::error::Error;
+use crate::sys::site::Site;
 
-pub static LISTENERS: AtomicU32 = AtomicU32::new(0);
+/// A tool never changes the table. It may read device memory, and is called with no lock held,
+/// except for [`ToolEvent::HostFreed`].
+pub trait Tool: Send + Sync {
+    /// A tool whose answer changes calls [`wants_have_changed`].
+    fn wants(&self) -> Kinds;
+
+    /// A scope that is returned for a copy, kernel, wait or hook is dropped when that ends.
+    fn on(&self, event: &ToolEvent) -> Option<Box<dyn Scope>>;
+
+    /// The runtimes may have gone by now, so this calls none of them, and no driver.
+    fn finish(&self) -> Verdict {
+        Verdict::Pass
+    }
+}
+
+/// What a tool does at the end of a copy, kernel, wait or hook, it does in `Drop`.
+pub trait Scope {}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Pass,
+    /// Turns an exit status of 0 into 1.
+    Fail,
+}
+
+bitflags! {
+    /// One for each variant of [`ToolEvent`].
+    #[derive(Clone, Copy)]
+    pub struct Kinds: u32 {
+        const CREATED = 1;
+        const RENAMED = 1 << 1;
+        const WITHDRAWING = 1 << 2;
+        const REMOVED = 1 << 3;
+        const USED = 1 << 4;
+        const COPY = 1 << 5;
+        const COPIED = 1 << 6;
+        const KERNEL = 1 << 7;
+        const WAIT = 1 << 8;
+        const HOST_WAIT = 1 << 9;
+        const HOOK = 1 << 10;
+        const MEMORY = 1 << 11;
+        const REFUSED = 1 << 12;
+        const HOST_FREED = 1 << 13;
+        const FINDING = 1 << 14;
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum ToolEvent<'a> {
+    Created(&'a Requester, &'a Arc<Entry>),
+    Renamed(&'a Arc<Entry>),
+    /// The entry is about to be taken back from the runtimes that it is lent to.
+    Withdrawing(&'a DeviceTable, &'a Entry),
+    /// The entry has left the table, and still has its memory.
+    Removed(&'a Requester, &'a Arc<Entry>),
+    /// A construct has found or made its entries.
+    Used(&'a Requester, &'a MapList, &'a Mapped),
+    Copy(Transfer<'a>),
+    /// Host and device agree on the range, or will once the requester's stream gets there.
+    Copied(&'a Requester, &'a Arc<Entry>, Range, Direction),
+    /// Lasts while the kernel runs, or is being queued.
+    Kernel(&'a Requester, &'a MapList, &'a Mapped),
+    /// A wait that we add between front ends.
+    Wait(&'a Requester),
+    HostWait(FrontEnd),
+    Hook(&'a str),
+    /// The bytes that are now in use on a device.
+    Memory {
+        device: usize,
+        bytes: u64,
+    },
+    Refused(&'a Error, Refusal),
+    /// Comes from inside `free`, so from anywhere, also under the table's locks.
+    HostFreed {
+        range: Range,
+        caller: Site,
+        is_realloc: bool,
+    },
+    /// One for each kind and source line, when the tool that found it finishes.
+    Finding(&'a Finding),
+}
+
+#[derive(Clone, Copy)]
+pub struct Transfer<'a> {
+    pub by: &'a Requester,
+    /// The entry, and the part of it that the bytes lie in.
+    pub subject: Option<(&'a Arc<Entry>, Range)>,
+    pub direction: Direction,
+    pub bytes: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Refusal {
+    /// A call returns the error.
+    Returned,
+    /// One of the program's own assertions does not hold.
+    Assertion,
+    /// A directive ends the process.
+    Fatal,
+}
+
+static TOOLS: OnceLock<Vec<Box<dyn Tool>>> = OnceLock::new();
+static WANTED: AtomicU32 = AtomicU32::new(0);
+
+fn tools() -> &'static [Box<dyn Tool>] {
+    TOOLS.get().map_or(&[], Vec::as_slice)
+}
+
+/// Once in a process. Tools hear of events, and finish, in this order.
+pub fn subscribe(tools: Vec<Box<dyn Tool>>) {
+    TOOLS.get_or_init(|| tools);
+    wants_have_changed();
+    if is_wanted(Kinds::MEMORY) {
+        device::observe_memory(memory_in_use);
+    }
+}
+
+pub fn wants_have_changed() {
+    // Otherwise an older answer could be stored over a newer one.
+    static ASKING: Mutex<()> = Mutex::new(());
+    let _asking = ASKING.lock();
+    let wanted: Kinds = tools().iter().map(|tool| tool.wants()).collect();
+    WANTED.store(wanted.bits(), Ordering::Release);
+}
+
+/// No tool hears of anything more.
+pub fn silence() {
+    WANTED.store(0, Ordering::Relaxed);
+}
+
+/// Returns the worst verdict.
+pub fn finish() -> Verdict {
+    let verdicts = tools().iter().map(|tool| tool.finish());
+    verdicts.max().unwrap_or(Verdict::Pass)
+}
 
 #[inline(always)]
-pub fn listens(listener: u32) -> bool {
-    LISTENERS.load(Ordering::Relaxed) & listener != 0
+fn is_wanted(kinds: Kinds) -> bool {
+    WANTED.load(Ordering::Relaxed) & kinds.bits() != 0
 }
 
 #[inline(always)]
 pub fn is_on() -> bool {
-    listens(u32::MAX)
+    is_wanted(Kinds::all())
 }
 
-#[inline(always)]
-pub fn is_checking() -> bool {
-    listens(CHECK)
+/// The scopes of one event, which end when this is dropped.
+#[derive(Default)]
+pub struct Span {
+    _scopes: Option<Box<dyn Scope>>,
 }
 
+/// The inner comes first, and so ends first.
+impl Scope for (Box<dyn Scope>, Box<dyn Scope>) {}
+
 #[inline(always)]
-fn is_timing() -> bool {
-    listens(TRACE) || cfg!(feature = "nvtx")
+fn emit<'a>(kind: Kinds, event: impl FnOnce() -> ToolEvent<'a>) -> Span {
+    match is_wanted(kind) {
+        true => deliver(kind, &event()),
+        false => Span::default(),
+    }
+}
+
+#[cold]
+fn deliver(kind: Kinds, event: &ToolEvent) -> Span {
+    let listeners = tools().iter().filter(|tool| tool.wants().contains(kind));
+    let scopes = listeners.filter_map(|tool| tool.on(event));
+    Span {
+        _scopes: scopes.reduce(|outer, inner| Box::new((inner, outer))),
+    }
 }
 
 #[inline]
 pub fn created(by: &Requester, entry: &Arc<Entry>) {
-    if listens(LEDGER) {
-        ledger::created(by, entry);
-    }
-    if is_checking() {
-        check::created(by, entry);
-    }
+    emit(Kinds::CREATED, || ToolEvent::Created(by, entry));
 }
 
 #[inline]
 pub fn renamed(entry: &Arc<Entry>) {
-    if listens(LEDGER) {
-        ledger::renamed(entry);
-    }
+    emit(Kinds::RENAMED, || ToolEvent::Renamed(entry));
 }
 
-/// The entry has left the table, and still has its memory.
+#[inline]
+pub fn withdrawing(env: &DeviceTable, entry: &Entry) {
+    emit(Kinds::WITHDRAWING, || ToolEvent::Withdrawing(env, entry));
+}
+
 #[inline]
 pub fn removed(by: &Requester, entry: &Arc<Entry>) {
-    if listens(LEDGER) {
-        ledger::removed(entry);
-    }
-    if is_checking() {
-        check::removed(by, entry);
-    }
+    emit(Kinds::REMOVED, || ToolEvent::Removed(by, entry));
 }
 
 #[inline]
 pub fn used(by: &Requester, list: &MapList, mapped: &Mapped) {
-    if listens(LEDGER) {
-        ledger::used(by, list, mapped);
-    }
-    if is_checking() {
-        check::used(by);
-    }
+    emit(Kinds::USED, || ToolEvent::Used(by, list, mapped));
 }
 
-/// `subject` is the entry, and the part of it that the bytes lie in.
 #[inline]
 pub fn transfer(
     by: &Requester,
@@ -91,164 +217,72 @@ pub fn transfer(
     direction: Direction,
     bytes: usize,
 ) -> Span {
-    if listens(LEDGER) {
-        ledger::transfer(by, subject, direction, bytes);
-    }
-    if listens(!(QUIET - 1)) {
-        no_transfers::transfer(by, subject, direction, bytes);
-    }
-    if is_timing() {
-        trace::transfer(by, subject, direction, bytes)
-    } else {
-        Span::default()
-    }
-}
-
-/// Host and device agree on the range, or will once the operation's stream gets there.
-#[inline]
-pub fn copied(by: &Requester, entry: &Arc<Entry>, range: Range, direction: Direction) {
-    if listens(LEDGER) && direction == Direction::ToHost && by.stream.is_none() {
-        ledger::downloaded(entry, range);
-    }
-    if is_checking() {
-        check::copied(by, entry, range, direction);
-    }
-}
-
-/// Lasts while a kernel runs, or is being queued.
-pub struct Kernel {
-    _span: Span,
-    _check: Option<check::Kernel>,
-}
-
-#[inline]
-pub fn kernel(by: &Requester, list: &MapList, mapped: &Mapped) -> Option<Kernel> {
-    (is_on() || is_timing()).then(|| {
-        let check = is_checking().then(|| check::kernel(by, list, mapped));
-        Kernel {
-            _span: if is_timing() {
-                trace::kernel(by)
-            } else {
-                Span::default()
-            },
-            _check: check,
-        }
+    emit(Kinds::COPY, || {
+        ToolEvent::Copy(Transfer {
+            by,
+            subject,
+            direction,
+            bytes,
+        })
     })
 }
 
-/// A wait that we add between models.
-pub fn wait(by: &Requester) -> Span {
-    if is_timing() {
-        trace::wait(by)
-    } else {
-        Span::default()
-    }
-}
-
-pub fn host_wait(front_end: FrontEnd) -> Span {
-    if is_timing() {
-        trace::on_thread("wait", "wait", front_end)
-    } else {
-        Span::default()
-    }
-}
-
-pub fn hook(name: &str) -> Span {
-    if is_timing() {
-        trace::on_thread("hook", name, FrontEnd::Api)
-    } else {
-        Span::default()
-    }
+#[inline]
+pub fn copied(by: &Requester, entry: &Arc<Entry>, range: Range, direction: Direction) {
+    emit(Kinds::COPIED, || {
+        ToolEvent::Copied(by, entry, range, direction)
+    });
 }
 
 #[inline]
-pub fn memory_in_use(device: usize, bytes: u64) {
-    if listens(LEDGER) {
-        ledger::memory_in_use(bytes);
-    }
-    if listens(TRACE) {
-        trace::memory_in_use(device, bytes);
-    }
+pub fn kernel(by: &Requester, list: &MapList, mapped: &Mapped) -> Span {
+    emit(Kinds::KERNEL, || ToolEvent::Kernel(by, list, mapped))
 }
 
-pub struct Outputs {
-    /// A forked child inherits the exit handler, but has nothing to say unless it maps data.
-    process: u32,
-    report: Option<Output>,
-    pub trace: Option<Output>,
-    summary: bool,
+#[inline]
+pub fn wait(by: &Requester) -> Span {
+    emit(Kinds::WAIT, || ToolEvent::Wait(by))
 }
 
-pub static OUTPUTS: OnceLock<Outputs> = OnceLock::new();
-
-unsafe extern "C" {
-    /// Unlike `atexit`, not tied to this library: it runs after every library's destructors.
-    fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+#[inline]
+pub fn host_wait(front_end: FrontEnd) -> Span {
+    emit(Kinds::HOST_WAIT, || ToolEvent::HostWait(front_end))
 }
 
-/// Called when the library is loaded. A bad variable is reported by the first call that needs it.
-#[unsafe(no_mangle)]
-pub extern "C" fn copresent_observe_start() {
-    let Ok(settings) = settings() else {
-        return;
-    };
-    let wanted = [
-        (LEDGER, settings.report.is_some() || settings.summary),
-        (TRACE, settings.trace.is_some()),
-        (CHECK, settings.check),
-    ];
-    let listeners = wanted
-        .iter()
-        .filter(|(_, is_wanted)| *is_wanted)
-        .map(|(listener, _)| listener)
-        .sum();
-    if listeners == 0 {
-        return;
-    }
-    OUTPUTS.get_or_init(|| Outputs {
-        process: std::process::id(),
-        report: settings.report.as_deref().map(Output::new),
-        trace: settings.trace.as_deref().map(Output::new),
-        summary: settings.summary,
+#[inline]
+pub fn hook(name: &str) -> Span {
+    emit(Kinds::HOOK, || ToolEvent::Hook(name))
+}
+
+fn memory_in_use(device: usize, bytes: u64) {
+    emit(Kinds::MEMORY, || ToolEvent::Memory { device, bytes });
+}
+
+pub fn refused(error: &Error) {
+    emit(Kinds::REFUSED, || {
+        ToolEvent::Refused(error, Refusal::Returned)
     });
-    LISTENERS.fetch_or(listeners, Ordering::Relaxed);
-    // SAFETY: the handlers are plain functions in a library that is never unloaded.
-    unsafe {
-        on_exit(finish, std::ptr::null_mut());
-        libc::pthread_atfork(None, None, Some(forked));
-    }
 }
 
-/// What has been seen so far is the parent's, and the threads that held our locks are gone.
-extern "C" fn forked() {
-    if !opened_tables().is_empty() {
-        LISTENERS.fetch_and(!(LEDGER | TRACE | CHECK), Ordering::Relaxed);
-    }
-}
-
-/// The runtimes have gone by now, so this calls none of them, and no driver.
-extern "C" fn finish(status: c_int, _: *mut c_void) {
-    let has_mapped = !opened_tables().is_empty();
-    let Some(outputs) = OUTPUTS.get().filter(|outputs| {
-        listens(LEDGER | TRACE | CHECK) && (has_mapped || outputs.process == std::process::id())
-    }) else {
-        return;
-    };
-    let has_faults = catching_panics(|| {
-        let has_faults = is_checking() && check::finish();
-        if let Some(output) = outputs.report.as_ref().filter(|output| output.is_ours()) {
-            output.warn_unless(report::write(&output.path()));
-        }
-        if let Some(output) = outputs.trace.as_ref().filter(|output| output.is_ours()) {
-            trace::finish(output);
-        }
-        if outputs.summary && has_mapped {
-            copresent_setup::say(summary::text().trim_end());
-        }
-        Ok(has_faults)
+pub fn assertion_failed(error: &Error) {
+    emit(Kinds::REFUSED, || {
+        ToolEvent::Refused(error, Refusal::Assertion)
     });
-    if status == 0 && has_faults.unwrap_or(false) {
-        // SAFETY: in glibc, an exit from a handler runs those that remain, with the new status.
-        unsafe { libc::exit(1) }
-    }
+}
+
+pub fn fatal(error: &Error) {
+    emit(Kinds::REFUSED, || ToolEvent::Refused(error, Refusal::Fatal));
+}
+
+#[inline]
+pub fn host_freed(range: Range, caller: Site, is_realloc: bool) {
+    emit(Kinds::HOST_FREED, || ToolEvent::HostFreed {
+        range,
+        caller,
+        is_realloc,
+    });
+}
+
+pub fn finding(finding: &Finding) {
+    emit(Kinds::FINDING, || ToolEvent::Finding(finding));
 }

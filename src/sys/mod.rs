@@ -5,5 +5,6 @@ pub mod guard;
 pub mod handle;
 pub mod host;
 pub mod loader;
+pub mod rect;
 pub mod settings;
 pub mod site;

@@ -1,19 +1,16 @@
 //! Assertions that a stretch of code moves no arrays.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, ThreadId};
 
 use parking_lot::Mutex;
 
 use crate::device::Direction;
 use crate::mapping::Origin;
-use crate::mapping::tool::{LISTENERS, QUIET};
-use crate::mapping::{Entry, Requester, label};
+use crate::mapping::label;
+use crate::mapping::tool::{self, Kinds, Scope, Tool, ToolEvent, Transfer};
 use crate::sys::error::{Result, error, fail};
 use crate::sys::site::Site;
-use crate::tools::check;
-use copresent_table::Range;
 
 const MAX_NAMED_TRANSFERS: usize = 8;
 
@@ -27,6 +24,29 @@ struct Stretch {
 
 /// Innermost last.
 static STRETCHES: Mutex<Vec<Stretch>> = Mutex::new(Vec::new());
+static OPEN: AtomicUsize = AtomicUsize::new(0);
+
+struct NoTransfers;
+
+pub fn tool() -> Option<Box<dyn Tool>> {
+    Some(Box::new(NoTransfers))
+}
+
+impl Tool for NoTransfers {
+    fn wants(&self) -> Kinds {
+        match OPEN.load(Ordering::Relaxed) {
+            0 => Kinds::empty(),
+            _ => Kinds::COPY,
+        }
+    }
+
+    fn on(&self, event: &ToolEvent) -> Option<Box<dyn Scope>> {
+        if let ToolEvent::Copy(copy) = *event {
+            transfer(copy);
+        }
+        None
+    }
+}
 
 pub fn begin() {
     let thread = thread::current().id();
@@ -36,14 +56,17 @@ pub fn begin() {
         bytes: 0,
         named: Vec::new(),
     });
-    LISTENERS.fetch_add(QUIET, Ordering::Relaxed);
+    OPEN.fetch_add(1, Ordering::Relaxed);
+    tool::wants_have_changed();
 }
 
-pub fn transfer(
-    by: &Requester,
-    subject: Option<(&Arc<Entry>, Range)>,
-    direction: Direction,
-    bytes: usize,
+fn transfer(
+    Transfer {
+        by,
+        subject,
+        direction,
+        bytes,
+    }: Transfer,
 ) {
     let side = match direction {
         Direction::ToDevice => "device",
@@ -82,7 +105,8 @@ pub fn end(site: Site) -> Result<()> {
         ..
     } = stretches.remove(position);
     drop(stretches);
-    LISTENERS.fetch_sub(QUIET, Ordering::Relaxed);
+    OPEN.fetch_sub(1, Ordering::Relaxed);
+    tool::wants_have_changed();
     if transfers == 0 {
         return Ok(());
     }
@@ -95,6 +119,5 @@ pub fn end(site: Site) -> Result<()> {
         "the stretch that ends at {site} moved {bytes} bytes in {transfers} transfers{named}\n  \
          try: map these arrays before it begins"
     );
-    check::moved(site, &failure);
-    Err(failure)
+    Err(failure.at(site))
 }

@@ -3,7 +3,6 @@
 
 use std::ffi::c_int;
 
-use crate::ffi::read_rect;
 use crate::interpose::images;
 use crate::interpose::is_switched_off;
 use crate::interpose::or_exit;
@@ -13,6 +12,7 @@ use crate::mapping::{Action, FrontEnd, Origin};
 use crate::runtime;
 use crate::runtime::Routines;
 use crate::sys::error::{Result, Status};
+use crate::sys::rect::read_rect;
 use copresent_table::Range;
 use copresent_table::section::StridedCopy;
 
@@ -72,7 +72,7 @@ fn code_of(outcome: Result<()>) -> c_int {
     outcome.map_or_else(
         |failure| {
             copresent_setup::say(format_args!("warning: {failure}"));
-            crate::tools::check::refused(&failure);
+            crate::mapping::tool::refused(&failure);
             libc::EINVAL
         },
         |()| 0,

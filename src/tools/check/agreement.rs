@@ -1,7 +1,7 @@
 //! Disagreements between our table and a runtime's.
 
 use super::findings::{Kind, report};
-use crate::mapping::tool::is_checking;
+use super::is_checking;
 use crate::mapping::{DeviceTable, Entry, describe_entry, opened_tables};
 use crate::sys::error::{Result, fail};
 

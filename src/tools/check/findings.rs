@@ -1,10 +1,11 @@
 //! Findings, folded by kind and source line.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
+use copresent_formats::Finding;
+pub use copresent_formats::Severity;
 use copresent_setup::say;
 use parking_lot::Mutex;
-use serde::Serialize;
 
 use crate::sys::site::Site;
 
@@ -39,31 +40,6 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    /// Fails the run.
-    Fault,
-    /// Correct programs do this too.
-    Warning,
-}
-
-impl Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-#[derive(Clone, Serialize)]
-pub struct Finding {
-    kind: &'static str,
-    severity: Severity,
-    place: Option<String>,
-    count: u64,
-    /// Of the first occurrence.
-    message: String,
-}
-
 static FINDINGS: Mutex<Vec<Finding>> = Mutex::new(Vec::new());
 
 pub fn findings() -> Vec<Finding> {
@@ -78,7 +54,7 @@ pub fn report(kind: Kind, site: Site, message: impl FnOnce() -> String) {
 pub fn report_as(severity: Severity, kind: Kind, site: Site, message: impl FnOnce() -> String) {
     let place = site.known().map(|site| site.to_string());
     let is_same = |finding: &&mut Finding| {
-        (finding.kind, finding.severity, &finding.place) == (kind.key(), severity, &place)
+        (&*finding.kind, finding.severity, &finding.place) == (kind.key(), severity, &place)
     };
     let mut findings = FINDINGS.lock();
     if let Some(finding) = findings.iter_mut().find(is_same) {
@@ -87,7 +63,7 @@ pub fn report_as(severity: Severity, kind: Kind, site: Site, message: impl FnOnc
     }
     let position = findings.len();
     findings.push(Finding {
-        kind: kind.key(),
+        kind: kind.key().into(),
         severity,
         place,
         count: 1,

@@ -11,76 +11,105 @@ mod watch;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-pub use agreement::{before_withdrawal, verify};
-pub use contents::copied;
-pub use findings::{Finding, findings};
+use copresent_setup::Settings;
+use copresent_table::{Count, Owner};
+
+pub use agreement::verify;
 use findings::{Kind, report};
 
-use crate::mapping::tool::is_checking;
-use crate::mapping::{Entry, MapList, Mapped, Requester, describe_entry, opened_tables};
+use crate::mapping::tool::{self, Kinds, Refusal, Scope, Tool, ToolEvent, Verdict};
+use crate::mapping::{Entry, Requester, describe_entry, opened_tables};
 use crate::sys::error::{Error, Status};
-use crate::sys::site::Site;
-use copresent_table::{Count, Owner};
+use crate::sys::settings::settings;
 
 /// After a fatal error, entries are left because the program did not get to remove them.
 static ENDED_BY_ERROR: AtomicBool = AtomicBool::new(false);
 
-pub fn created(by: &Requester, entry: &Arc<Entry>) {
+struct Checker;
+
+pub fn tool(settings: &Settings) -> Option<Box<dyn Tool>> {
+    settings.check.then(|| Box::new(Checker) as _)
+}
+
+fn is_checking() -> bool {
+    settings().is_ok_and(|settings| settings.check)
+}
+
+impl Tool for Checker {
+    fn wants(&self) -> Kinds {
+        let entries = Kinds::CREATED | Kinds::WITHDRAWING | Kinds::REMOVED | Kinds::USED;
+        entries | Kinds::COPIED | Kinds::KERNEL | Kinds::REFUSED | Kinds::HOST_FREED
+    }
+
+    fn on(&self, event: &ToolEvent) -> Option<Box<dyn Scope>> {
+        match *event {
+            ToolEvent::Created(by, entry) => created(by, entry),
+            ToolEvent::Withdrawing(env, entry) => agreement::before_withdrawal(env, entry),
+            ToolEvent::Removed(by, entry) => removed(by, entry),
+            ToolEvent::Used(by, ..) => stack::look_for_dead_frames(by.origin),
+            ToolEvent::Copied(by, entry, range, direction) => {
+                contents::copied(by, entry, range, direction)
+            }
+            ToolEvent::Kernel(by, list, mapped) => {
+                contents::look_for_stale_copies(by, list, mapped);
+                return Some(Box::new(pointers::look_for_host_pointers(by, mapped)));
+            }
+            ToolEvent::Refused(error, refusal) => refused(error, refusal),
+            ToolEvent::HostFreed {
+                range,
+                caller,
+                is_realloc,
+            } => watch::host_freed(range, caller, is_realloc),
+            _ => {}
+        }
+        None
+    }
+
+    fn finish(&self) -> Verdict {
+        let has_faults = finish();
+        findings::findings().iter().for_each(tool::finding);
+        if has_faults {
+            Verdict::Fail
+        } else {
+            Verdict::Pass
+        }
+    }
+}
+
+impl Scope for pointers::Suspects {}
+
+fn created(by: &Requester, entry: &Arc<Entry>) {
     if entry.owner != Owner::Image {
         stack::look_for_dead_frames(by.origin);
         watch::add(entry, stack::frame_of(by, entry.host));
     }
 }
 
-pub fn removed(by: &Requester, entry: &Arc<Entry>) {
+fn removed(by: &Requester, entry: &Arc<Entry>) {
     stack::look_for_dead_frames(by.origin);
     if let Some(watched) = watch::remove(entry) {
         contents::look_for_dropped_results(by, entry, &watched);
     }
 }
 
-pub fn used(by: &Requester) {
-    stack::look_for_dead_frames(by.origin);
-}
-
-/// Finishes a kernel's checks when it is dropped.
-pub type Kernel = pointers::Suspects;
-
-pub fn kernel(by: &Requester, list: &MapList, mapped: &Mapped) -> Kernel {
-    contents::look_for_stale_copies(by, list, mapped);
-    pointers::look_for_host_pointers(by, mapped)
-}
-
-/// The error that a call returns.
-pub fn refused(error: &Error) {
-    if is_checking() && error.status == Status::Partial {
-        stack::look_for_dead_frames("the next construct");
-        report(Kind::Partial, error.site, || error.to_string());
+fn refused(error: &Error, refusal: Refusal) {
+    if refusal == Refusal::Fatal {
+        ENDED_BY_ERROR.store(true, Ordering::Relaxed);
     }
-}
-
-/// An array that had to be present is not.
-pub fn absent(error: &Error) {
-    if is_checking() && error.status == Status::Absent {
-        report(Kind::Absent, error.site, || error.to_string());
-    }
-}
-
-pub fn moved(site: Site, error: &Error) {
-    if is_checking() {
-        report(Kind::Moved, site, || error.to_string());
-    }
-}
-
-/// The error with which a directive ends the process.
-pub fn fatal(error: &Error) {
-    ENDED_BY_ERROR.store(true, Ordering::Relaxed);
-    refused(error);
-    absent(error);
+    let kind = match (error.status, refusal) {
+        (Status::Partial, Refusal::Returned | Refusal::Fatal) => {
+            stack::look_for_dead_frames("the next construct");
+            Kind::Partial
+        }
+        (Status::Absent, Refusal::Assertion | Refusal::Fatal) => Kind::Absent,
+        (Status::Fault, Refusal::Assertion) => Kind::Moved,
+        _ => return,
+    };
+    report(kind, error.site, || error.to_string());
 }
 
 /// Reports what is left at exit, and the tally. Returns whether there was any fault.
-pub fn finish() -> bool {
+fn finish() -> bool {
     if !ENDED_BY_ERROR.load(Ordering::Relaxed) {
         stack::look_for_dead_frames("the end of the program");
         for entry in opened_tables().iter().flat_map(|env| env.table.entries()) {

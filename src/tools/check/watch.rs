@@ -12,7 +12,6 @@ use parking_lot::{Mutex, RwLock};
 use super::contents::Digests;
 use super::findings::{Kind, report};
 use super::stack::Frame;
-use crate::mapping::tool::is_checking;
 use crate::mapping::{Entry, label};
 use crate::sys::site::Site;
 use copresent_table::Range;
@@ -76,19 +75,10 @@ pub fn remove(entry: &Arc<Entry>) -> Option<Arc<Watched>> {
     inside(|| WATCHED.write().remove(&key(entry)))
 }
 
-/// Called by `shim/` before host memory is freed or reallocated.
-#[unsafe(no_mangle)]
-pub extern "C" fn copresent_check_freed(
-    caller: usize,
-    address: usize,
-    bytes: usize,
-    is_realloc: bool,
-) {
-    let Some(freed) = Range::between(address, address.wrapping_add(bytes))
-        .filter(|_| is_checking() && !IS_INSIDE.get())
-    else {
+pub fn host_freed(freed: Range, caller: Site, is_realloc: bool) {
+    if IS_INSIDE.get() {
         return;
-    };
+    }
     inside(|| {
         let all = WATCHED.read();
         let ending_inside = all
@@ -100,7 +90,7 @@ pub extern "C" fn copresent_check_freed(
             if !std::mem::replace(&mut notes.lock().is_gone, true) {
                 let verb = if is_realloc { "reallocated" } else { "freed" };
                 // A language's runtime may be freeing it on the program's behalf.
-                let site = Site(caller).outwards(Site::has_line);
+                let site = caller.outwards(Site::has_line);
                 report(Kind::Freed, site, || {
                     format!(
                         "host memory is {verb} at {site} while it is mapped\n  \

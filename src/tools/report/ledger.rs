@@ -9,6 +9,7 @@ use parking_lot::{Mutex, MutexGuard};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::device::Direction;
+use crate::mapping::tool::Transfer;
 use crate::mapping::{Action, FrontEnd, Origin};
 use crate::mapping::{Entry, MapList, Mapped, Requester};
 use crate::sys::host;
@@ -182,10 +183,12 @@ pub fn used(by: &Requester, list: &MapList, mapped: &Mapped) {
 }
 
 pub fn transfer(
-    by: &Requester,
-    subject: Option<(&Arc<Entry>, Range)>,
-    direction: Direction,
-    bytes: usize,
+    Transfer {
+        by,
+        subject,
+        direction,
+        bytes,
+    }: Transfer,
 ) {
     let bytes = bytes as u64;
     let entry = subject.map(|(entry, _)| entry);

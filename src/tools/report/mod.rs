@@ -1,7 +1,7 @@
 //! The JSON report. `docs/report.md` describes the format.
 
-pub mod ledger;
-pub mod summary;
+mod ledger;
+mod summary;
 
 use std::collections::BTreeMap;
 use std::io;
@@ -9,11 +9,17 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::output::Output;
+use crate::device::Direction;
 use crate::mapping::Origin;
 use crate::mapping::opened_tables;
-use crate::tools::check::{self, Finding};
+use crate::mapping::tool::{Kinds, Scope, Tool, ToolEvent, Verdict};
+use copresent_formats::Finding;
+use copresent_setup::Settings;
+use copresent_setup::say;
 use copresent_table::Owner;
 use ledger::{Totals, ledger};
+use parking_lot::Mutex;
 
 const VERSION: u32 = 1;
 
@@ -97,8 +103,61 @@ pub(super) fn live_mappings() -> usize {
     entries.filter(|entry| entry.owner == Owner::Table).count()
 }
 
-pub fn write(path: &Path) -> io::Result<()> {
-    let (live_mappings, findings) = (live_mappings(), check::findings());
+struct Reporter {
+    output: Option<Output>,
+    has_summary: bool,
+    findings: Mutex<Vec<Finding>>,
+}
+
+pub fn tool(settings: &Settings) -> Option<Box<dyn Tool>> {
+    (settings.report.is_some() || settings.summary).then(|| {
+        Box::new(Reporter {
+            output: settings.report.as_deref().map(Output::new),
+            has_summary: settings.summary,
+            findings: Mutex::default(),
+        }) as _
+    })
+}
+
+impl Tool for Reporter {
+    fn wants(&self) -> Kinds {
+        let entries = Kinds::CREATED | Kinds::RENAMED | Kinds::REMOVED | Kinds::USED;
+        entries | Kinds::COPY | Kinds::COPIED | Kinds::MEMORY | Kinds::FINDING
+    }
+
+    fn on(&self, event: &ToolEvent) -> Option<Box<dyn Scope>> {
+        match *event {
+            ToolEvent::Created(by, entry) => ledger::created(by, entry),
+            ToolEvent::Renamed(entry) => ledger::renamed(entry),
+            ToolEvent::Removed(_, entry) => ledger::removed(entry),
+            ToolEvent::Used(by, list, mapped) => ledger::used(by, list, mapped),
+            ToolEvent::Copy(copy) => ledger::transfer(copy),
+            ToolEvent::Copied(by, entry, range, Direction::ToHost) if by.stream.is_none() => {
+                ledger::downloaded(entry, range);
+            }
+            ToolEvent::Memory { bytes, .. } => ledger::memory_in_use(bytes),
+            ToolEvent::Finding(finding) => self.findings.lock().push(finding.clone()),
+            _ => {}
+        }
+        None
+    }
+
+    fn finish(&self) -> Verdict {
+        if let Some(output) = self.output.as_ref().filter(|output| output.is_ours()) {
+            output.warn_unless(write(
+                &output.path(),
+                std::mem::take(&mut self.findings.lock()),
+            ));
+        }
+        if self.has_summary && !opened_tables().is_empty() {
+            say(summary::text().trim_end());
+        }
+        Verdict::Pass
+    }
+}
+
+fn write(path: &Path, findings: Vec<Finding>) -> io::Result<()> {
+    let live_mappings = live_mappings();
     let ledger = ledger();
     let report = Report {
         format: "copresent-report",

@@ -6,7 +6,7 @@ mod file;
 
 use std::collections::{HashMap, HashSet};
 use std::io;
-use std::sync::{Arc, LazyLock};
+use std::sync::{LazyLock, OnceLock};
 use std::time::{Instant, SystemTime};
 
 use parking_lot::Mutex;
@@ -15,9 +15,9 @@ use serde_json::{Value, json};
 use super::output::Output;
 use crate::device::{Device, Direction, Stream};
 use crate::mapping::FrontEnd;
-use crate::mapping::tool::{OUTPUTS, TRACE, listens};
-use crate::mapping::{Entry, Requester};
-use copresent_table::Range;
+use crate::mapping::Requester;
+use crate::mapping::tool::{Kinds, Scope, Tool, ToolEvent, Transfer, Verdict};
+use copresent_setup::Settings;
 use file::TraceFile;
 
 const VERSION: u32 = 1;
@@ -134,11 +134,7 @@ impl Writer {
 
 /// A trace that cannot be written is reported once, and the program goes on.
 fn with_writer(write: impl FnOnce(&mut Writer) -> io::Result<()>) {
-    let Some(output) = OUTPUTS
-        .get()
-        .filter(|_| listens(TRACE))
-        .and_then(|outputs| outputs.trace.as_ref())
-    else {
+    let Some(output) = OUTPUT.get() else {
         return;
     };
     let mut sink = SINK.lock();
@@ -156,7 +152,48 @@ fn with_writer(write: impl FnOnce(&mut Writer) -> io::Result<()>) {
     output.warn_unless(outcome);
 }
 
-pub fn finish(output: &Output) {
+static OUTPUT: OnceLock<Output> = OnceLock::new();
+
+struct Tracer;
+
+pub fn tool(settings: &Settings) -> Option<Box<dyn Tool>> {
+    if let Some(pattern) = &settings.trace {
+        OUTPUT.get_or_init(|| Output::new(pattern));
+    }
+    (settings.trace.is_some() || cfg!(feature = "nvtx")).then(|| Box::new(Tracer) as _)
+}
+
+impl Tool for Tracer {
+    fn wants(&self) -> Kinds {
+        Kinds::COPY | Kinds::KERNEL | Kinds::WAIT | Kinds::HOST_WAIT | Kinds::HOOK | Kinds::MEMORY
+    }
+
+    fn on(&self, event: &ToolEvent) -> Option<Box<dyn Scope>> {
+        Some(Box::new(match *event {
+            ToolEvent::Copy(copy) => transfer(copy),
+            ToolEvent::Kernel(by, ..) => kernel(by),
+            ToolEvent::Wait(by) => wait(by),
+            ToolEvent::HostWait(front_end) => on_thread("wait", "wait", front_end),
+            ToolEvent::Hook(name) => on_thread("hook", name, FrontEnd::Api),
+            ToolEvent::Memory { device, bytes } => {
+                memory_in_use(device, bytes);
+                return None;
+            }
+            _ => return None,
+        }))
+    }
+
+    fn finish(&self) -> Verdict {
+        if let Some(output) = OUTPUT.get().filter(|output| output.is_ours()) {
+            finish(output);
+        }
+        Verdict::Pass
+    }
+}
+
+impl Scope for Span {}
+
+fn finish(output: &Output) {
     with_writer(|_| Ok(()));
     if let Sink::Open(mut writer) = std::mem::replace(&mut *SINK.lock(), Sink::Closed) {
         output.warn_unless(writer.file.finish());
@@ -211,7 +248,7 @@ impl Span {
 impl Drop for Span {
     #[inline]
     fn drop(&mut self) {
-        if let Some(slice) = self.0.take().filter(|_| listens(TRACE)) {
+        if let Some(slice) = self.0.take().filter(|_| OUTPUT.get().is_some()) {
             slice.end();
         }
     }
@@ -243,11 +280,13 @@ impl Slice {
     }
 }
 
-pub fn transfer(
-    by: &Requester,
-    subject: Option<(&Arc<Entry>, Range)>,
-    direction: Direction,
-    bytes: usize,
+fn transfer(
+    Transfer {
+        by,
+        subject,
+        direction,
+        bytes,
+    }: Transfer,
 ) -> Span {
     let verb = match direction {
         Direction::ToDevice => "upload",
