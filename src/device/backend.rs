@@ -14,7 +14,7 @@ use copresent_table::section::StridedCopy;
 pub const ALIGNMENT: usize = 256;
 
 /// A CUDA stream, or a queue of the CPU device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Stream(pub usize);
 
 /// When a copy runs.

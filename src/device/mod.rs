@@ -5,6 +5,8 @@ mod cpu;
 mod cuda;
 pub mod event;
 mod failures;
+#[cfg(test)]
+pub mod fake;
 mod pool;
 mod work;
 
@@ -59,17 +61,7 @@ fn open_devices() -> Result<Vec<Device>> {
             .map(|_| Box::new(cpu::Cpu::new(settings.cpu_memory)) as _)
             .collect(),
     };
-    let open = |(number, backend): (usize, Box<dyn Backend>)| {
-        let description = backend.describe()?;
-        let pool = pool::Pool::new(description.memory_bytes, settings.pool_limit);
-        Ok(Device {
-            number,
-            kind,
-            description,
-            backend,
-            pool,
-        })
-    };
+    let open = |(number, backend)| Device::new(number, kind, backend, settings.pool_limit);
     backends.into_iter().enumerate().map(open).collect()
 }
 
@@ -99,6 +91,23 @@ pub fn observe_memory(observer: fn(usize, u64)) {
 }
 
 impl Device {
+    fn new(
+        number: usize,
+        kind: DeviceKind,
+        backend: Box<dyn Backend>,
+        pool_limit: Option<usize>,
+    ) -> Result<Self> {
+        let description = backend.describe()?;
+        let pool = pool::Pool::new(description.memory_bytes, pool_limit);
+        Ok(Self {
+            number,
+            kind,
+            description,
+            backend,
+            pool,
+        })
+    }
+
     fn tell_memory_in_use(&self) {
         if let Some(observer) = MEMORY_OBSERVER.get() {
             observer(self.number, self.pool.bytes_in_use());

@@ -106,6 +106,7 @@ impl Context {
         let probe = RecordedEvent {
             context: self,
             handle,
+            stream,
             verdict,
         };
         // SAFETY: the event and the stream are live.
@@ -145,6 +146,7 @@ fn restore_default_waiting(driver: &Driver, device: i32) -> Result<()> {
 struct RecordedEvent {
     context: &'static Context,
     handle: usize,
+    stream: Stream,
     verdict: Verdict,
 }
 
@@ -162,6 +164,10 @@ impl Poll for RecordedEvent {
 
     fn native(&self) -> usize {
         self.handle
+    }
+
+    fn stream(&self) -> Stream {
+        self.stream
     }
 }
 

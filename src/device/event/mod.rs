@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 pub use completion::finish_at_exit;
 use copresent_table::Latch;
 
+use super::Stream;
 use crate::sys::error::Result;
 
 pub type Outcome = Result<()>;
@@ -18,6 +19,12 @@ pub trait Poll: Send + Sync {
     fn poll(&self) -> Option<Outcome>;
     /// The driver's handle, which its streams can wait for.
     fn native(&self) -> usize;
+    /// Where it was recorded.
+    #[allow(dead_code)]
+    fn stream(&self) -> Stream;
+    /// Tells the fake device, which moves only when it must, that the host waits.
+    #[cfg(test)]
+    fn hurry(&self) {}
 }
 
 pub struct Event {
@@ -82,6 +89,8 @@ impl Event {
             }
             let waited = start.elapsed();
             let left = limit.checked_sub(waited).filter(|left| !left.is_zero())?;
+            #[cfg(test)]
+            self.probe.iter().for_each(|probe| probe.hurry());
             match self
                 .probe
                 .as_ref()
