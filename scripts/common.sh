@@ -11,6 +11,8 @@ prefix=$(realpath -m "${COPRESENT_PREFIX:-$build_dir/prefix}")
 cuda_path=${COPRESENT_CUDA_PATH:-$build_dir/tools/cuda-12}
 libomp_22=$build_dir/tools/libomp-22
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+# Many tests spend their time waiting, so more of them run than there are cores.
+test_jobs=$((2 * CMAKE_BUILD_PARALLEL_LEVEL))
 
 die() {
     echo "${0##*/}: $*" >&2

@@ -2,7 +2,7 @@
 # Builds and runs one of GCC's tests for run.sh, and prints "VERDICT TEST LOG".
 set -euo pipefail
 
-readonly TIME_LIMIT=10 TIMED_OUT=124 ABORTED=134 CHECKPOINT=CheCKpOInT
+readonly TIME_LIMIT=${TIME_LIMIT:-60} TIMED_OUT=124 ABORTED=134 CHECKPOINT=CheCKpOInT
 test=$1
 folder=$BUILD_DIR/$test
 source=$PWD/$test
@@ -16,11 +16,16 @@ directive() {
 build() {
     local command options others
     [[ ! -e $folder/built ]] || return 0
-    read -ra command <<<"$COMPILER"
+    case $test in
+    *.c) command=(gcc-12) ;;
+    *.C) command=(g++-12) ;;
+    *) command=(gfortran-12) ;;
+    esac
+    [[ $test == libgomp.oacc-* ]] && command+=(-fopenacc) || command+=(-fopenmp)
     read -ra options <<<"$(directive '[a-z-]*options' | xargs)"
     read -ra others <<<"$(directive additional-sources | xargs)"
     if ! grep -qE 'dg-do +(compile|link|assemble)' "$source"; then
-        "${command[@]}" -O1 -w -foffload=disable -DACC_MEM_SHARED=0 -DACC_DEVICE_TYPE_radeon=1 \
+        "${command[@]}" -O1 -w -pipe -foffload=disable -DACC_MEM_SHARED=0 -DACC_DEVICE_TYPE_radeon=1 \
             "${includes[@]}" "${options[@]}" "$source" "${others[@]/#/${source%/*}/}" -lm -latomic \
             -o program >build.log 2>&1 || true
     fi
@@ -30,15 +35,15 @@ build() {
 # passes LOG [FLAGS...]. A test that should fail must get as far as its checkpoint first, and a
 # crash counts only where it is the point.
 passes() {
-    local log=$1 status=0 variables
+    local log=$1 status=0 started=$SECONDS variables
     shift
     mapfile -t variables < <(
         sed -nE 's/.*dg-set-target-env-var +(\w+) +"([^"]*)".*/\1=\2/p' "$source"
     )
-    # Several tests fall back to the host on purpose. The subshell logs the report of a crash.
-    (env OMP_TARGET_OFFLOAD=default "${variables[@]}" timeout --kill-after=1 "$TIME_LIMIT" \
+    # The subshell logs the report of a crash.
+    (env "${variables[@]}" timeout --kill-after=1 "$TIME_LIMIT" \
         "$COPRESENT" run --device cpu "$@" -- ./program || exit) </dev/null &>"$log" || status=$?
-    echo "exit status $status" >>"$log"
+    echo "exit status $status after $((SECONDS - started)) s" >>"$log"
 
     if ! grep -q dg-shouldfail "$source"; then
         ((status == 0))
@@ -59,10 +64,17 @@ is_stable() {
     done
 }
 
+passes_baseline() {
+    if [[ $KEEP_BASELINE == false || ! -e baseline ]]; then
+        if passes no-auto.log --no-auto; then echo passed; else echo failed; fi >baseline
+    fi
+    [[ $(<baseline) == passed ]]
+}
+
 verdict() {
     if [[ ! -x program ]]; then
         echo unbuilt
-    elif ! passes no-auto.log --no-auto; then
+    elif ! passes_baseline; then
         echo unsupported
     elif passes auto.log; then
         echo passed
@@ -73,6 +85,8 @@ verdict() {
     fi
 }
 
+# Several tests fall back to the host on purpose. Threads that spin would starve the other tests.
+export OMP_TARGET_OFFLOAD=default OMP_WAIT_POLICY=passive
 ulimit -c 0
 mkdir -p "$folder"
 cd "$folder"

@@ -1,19 +1,26 @@
 #!/usr/bin/env bash
-# Runs GCC's own libgomp tests on the CPU device: run.sh PREFIX [SUITE]
+# Runs GCC's own libgomp tests on the CPU device.
 #
-# Each test that passes with `copresent run --no-auto` must also pass in the automatic mode, unless
-# exceptions.txt lists it. SUITE is openacc-c (the default), openacc-fortran or openmp-c.
+#   run.sh [--only REGEX] [--keep-baseline] PREFIX [SUITE...]
+#
+# Each test that passes with `copresent run --no-auto`, its baseline, must also pass in the automatic
+# mode, unless exceptions.txt lists it. The suites are openacc-c, openacc-fortran, openmp-c (with C++)
+# and openmp-fortran; the default is all.
+#
+#   --only REGEX       takes the tests whose path matches
+#   --keep-baseline    reuses the baselines of an earlier run, and so runs only the automatic mode
 #
 # The tests come from Debian's gcc-12-source. They are unpacked and built once, in
-# COPRESENT_GCC_SUITE_DIR (default: ~/.cache/copresent/gcc-suite). JOBS run at a time.
+# COPRESENT_GCC_SUITE_DIR (build/gcc-suite), where their logs stay too. JOBS run at a time, each for
+# at most TIME_LIMIT seconds (60).
 set -euo pipefail
 shopt -s nullglob
+here=$(dirname "$(realpath "$0")")
+# shellcheck source=scripts/common.sh
+source "$here/../../scripts/common.sh"
 
 readonly SKIPPED=77
-here=$(dirname "$(realpath "$0")")
-prefix=$(realpath "${1:?usage: run.sh PREFIX [openacc-c|openacc-fortran|openmp-c]}")
-suite=${2:-openacc-c}
-cache=${COPRESENT_GCC_SUITE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/copresent/gcc-suite}
+folder=$(realpath -m "${COPRESENT_GCC_SUITE_DIR:-$build_dir/gcc-suite}")
 
 skip() {
     echo "gcc-suite: skipped: $*"
@@ -23,67 +30,110 @@ skip() {
 
 unpack_sources() {
     local archives=(/usr/src/gcc-12/gcc-12*.tar.xz) unpacking
-    [[ ! -d $cache/source ]] || return 0
+    [[ ! -d $folder/source ]] || return 0
     ((${#archives[@]})) || skip "it needs Debian's package gcc-12-source"
-    mkdir -p "$cache"
-    unpacking=$(mktemp -d "$cache/unpacking.XXXXXX")
+    mkdir -p "$folder"
+    unpacking=$(mktemp -d "$folder/unpacking.XXXXXX")
     tar -xf "${archives[0]}" -C "$unpacking" --strip-components=1 --wildcards \
         '*/libgomp/testsuite' '*/libgomp/*.h' '*/include/gomp-constants.h'
-    mv -T "$unpacking" "$cache/source"
+    mv -T "$unpacking" "$folder/source"
 }
 
-unpack_sources
-cd "$cache/source/libgomp/testsuite"
+offloading() {
+    grep -ilE 'omp +target' "$@"
+}
 
-# `least` is a little under the number that pass, so that a broken device cannot pass the suite.
-case $suite in
-openacc-c)
-    compiler=(gcc-12 -fopenacc) least=310
-    tests=(libgomp.oacc-c{,-c++-common}/*.c)
-    ;;
-openacc-fortran)
-    compiler=(gfortran-12 -fopenacc) least=175
-    tests=(libgomp.oacc-fortran/*.[fF]{,90,95,03,08})
-    ;;
-openmp-c)
-    compiler=(gcc-12 -fopenmp) least=110
-    mapfile -t tests < <(grep -lE 'omp +target' libgomp.c{,-c++-common}/*.c libgomp.c/*/*.c)
-    ;;
-*)
-    echo "gcc-suite: there is no suite $suite" >&2
-    exit 2
-    ;;
-esac
-command -v "${compiler[0]}" >/dev/null || skip "it needs ${compiler[0]}"
-
-results=$(mktemp)
-trap 'rm -f "$results"' EXIT
-export COPRESENT=$prefix/bin/copresent COMPILER=${compiler[*]}
-BUILD_DIR=$cache/build-$("${compiler[0]}" -dumpfullversion)
-export BUILD_DIR
-printf '%s\n' "${tests[@]}" | xargs -n 1 -P "${JOBS:-$(nproc)}" "$here/one-test.sh" >"$results"
+# Sets `tests`, and `least`: a little under the number that pass, so that a broken device cannot
+# pass the suite.
+choose_tests() {
+    case $1 in
+    openacc-c)
+        least=310
+        tests=(libgomp.oacc-c{,-c++-common}/*.c)
+        ;;
+    openacc-fortran)
+        least=175
+        tests=(libgomp.oacc-fortran/*.[fF]{,90,95,03,08})
+        ;;
+    openmp-c)
+        least=145
+        mapfile -t tests < <(offloading libgomp.c{,-c++-common,/*}/*.c libgomp.c++{,/*}/*.C)
+        ;;
+    openmp-fortran)
+        least=72
+        mapfile -t tests < <(offloading libgomp.fortran{,/*}/*.[fF]{,90,95,03,08})
+        ;;
+    *) die "'$1' is none of: ${all_suites[*]}" ;;
+    esac
+}
 
 count() {
-    grep -c "^$1 " "$results" || true
+    grep -c "^$1 " <<<"$results" || true
 }
 
-unexpected=0
-while read -r _ test log; do
-    if grep -q "^$test:" "$here/exceptions.txt"; then
-        echo "known exception: $test"
-    else
-        echo "FAILS in the automatic mode: $test"
-        tail -n 8 "$log" | sed 's/^/    /'
-        unexpected=$((unexpected + 1))
+run_suite() {
+    local suite=$1 tests least results verdict test log unexpected=0
+    choose_tests "$suite"
+    if [[ -n $only ]]; then
+        least=0
+        mapfile -t tests < <(printf '%s\n' "${tests[@]}" | grep -E -- "$only")
+        ((${#tests[@]})) || return 0
     fi
-done < <(grep '^regressed ' "$results" | sort)
+    chosen=$((chosen + ${#tests[@]}))
+    results=$(printf '%s\n' "${tests[@]}" | xargs -n 1 -P "${JOBS:-$test_jobs}" "$here/one-test.sh")
 
-echo "gcc-suite $suite: ${#tests[@]} files: $(count passed) pass in both modes," \
-    "$(count regressed) only with --no-auto ($unexpected unexpected)," \
-    "$(count unstable) are unstable and $(count unsupported) fail even with --no-auto," \
-    "$(count unbuilt) are no run tests or do not build"
-if (($(count passed) < least)); then
-    echo "gcc-suite: at least $least should pass"
-    exit 1
-fi
-((unexpected == 0))
+    while read -r verdict test log; do
+        if grep -qF "$test:" "$here/exceptions.txt"; then
+            case $verdict in
+            regressed) echo "known exception: $test" ;;
+            passed) echo "passes, although exceptions.txt lists it: $test" ;;
+            esac
+        elif [[ $verdict == regressed ]]; then
+            echo "FAILS in the automatic mode: $test"
+            tail -n 8 "$log" | sed 's/^/    /'
+            unexpected=$((unexpected + 1))
+        fi
+    done < <(grep -E '^(regressed|passed) ' <<<"$results" | sort)
+
+    echo "gcc-suite $suite: ${#tests[@]} files: $(count passed) pass in both modes," \
+        "$(count regressed) only with --no-auto ($unexpected unexpected)," \
+        "$(count unstable) are unstable and $(count unsupported) fail even with --no-auto," \
+        "$(count unbuilt) are no run tests or do not build"
+    if (($(count passed) < least)); then
+        echo "gcc-suite: at least $least should pass"
+        status=1
+    fi
+    ((unexpected == 0)) || status=1
+}
+
+only=
+export KEEP_BASELINE=false
+while [[ ${1-} == --* ]]; do
+    case $1 in
+    --only) only=${2:?--only needs a regex} && shift ;;
+    --keep-baseline) KEEP_BASELINE=true ;;
+    *) die "unknown option $1" ;;
+    esac
+    shift
+done
+(($#)) || die "usage: run.sh [--only REGEX] [--keep-baseline] PREFIX [SUITE...]"
+COPRESENT=$(realpath -m "$1")/bin/copresent
+[[ -x $COPRESENT ]] || die "there is no $COPRESENT"
+shift
+all_suites=(openacc-c openacc-fortran openmp-c openmp-fortran)
+(($#)) || set -- "${all_suites[@]}"
+
+for compiler in gcc-12 g++-12 gfortran-12; do
+    command -v "$compiler" >/dev/null || skip "it needs $compiler"
+done
+unpack_sources
+cd "$folder/source/libgomp/testsuite"
+BUILD_DIR=$folder/build-$(gcc-12 -dumpfullversion)
+export COPRESENT BUILD_DIR
+
+status=0 chosen=0
+for suite; do
+    run_suite "$suite"
+done
+((chosen > 0)) || die "no test matches $only"
+exit "$status"
