@@ -53,56 +53,6 @@ pub unsafe fn answer_address(
     unsafe { answer(place.cast::<usize>(), produce) }
 }
 
-/// The size that the caller's struct claims, which must cover this release's first version of it.
-///
-/// # Safety
-/// `record` must be null, or point to as many bytes as its first field says.
-unsafe fn struct_size<T>(record: *const T) -> Result<usize> {
-    if record.is_null() {
-        fail!(Invalid, "the pointer to the struct is null");
-    }
-    // SAFETY: every struct in the header starts with its size.
-    let size = unsafe { record.cast::<usize>().read() };
-    if size < size_of::<T>() {
-        fail!(
-            Invalid,
-            "struct_size is {size}, and must be set to the struct's size, {}",
-            size_of::<T>()
-        );
-    }
-    Ok(size)
-}
-
-/// Fills a struct, leaving its size, and the fields of later releases, as they are.
-///
-/// # Safety
-/// As for `struct_size`, and writable.
-pub unsafe fn answer_struct<T>(record: *mut T, produce: impl FnOnce() -> Result<T>) -> Result<()> {
-    // SAFETY: the struct is at least as large as ours.
-    unsafe {
-        let size = struct_size(record)?;
-        record.write(produce()?);
-        record.cast::<usize>().write(size);
-    }
-    Ok(())
-}
-
-/// # Safety
-/// As for `struct_size`.
-pub unsafe fn read_struct<T: Copy>(record: *const T) -> Result<T> {
-    // SAFETY: the struct has the size that it claims, which is at least ours.
-    unsafe {
-        let bytes = std::slice::from_raw_parts(record.cast::<u8>(), struct_size(record)?);
-        if bytes[size_of::<T>()..].iter().any(|&byte| byte != 0) {
-            fail!(
-                Invalid,
-                "the struct sets unknown fields, of a later release of copresent"
-            );
-        }
-        Ok(record.read())
-    }
-}
-
 /// Like `snprintf`.
 ///
 /// # Safety

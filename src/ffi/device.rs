@@ -4,9 +4,10 @@ use std::ffi::{c_char, c_int};
 
 use copresent_setup::DeviceKind;
 
-use super::arguments::{answer, answer_struct, operation, text_field};
+use super::arguments::{answer, operation, text_field};
 use super::copresent_status;
 use super::guard::guard;
+use super::structs::answer_struct;
 use crate::mapping::{self, current, device_table, device_tables};
 use crate::mapping::{Action, FrontEnd, Origin};
 

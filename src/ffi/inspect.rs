@@ -3,8 +3,9 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::fmt::Write;
 
-use super::arguments::{answer_struct, operation, text_field, write_text};
+use super::arguments::{operation, text_field, write_text};
 use super::guard::guard;
+use super::structs::answer_struct;
 use super::{COPRESENT_OK, copresent_status};
 use crate::mapping::Action;
 use crate::mapping::tool;

@@ -18,6 +18,7 @@ mod memory;
 mod queue;
 mod runtime;
 mod sharing;
+mod structs;
 
 pub use array::*;
 pub use assertion::*;

@@ -1,7 +1,8 @@
 //! Registration of other vendors' runtimes.
 
-use super::arguments::{answer, read_struct};
+use super::arguments::answer;
 use super::guard::guard;
+use super::structs::read_struct;
 use super::{copresent_runtime, copresent_runtime_info, copresent_status};
 use crate::mapping;
 use crate::runtime::Registered;
