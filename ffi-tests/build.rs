@@ -1,5 +1,5 @@
 //! Runs bindgen on the header, and writes two expressions that list every item of the header: one
-//! as bindgen declares it, and one as the library defines it.
+//! as bindgen declares it, and one as the library defines it. Runs it on the shims too.
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -10,6 +10,7 @@ use syn::{FnArg, ForeignItem, Item, ItemStruct, Signature};
 
 const HEADER: &str = "../include/copresent.h";
 const CALLERS: &str = "../src/ffi/callers.c";
+const SHIMS: &str = "../src/interpose";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={HEADER}");
@@ -29,7 +30,22 @@ fn main() -> Result<(), Box<dyn Error>> {
     fs::write(out.join("describe_header.rs"), header.to_string())?;
     let library = describe(&items, Some(&callers)).into_token_stream();
     fs::write(out.join("describe_library.rs"), library.to_string())?;
+    fs::write(out.join("shims.rs"), shim_declarations()?)?;
     Ok(())
+}
+
+/// The constants of the shims, and the functions that they call in the library.
+fn shim_declarations() -> Result<String, Box<dyn Error>> {
+    println!("cargo::rerun-if-changed={SHIMS}");
+    let mut declarations = String::new();
+    for file in glob::glob(&format!("{SHIMS}/**/*.c"))? {
+        let bindings = bindgen::builder()
+            .header(file?.display().to_string())
+            .allowlist_file(format!("{SHIMS}/.*"))
+            .generate()?;
+        declarations += &bindings.to_string();
+    }
+    Ok(declarations)
 }
 
 /// An expression of type `Interface`, about the module that is in scope as `module`.

@@ -13,6 +13,9 @@ mod bindings {
     include!(concat!(env!("OUT_DIR"), "/header.rs"));
 }
 
+/// What bindgen reads in the C shims.
+pub const SHIM_DECLARATIONS: &str = include_str!(concat!(env!("OUT_DIR"), "/shims.rs"));
+
 pub struct Interface {
     pub constants: BTreeMap<String, i64>,
     pub structs: BTreeMap<String, Layout>,
@@ -65,8 +68,27 @@ pub fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
 }
 
+/// The root of the repository.
+pub fn root() -> &'static Path {
+    let package = Path::new(env!("CARGO_MANIFEST_DIR"));
+    package.parent().expect("the package is in the repository")
+}
+
+/// The paths, from the root, of the files below `folder` whose names end in one of `endings`.
+pub fn files(folder: &str, endings: &[&str]) -> Vec<String> {
+    let top = format!("{}/", root().display());
+    let everything = format!("{}{folder}/**/*", glob::Pattern::escape(&top));
+    glob::glob(&everything)
+        .expect("the pattern is valid")
+        .map(|path| path.expect("the tree is readable"))
+        .filter(|path| path.is_file())
+        .map(|path| path.display().to_string()[top.len()..].to_string())
+        .filter(|path| endings.iter().any(|ending| path.ends_with(ending)))
+        .collect()
+}
+
 /// Reads a file, given its path from the root of the repository.
 pub fn read(path: impl AsRef<Path>) -> String {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path);
+    let path = root().join(path);
     fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
 }
