@@ -16,7 +16,7 @@ pub use backend::{ALIGNMENT, Backend, Description, Direction, Stream, When};
 use copresent_setup::{CPU_DEVICES, DeviceKind};
 pub use cpu::register_cpu_globals;
 pub use cuda::expect_independent_streams;
-use failures::Moment;
+use failures::Failures;
 pub use pool::Usage;
 pub use work::{Pending, Work};
 
@@ -32,6 +32,7 @@ pub struct Device {
     pub description: Description,
     pub backend: Box<dyn Backend>,
     pool: pool::Pool,
+    failures: Failures,
 }
 
 /// The kind that the process uses: the one asked for, else a GPU if there is one.
@@ -105,6 +106,7 @@ impl Device {
             description,
             backend,
             pool,
+            failures: Failures::default(),
         })
     }
 
@@ -152,11 +154,7 @@ impl Device {
 
     /// An event that completes with the work now on the stream.
     pub fn record(&self, stream: Stream) -> Result<Arc<Event>> {
-        let recorded = Moment::now();
-        self.backend.record(
-            stream,
-            Box::new(move || failures::outcome(stream, recorded)),
-        )
+        self.backend.record(stream, self.failures.verdict(stream))
     }
 
     /// What `release` must wait for when code that we do not see may have queued work.
@@ -175,20 +173,24 @@ impl Device {
         stream: Stream,
         work: impl FnOnce() -> Outcome + Send + 'static,
     ) -> Result<()> {
-        let queued = Moment::now();
-        let run = move || work().unwrap_or_else(|error| failures::note(stream, queued, error));
+        let call = self.failures.begin_call(stream);
+        let run = move || work().unwrap_or_else(|error| call.fail(error));
         self.backend.call(stream, Box::new(run))
     }
 
     pub fn synchronize(&self, stream: Stream) -> Result<()> {
         self.backend.synchronize(stream)?;
-        failures::report(stream)
+        self.failures.report(stream)
     }
 
     pub fn destroy_stream(&self, stream: Stream) -> Result<()> {
         // A new stream may get this one's address, but not its failures.
-        self.backend
-            .call(stream, Box::new(move || drop(failures::report(stream))))?;
-        self.backend.destroy_stream(stream)
+        let forgotten = self.failures.may_have(stream).then(|| {
+            let failures = self.failures.share();
+            self.backend
+                .call(stream, Box::new(move || drop(failures.report(stream))))
+        });
+        self.backend.destroy_stream(stream)?;
+        forgotten.unwrap_or(Ok(()))
     }
 }

@@ -4,6 +4,7 @@
 mod files;
 mod gpu;
 mod launcher;
+mod process;
 mod settings;
 mod text;
 mod totals;
@@ -11,6 +12,7 @@ mod totals;
 pub use files::{RUN_START, expand_file_name, plugin_path, run_start};
 pub use gpu::{Driver, gpu_present, require_gpu};
 pub use launcher::{local_rank, rank};
+pub use process::{PerProcess, forks};
 pub use settings::{CPU_DEVICES, CpuDeviceSettings, DeviceKind, Settings, number_from_env};
 pub use text::{printable, say, say_as};
 pub use totals::Totals;

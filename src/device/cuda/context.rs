@@ -103,15 +103,15 @@ impl Context {
     pub fn record(&'static self, stream: Stream, verdict: Verdict) -> Result<Arc<Event>> {
         let idle = self.idle_events.lock().pop();
         let handle = idle.map_or_else(|| self.create_event(), Ok)?;
-        let probe = RecordedEvent {
+        let event = Event::probed(RecordedEvent {
             context: self,
             handle,
             stream,
             verdict,
-        };
+        });
         // SAFETY: the event and the stream are live.
         match unsafe { cu!(self.driver, cuEventRecord(handle, stream.0)) } {
-            Ok(()) => Ok(Event::probed(probe)),
+            Ok(()) => Ok(event),
             // After a failed kernel nothing can be recorded, but hooks must still fire.
             Err(failure) => {
                 let event = Event::manual();

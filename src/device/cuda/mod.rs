@@ -333,9 +333,11 @@ impl Backend for Gpu {
     fn call(&self, stream: Stream, work: HostWork) -> Result<()> {
         let (callback, argument) = as_callback(work);
         // SAFETY: the stream is live, and the callback owns its argument.
-        self.in_context(|_| unsafe {
+        let queued = self.in_context(|_| unsafe {
             cu!(self.driver, cuLaunchHostFunc(stream.0, callback, argument))
-        })
+        });
+        // SAFETY: the argument is a boxed `HostWork`, which the driver has not taken.
+        queued.inspect_err(|_| drop(unsafe { Box::from_raw(argument.cast::<HostWork>()) }))
     }
 
     fn record(&self, stream: Stream, verdict: Verdict) -> Result<Arc<Event>> {
@@ -347,8 +349,8 @@ impl Backend for Gpu {
             // SAFETY: the stream and the event are live.
             Some(native) => unsafe { cu!(self.driver, cuStreamWaitEvent(stream.0, native, 0)) },
             None => {
-                let gate = Gate::close(context, stream)?;
-                event.on_complete(move |_| drop(gate))
+                event.keep_until_complete(Gate::close(context, stream)?);
+                Ok(())
             }
         })
     }

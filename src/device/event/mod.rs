@@ -1,11 +1,16 @@
 //! Events: the completion of some work, with its outcome and its hooks.
 
+pub(super) mod backlog;
 mod completion;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 pub use completion::finish_at_exit;
+use copresent_setup::forks;
 use copresent_table::Latch;
 
 use super::Stream;
@@ -20,33 +25,65 @@ pub trait Poll: Send + Sync {
     /// The driver's handle, which its streams can wait for.
     fn native(&self) -> usize;
     /// Where it was recorded.
-    #[allow(dead_code)]
     fn stream(&self) -> Stream;
     /// Tells the fake device, which moves only when it must, that the host waits.
     #[cfg(test)]
     fn hurry(&self) {}
 }
 
+enum Duty {
+    /// Runs on the completion thread.
+    Hook(Hook),
+    /// Dropped by whoever completes the event.
+    Release(Box<dyn Send>),
+}
+
+struct Subscriber {
+    duty: Duty,
+    /// `forks()` in the process that subscribed.
+    process: usize,
+}
+
+impl Subscriber {
+    fn notify(self, outcome: Outcome) {
+        match self.duty {
+            // A forked child must neither run its parent's hooks nor open its gates.
+            duty if self.process != forks() => std::mem::forget(duty),
+            Duty::Hook(hook) => completion::fire(hook, outcome),
+            Duty::Release(kept) => drop(kept),
+        }
+    }
+}
+
 pub struct Event {
-    latch: Latch<Outcome, Hook>,
+    latch: Latch<Outcome, Subscriber>,
     probe: Option<Box<dyn Poll>>,
+    serial: u64,
 }
 
 impl Event {
     /// An event that somebody will `complete`.
     pub fn manual() -> Arc<Self> {
-        Arc::new(Self {
-            latch: Latch::new(),
-            probe: None,
-        })
+        Self::new(None)
     }
 
     pub fn probed(probe: impl Poll + 'static) -> Arc<Self> {
-        let probe = Some(Box::new(probe) as _);
+        Self::new(Some(Box::new(probe)))
+    }
+
+    fn new(probe: Option<Box<dyn Poll>>) -> Arc<Self> {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
         Arc::new(Self {
             latch: Latch::new(),
             probe,
+            serial: NEXT.fetch_add(1, Ordering::Relaxed),
         })
+    }
+
+    /// Backends make an event before they record it. So of two on a stream, that with the higher
+    /// serial follows all the work that the other was recorded for.
+    pub(super) fn serial(&self) -> u64 {
+        self.serial
     }
 
     pub fn native(&self) -> Option<usize> {
@@ -55,12 +92,12 @@ impl Event {
 
     /// Returns whether this call was the one that completed it.
     pub fn complete(&self, outcome: Outcome) -> bool {
-        let Some(hooks) = self.latch.set(outcome.clone()) else {
+        let Some(subscribers) = self.latch.set(outcome.clone()) else {
             return false;
         };
-        hooks
-            .into_iter()
-            .for_each(|hook| completion::fire(hook, outcome.clone()));
+        for subscriber in subscribers {
+            subscriber.notify(outcome.clone());
+        }
         true
     }
 
@@ -113,12 +150,26 @@ impl Event {
         hook: impl FnOnce(&Outcome) + Send + 'static,
     ) -> Result<()> {
         completion::expect_hook()?;
-        match self.latch.subscribe(Box::new(hook)) {
-            Some((hook, outcome)) => completion::fire(hook, outcome),
-            None if self.probe.is_some() => completion::watch(self.clone()),
-            None => {}
+        if self.subscribe(Duty::Hook(Box::new(hook)))
+            && let Some(probe) = &self.probe
+        {
+            completion::watch(probe.stream(), self.clone());
         }
         Ok(())
+    }
+
+    /// Has whoever completes this manual event drop `kept`. That needs no other thread, so it
+    /// cannot be held up by a hook.
+    pub(super) fn keep_until_complete(&self, kept: impl Send + 'static) {
+        self.subscribe(Duty::Release(Box::new(kept)));
+    }
+
+    /// False if the event has completed, and the duty has been seen to.
+    fn subscribe(&self, duty: Duty) -> bool {
+        let process = forks();
+        let late = self.latch.subscribe(Subscriber { duty, process });
+        late.map(|(subscriber, outcome)| subscriber.notify(outcome))
+            .is_none()
     }
 }
 

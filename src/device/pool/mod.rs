@@ -2,18 +2,27 @@
 //!
 //! Each block is a whole driver allocation, so GPU-aware MPI and CUDA's tools see what they expect.
 
-use std::collections::BTreeMap;
+mod draining;
+mod idle;
+#[cfg(test)]
+mod tests;
+
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use super::backend::{ALIGNMENT, Backend, Stream};
+use super::event::backlog::Place;
 use super::work::Pending;
 use crate::sys::error::{Result, Status, error};
 use copresent_table::Range;
+use draining::{Draining, Uses};
+use idle::Idle;
 
 const MAX_IDLE_BLOCKS: usize = 4096;
+/// How many busy streams an allocation asks about before it turns to the driver.
+const STREAMS_PER_LOOK: usize = 16;
 const MAX_SIZE_STEP: usize = 2 << 20;
 /// The default limit is this part of the device, and so is the free memory under which the device
 /// counts as short.
@@ -29,39 +38,33 @@ fn block_bytes(bytes: usize) -> usize {
 }
 
 struct Shelves {
-    /// By size, then by when the block came back.
-    idle: BTreeMap<(usize, u64), Range>,
-    idle_bytes: usize,
-    returns: u64,
-    /// Freed, but still in use by queued work.
-    draining: Vec<(Range, Pending)>,
+    idle: Idle,
+    draining: Draining,
+    /// Where the last look at the draining blocks ended.
+    looked_to: Place,
     limit: usize,
     shortage_checked: Instant,
 }
 
 impl Shelves {
-    fn take_idle(&mut self, bytes: usize) -> Option<Range> {
-        let (&newest, _) = self
-            .idle
-            .range((bytes, 0)..=(bytes, u64::MAX))
-            .next_back()?;
-        self.idle_bytes -= bytes;
-        self.idle.remove(&newest)
+    fn take(&mut self, bytes: usize, stream: Option<Stream>) -> Option<Range> {
+        (self.idle.take(bytes)).or_else(|| self.draining.take(bytes, stream?))
     }
 
-    /// Takes out the oldest blocks until the rest are within both bounds.
-    fn evict(&mut self, bytes: usize, blocks: usize) -> Vec<Range> {
-        let mut keys: Vec<_> = self.idle.keys().copied().collect();
-        keys.sort_unstable_by_key(|&(_, returned)| returned);
-        let mut evicted = Vec::new();
-        for key in keys {
-            if self.idle_bytes <= bytes && self.idle.len() <= blocks {
-                break;
-            }
-            self.idle_bytes -= key.0;
-            evicted.extend(self.idle.remove(&key));
+    /// Returns the blocks that must go back to the driver.
+    fn put(&mut self, block: Range, uses: Uses) -> Vec<Range> {
+        if !uses.is_empty() {
+            self.draining.add(block, uses);
+            return Vec::new();
         }
-        evicted
+        if block.len() > self.limit {
+            return vec![block];
+        }
+        self.idle.add(block);
+        match self.idle.bytes > self.limit || self.idle.blocks > MAX_IDLE_BLOCKS {
+            true => self.idle.evict(self.limit, MAX_IDLE_BLOCKS / 2),
+            false => Vec::new(),
+        }
     }
 }
 
@@ -82,10 +85,9 @@ pub struct Usage {
 impl Pool {
     pub fn new(device_bytes: usize, limit: Option<usize>) -> Self {
         let shelves = Mutex::new(Shelves {
-            idle: BTreeMap::new(),
-            idle_bytes: 0,
-            returns: 0,
-            draining: Vec::new(),
+            idle: Idle::default(),
+            draining: Draining::default(),
+            looked_to: Place::FIRST,
             limit: limit.unwrap_or(device_bytes / DEVICE_SHARE),
             shortage_checked: Instant::now(),
         });
@@ -129,20 +131,8 @@ impl Pool {
         bytes: usize,
         stream: Option<Stream>,
     ) -> Result<Range> {
-        let reusable = || {
-            let mut shelves = self.shelves.lock();
-            shelves.take_idle(bytes).or_else(|| {
-                // Work on the same stream ends before the new use begins.
-                let position = shelves.draining.iter().position(|(block, pending)| {
-                    block.len() == bytes && pending.iter().all(|work| Some(work.stream) == stream)
-                })?;
-                Some(shelves.draining.swap_remove(position).0)
-            })
-        };
-        let after_collecting = || {
-            self.collect(backend);
-            reusable()
-        };
+        let reusable = || self.shelves.lock().take(bytes, stream);
+        let after_collecting = || self.collect(backend, STREAMS_PER_LOOK).then(reusable)?;
         if let Some(block) = reusable().or_else(after_collecting) {
             return Ok(block);
         }
@@ -165,10 +155,9 @@ impl Pool {
                 .is_err_and(|failure| failure.status == Status::NoMemory)
             {
                 let deadline = Instant::now() + patience;
-                let draining = self.shelves.lock().draining.clone();
-                for work in draining.iter().flat_map(|(_, pending)| pending.iter()) {
-                    work.event
-                        .wait_at_most(deadline.saturating_duration_since(Instant::now()));
+                let events = self.shelves.lock().draining.events();
+                for event in events {
+                    event.wait_at_most(deadline.saturating_duration_since(Instant::now()));
                 }
                 self.trim(backend, 0);
                 outcome = allocate();
@@ -178,56 +167,80 @@ impl Pool {
     }
 
     /// Takes back what `allocate` gave.
-    pub fn release(&self, backend: &dyn Backend, memory: Range, mut pending: Pending) {
+    pub fn release(&self, backend: &dyn Backend, memory: Range, pending: Pending) {
         let block =
             Range::new(memory.start(), block_bytes(memory.len())).expect("it was allocated");
         self.bytes_in_use
             .fetch_sub(block.len() as u64, Ordering::Relaxed);
-        pending.drop_completed();
-        if pending.is_empty() {
-            self.shelve(backend, block);
-        } else {
-            self.shelves.lock().draining.push((block, pending));
+        let unfinished = pending.iter().filter(|work| work.event.is_pending());
+        let mut uses: Uses = unfinished
+            .map(|work| (work.stream, work.event.clone()))
+            .collect();
+
+        let mut shelves = self.shelves.lock();
+        for (stream, event) in shelves.draining.take_inherited(block) {
+            let mut on_stream = pending.iter().filter(|work| work.stream == stream);
+            let is_followed = on_stream.any(|work| work.event.serial() >= event.serial());
+            if !is_followed && event.is_known_pending() {
+                uses.push((stream, event));
+            }
         }
+        let evicted = shelves.put(block, uses);
+        drop(shelves);
+        give_back(backend, evicted);
         self.relieve_shortage(backend);
     }
 
-    fn shelve(&self, backend: &dyn Backend, block: Range) {
-        let mut shelves = self.shelves.lock();
-        let limit = shelves.limit;
-        let mut evicted = Vec::new();
-        if block.len() > limit {
-            evicted.push(block);
-        } else {
-            shelves.returns += 1;
-            let key = (block.len(), shelves.returns);
-            shelves.idle.insert(key, block);
-            shelves.idle_bytes += block.len();
-            if shelves.idle_bytes > limit || shelves.idle.len() > MAX_IDLE_BLOCKS {
-                evicted = shelves.evict(limit, MAX_IDLE_BLOCKS / 2);
+    /// Moves on the blocks whose work has ended, and says whether there were any. It asks about
+    /// each stream's blocks up to the first pending one, and stops after that many streams; the next
+    /// call goes on from there.
+    fn collect(&self, backend: &dyn Backend, mut streams: usize) -> bool {
+        let shelves = self.shelves.lock();
+        if shelves.draining.bytes == 0 {
+            return false;
+        }
+        let start = shelves.looked_to;
+        drop(shelves);
+
+        let mut has_moved = false;
+        for (mut at, end) in [(start, Place::LAST), (Place::FIRST, start)] {
+            while let Some((place, is_pending)) = self.collect_next(backend, at, end) {
+                has_moved |= !is_pending;
+                at = if is_pending {
+                    Place::after(place.stream)
+                } else {
+                    place
+                };
+                streams -= usize::from(is_pending);
+                if streams == 0 {
+                    self.shelves.lock().looked_to = at;
+                    return has_moved;
+                }
             }
         }
-        drop(shelves);
-        give_back(backend, evicted);
+        has_moved
     }
 
-    /// Shelves the blocks whose work has ended.
-    fn collect(&self, backend: &dyn Backend) {
-        let draining = std::mem::take(&mut self.shelves.lock().draining);
-        for (block, mut pending) in draining {
-            pending.drop_completed();
-            if pending.is_empty() {
-                self.shelve(backend, block);
-            } else {
-                self.shelves.lock().draining.push((block, pending));
-            }
+    /// The place of the first block between `at` and `end`, and whether it must stay there.
+    fn collect_next(&self, backend: &dyn Backend, at: Place, end: Place) -> Option<(Place, bool)> {
+        let next = self.shelves.lock().draining.next(at);
+        let (place, event) = next.filter(|&(place, _)| place < end)?;
+        if event.is_pending() {
+            return Some((place, true));
         }
+        let removed = self.shelves.lock().draining.remove(place);
+        if let Some((block, mut uses)) = removed {
+            uses.retain(|(_, event)| event.is_pending());
+            let evicted = self.shelves.lock().put(block, uses);
+            give_back(backend, evicted);
+        }
+        Some((place, false))
     }
 
     /// Other allocators, and other ranks on the device, cannot ask the pool for its memory.
     fn relieve_shortage(&self, backend: &dyn Backend) {
         let mut shelves = self.shelves.lock();
-        if shelves.idle.is_empty() || shelves.shortage_checked.elapsed() < SHORTAGE_CHECK_PERIOD {
+        if shelves.idle.blocks == 0 || shelves.shortage_checked.elapsed() < SHORTAGE_CHECK_PERIOD {
             return;
         }
         shelves.shortage_checked = Instant::now();
@@ -236,13 +249,22 @@ impl Pool {
             .free_bytes()
             .is_some_and(|free| free < self.device_bytes / DEVICE_SHARE)
         {
-            self.trim(backend, 0);
+            self.collect(backend, usize::MAX);
+            self.evict(backend, 0);
         }
     }
 
+    /// Asks about every draining block.
     pub fn trim(&self, backend: &dyn Backend, keep_bytes: usize) {
-        self.collect(backend);
-        let evicted = self.shelves.lock().evict(keep_bytes, usize::MAX);
+        let mut at = Place::FIRST;
+        while let Some((place, _)) = self.collect_next(backend, at, Place::LAST) {
+            at = place;
+        }
+        self.evict(backend, keep_bytes);
+    }
+
+    fn evict(&self, backend: &dyn Backend, keep_bytes: usize) {
+        let evicted = self.shelves.lock().idle.evict(keep_bytes, usize::MAX);
         give_back(backend, evicted);
     }
 
@@ -257,10 +279,9 @@ impl Pool {
 
     pub fn usage(&self) -> Usage {
         let shelves = self.shelves.lock();
-        let draining: usize = shelves.draining.iter().map(|(block, _)| block.len()).sum();
         Usage {
             bytes_in_use: self.bytes_in_use(),
-            bytes_pooled: (shelves.idle_bytes + draining) as u64,
+            bytes_pooled: (shelves.idle.bytes + shelves.draining.bytes) as u64,
             driver_allocations: self.driver_allocations.load(Ordering::Relaxed),
         }
     }
