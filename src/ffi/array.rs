@@ -2,12 +2,21 @@
 
 use std::ffi::{c_int, c_void};
 
+use copresent_abi::fortran::Array;
+
 use super::arguments::answer_address;
-use super::descriptor::Array;
 use super::guard::guard;
 use super::*;
 use crate::sys::error::{Result, fail};
-use crate::sys::host;
+use crate::sys::host::{self, ProcessMemory};
+
+/// `None` for an empty array.
+///
+/// # Safety
+/// `descriptor` must be null or a Fortran descriptor.
+unsafe fn read_array(descriptor: *const c_void) -> Result<Option<Array>> {
+    Ok(Array::read(descriptor as usize, &ProcessMemory)?)
+}
 
 /// Calls `contiguous` with the array's address and size, or `empty` if it has no elements.
 ///
@@ -21,7 +30,7 @@ unsafe fn with_range(
     let mut range = None;
     let status = guard(|| {
         // SAFETY: the caller vouches for the descriptor.
-        range = unsafe { Array::read(array) }?
+        range = unsafe { read_array(array) }?
             .map(|array| array.contiguous())
             .transpose()?;
         Ok(())
@@ -113,7 +122,7 @@ pub unsafe extern "C" fn copresent_array_set_name(
 ) -> copresent_status {
     guard(|| {
         // SAFETY: the Fortran compiler made both descriptors.
-        let (array, name) = unsafe { (Array::read(array)?, Array::read(name)?) };
+        let (array, name) = unsafe { (read_array(array)?, read_array(name)?) };
         let read = |name: Array| {
             Result::<_>::Ok(host::with_bytes(name.contiguous()?, |text| {
                 String::from_utf8_lossy(text).into_owned()
@@ -134,7 +143,7 @@ pub unsafe extern "C" fn copresent_at_array_update_async(
     queue: copresent_queue,
 ) -> copresent_status {
     // SAFETY: the Fortran compiler made the descriptor.
-    let read = || unsafe { Array::read(array) };
+    let read = || unsafe { read_array(array) };
     guard(|| {
         mapping::update(
             caller,

@@ -1,21 +1,23 @@
 //! What the decoders of `copresent_abi` need of this process, and their errors in our words.
 
-use copresent_abi::{ConstructKind, DecodeError, Host};
+use copresent_abi::{ConstructKind, DecodeError, Host, Memory};
 use copresent_table::Range;
 
 use crate::mapping::{Action, DeviceTable, Origin, Requester};
 use crate::sys::error::{Error, error};
+use crate::sys::host::ProcessMemory;
 
-/// Only for lists that a compiler made, since it reads wherever they point.
+/// The program's memory, and one device's table.
 pub struct Process(pub &'static DeviceTable);
 
-impl Host for Process {
+impl Memory for Process {
     #[inline]
     fn bytes(&self, range: Range) -> Option<&[u8]> {
-        // SAFETY: the program's list names this range, and a decoder keeps no slice.
-        Some(unsafe { std::slice::from_raw_parts(range.start() as *const u8, range.len()) })
+        ProcessMemory.bytes(range)
     }
+}
 
+impl Host for Process {
     fn is_mapped(&self, range: Range) -> bool {
         !self.0.table.overlapping(range).is_empty()
     }
@@ -37,6 +39,11 @@ pub fn refusal(cause: DecodeError, origin: Origin) -> Error {
         DecodeError::UnknownKind { compiler, .. } => error!(
             Invalid,
             "{cause} in {origin}: this {compiler} is newer than copresent knows\n  \
+             try: run with --no-auto and share the data by hand"
+        ),
+        DecodeError::UnknownKernelArguments(_) => error!(
+            Invalid,
+            "{cause} in {origin}: this LLVM is not one that copresent knows\n  \
              try: run with --no-auto and share the data by hand"
         ),
         _ => error!(Invalid, "{cause}, in {origin}"),

@@ -6,6 +6,7 @@ use once_cell::race::OnceBox;
 
 use crate::sys::error::{Result, error};
 use crate::sys::loader::{Library, function_table};
+use copresent_abi::markers;
 
 pub type TaskRoutine = unsafe extern "C" fn(i32, *mut usize) -> i32;
 
@@ -22,7 +23,7 @@ function_table! {
 pub fn libomp() -> Result<&'static Libomp> {
     static LIBOMP: OnceBox<Libomp> = OnceBox::new();
     LIBOMP.get_or_try_init(|| {
-        let library = Library::defining(c"__kmpc_fork_call")
+        let library = Library::defining(markers::LIBOMP.0)
             .ok_or_else(|| error!(RuntimeError, "libomp is not loaded"))?;
         Libomp::load(|name| library.address(name))
             .map(Box::new)

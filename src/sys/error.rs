@@ -3,6 +3,8 @@
 use std::fmt;
 
 use crate::sys::site::Site;
+use copresent_abi::DecodeError;
+use copresent_abi::fortran::ArrayError;
 use copresent_table::Range;
 
 macro_rules! statuses {
@@ -98,6 +100,24 @@ impl From<copresent_table::Invalid> for Error {
     #[cold]
     fn from(cause: copresent_table::Invalid) -> Self {
         Self::new(Status::Invalid, cause)
+    }
+}
+
+impl From<DecodeError> for Error {
+    #[cold]
+    fn from(cause: DecodeError) -> Self {
+        Self::new(Status::Invalid, cause)
+    }
+}
+
+impl From<ArrayError> for Error {
+    #[cold]
+    fn from(cause: ArrayError) -> Self {
+        use ArrayError::{AssumedSize, Reversed, Strided};
+        match cause {
+            AssumedSize | Strided { .. } | Reversed => Self::new(Status::NotContiguous, cause),
+            _ => Self::new(Status::Invalid, cause),
+        }
     }
 }
 

@@ -1,6 +1,18 @@
 //! Reads of the program's own memory, at addresses that a map list or a call vouches for.
 
+use copresent_abi::Memory;
 use copresent_table::Range;
+
+/// For the decoders. It reads wherever the program's lists, tables and descriptors point.
+pub struct ProcessMemory;
+
+impl Memory for ProcessMemory {
+    #[inline]
+    fn bytes(&self, range: Range) -> Option<&[u8]> {
+        // SAFETY: the program named this range as its data, and a decoder keeps no slice.
+        Some(unsafe { std::slice::from_raw_parts(range.start() as *const u8, range.len()) })
+    }
+}
 
 pub fn read_pointer(address: usize) -> usize {
     // SAFETY: the program named this address as that of a pointer; it may be in a packed struct.

@@ -6,6 +6,8 @@ use copresent_table::{Invalid, Range};
 pub enum DecodeError {
     #[error("unknown map kind {code:#04x}")]
     UnknownKind { compiler: &'static str, code: u64 },
+    #[error("unknown kernel argument version {0}")]
+    UnknownKernelArguments(u32),
     #[error("a struct has more members than its map list")]
     TruncatedStruct,
     #[error("{0} cannot be read")]

@@ -7,9 +7,11 @@ pub mod gcc;
 mod host;
 mod list;
 pub mod llvm;
+pub mod markers;
+pub mod versions;
 
 pub use error::DecodeError;
-pub use host::Host;
+pub use host::{Host, Memory};
 pub use list::{Clause, ConstructKind, Flags, MapList, PointerClause, PointerFlags, SourceName};
 
 /// Absent data of a kernel up to this size is a scalar, which the runtime packs with the others.

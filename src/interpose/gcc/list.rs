@@ -3,9 +3,10 @@
 use copresent_abi::gcc::{self, Columns, Model};
 pub use copresent_abi::gcc::{Decoded, Item, Kind};
 
-use crate::interpose::decoding::{Process, construct_kind, refusal};
+use crate::interpose::decoding::{construct_kind, refusal};
 use crate::mapping::{FrontEnd, Requester};
 use crate::sys::error::Result;
+use crate::sys::host::ProcessMemory;
 
 /// Fills an empty `decoded`.
 #[inline]
@@ -14,6 +15,6 @@ pub fn decode(by: &Requester, given: Columns, decoded: &mut Decoded) -> Result<(
         FrontEnd::OpenAcc => Model::OpenAcc,
         _ => Model::OpenMp,
     };
-    gcc::decode(given, model, construct_kind(by), &Process(by.env), decoded)
+    gcc::decode(given, model, construct_kind(by), &ProcessMemory, decoded)
         .map_err(|cause| refusal(cause, by.origin))
 }

@@ -3,83 +3,45 @@
 use std::cell::Cell;
 
 use copresent_abi::SourceName;
-pub use copresent_abi::llvm::{Item, Listed, Type};
+pub use copresent_abi::llvm::{Arrays, Item, KernelArguments, Listed, Type};
 use smallvec::SmallVec;
 
 use crate::interpose::decoding::refusal;
 use crate::interpose::libomptarget;
 use crate::interpose::or_exit;
-use crate::mapping::Origin;
+use crate::mapping::{Action, Origin};
 use crate::sys::error::Result;
-
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct Arrays {
-    pub bases: *mut usize,
-    pub begins: *mut usize,
-    pub sizes: *mut i64,
-    pub types: *mut u64,
-    pub names: *mut usize,
-    pub mappers: *mut usize,
-}
-
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct KernelArguments {
-    pub version: u32,
-    pub count: u32,
-    pub arrays: Arrays,
-    pub trip_count: u64,
-    pub flags: u64,
-    pub teams: [u32; 3],
-    pub threads: [u32; 3],
-    pub dynamic_memory: u32,
-}
-
-impl KernelArguments {
-    pub const KNOWN_VERSIONS: [u32; 2] = [2, 3];
-    pub const NOWAIT: u64 = 1;
-}
 
 thread_local! {
     /// The list that a mapper is filling for us. Other handles are libomptarget's own.
     static EXPANDING: Cell<*mut Vec<Item>> = const { Cell::new(std::ptr::null_mut()) };
 }
 
-impl Arrays {
-    /// # Safety
-    /// The arrays must be a list of `count` items that an LLVM compiler made.
-    #[inline]
-    pub unsafe fn read(self, count: usize, origin: Origin) -> Result<Listed> {
-        let mut listed = Listed {
-            items: SmallVec::with_capacity(count),
-            expansions: Vec::new(),
-        };
-        for i in 0..count {
-            // SAFETY: each array has `count` elements, but the last two may be null. Names are
-            // static C strings.
-            let (item, mapper) = unsafe {
-                let optional = |array: *mut usize| if array.is_null() { 0 } else { *array.add(i) };
-                let item = Item {
-                    base: *self.bases.add(i),
-                    begin: *self.begins.add(i),
-                    size: *self.sizes.add(i) as usize,
-                    kind: Type::from_bits_retain(*self.types.add(i)),
-                    name: SourceName::new(optional(self.names)),
-                };
-                (item, optional(self.mappers))
-            };
+/// Reads a list, and runs its mappers.
+///
+/// # Safety
+/// The arrays must be a list of `count` items that an LLVM compiler made.
+#[inline]
+pub unsafe fn read(arrays: Arrays, count: usize, origin: Origin) -> Result<Listed> {
+    let mut listed = Listed {
+        items: SmallVec::with_capacity(count),
+        expansions: Vec::new(),
+    };
+    for i in 0..count {
+        // SAFETY: the caller vouches for the list.
+        let (item, mapper) = unsafe { arrays.item(i) };
+        listed.items.push(item);
+        if mapper != 0 && !item.is(Type::LITERAL | Type::PRIVATE | Type::ATTACH) {
             // A mapper must not run on an item that we do not understand.
             item.check_known().map_err(|cause| refusal(cause, origin))?;
-            listed.items.push(item);
-            if mapper != 0 && !item.is(Type::LITERAL | Type::PRIVATE | Type::ATTACH) {
-                // SAFETY: the compiler paired this mapper with the item.
-                let components = unsafe { expand(item, mapper) };
-                listed.expansions.push((i, components));
-            }
+            // SAFETY: the compiler paired this mapper with the item.
+            listed.expansions.push((i, unsafe { expand(item, mapper) }));
         }
-        Ok(listed)
     }
+    if origin.action == Action::Exit {
+        listed.restore_bases();
+    }
+    Ok(listed)
 }
 
 /// # Safety

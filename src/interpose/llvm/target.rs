@@ -9,8 +9,10 @@ use crate::interpose::gcc::openacc::device as acc_device;
 use crate::interpose::images;
 use crate::interpose::is_switched_off;
 use crate::interpose::libomptarget;
-use crate::interpose::llvm::items::{Arrays, Item, KernelArguments, Listed, Type};
-use crate::interpose::llvm::list::{Decoded, Role, decode, host_base, strided_block};
+use crate::interpose::llvm::items::{self, Arrays, Item, KernelArguments, Listed, Type};
+use crate::interpose::llvm::list::{
+    Decoded, Role, decode, host_base, kernel_arguments, strided_block,
+};
 use crate::interpose::or_exit;
 use crate::interpose::sites;
 use crate::mapping::tool;
@@ -196,18 +198,9 @@ pub unsafe extern "C" fn copresent_auto___tgt_target_kernel(
         let Some(by) = operation(device, Action::Kernel, site)? else {
             return Ok(launch(arguments));
         };
-        // SAFETY: every version starts with its number.
-        let version = unsafe { arguments.cast::<u32>().read() };
-        if !KernelArguments::KNOWN_VERSIONS.contains(&version) {
-            fail!(
-                Invalid,
-                "unknown kernel argument version {version} in {}: this LLVM is not one that copresent \
-                 knows\n  try: run with --no-auto and share the data by hand",
-                by.origin
-            );
-        }
-        // SAFETY: the version has this layout.
-        unsafe { run_kernel(&by, *arguments, launch) }
+        let arguments = kernel_arguments(&by, arguments)?;
+        // SAFETY: the arguments are the program's.
+        unsafe { run_kernel(&by, arguments, launch) }
     })
 }
 
@@ -220,7 +213,7 @@ unsafe fn run_kernel(
     launch: impl FnOnce(*mut KernelArguments) -> c_int,
 ) -> Result<c_int> {
     // SAFETY: the caller vouches for the list.
-    let listed = unsafe { arguments.arrays.read(arguments.count as usize, by.origin) }?;
+    let listed = unsafe { items::read(arguments.arrays, arguments.count as usize, by.origin) }?;
     let mut decoded = decode(by, &listed)?;
     tasks::wait_for_earlier(by, &decoded.list);
     let mapped = by.enter(&decoded.list, Count::Structured)?;
@@ -275,7 +268,7 @@ unsafe fn run_kernel(
 /// The arrays must be a list of `count` items that an LLVM compiler made.
 unsafe fn data_construct(by: &Requester, arrays: Arrays, count: usize) -> Result<()> {
     // SAFETY: the caller vouches for the list.
-    let listed = unsafe { arrays.read(count, by.origin) }?;
+    let listed = unsafe { items::read(arrays, count, by.origin) }?;
     if by.origin.action == Action::Exit {
         return exit(by, listed);
     }
@@ -318,21 +311,7 @@ unsafe fn data_construct(by: &Requester, arrays: Arrays, count: usize) -> Result
     Ok(())
 }
 
-fn exit(by: &Requester, mut listed: Listed) -> Result<()> {
-    // The end of `target data` passes the same arrays, in which its start has replaced these bases
-    // by device addresses.
-    let mut previous: Option<Item> = None;
-    for item in listed.items.iter_mut() {
-        // flang lists a descriptor's pointer just before its data.
-        let slot = previous
-            .replace(*item)
-            .filter(|slot| slot.is(Type::MEMBER_OF) && slot.size == POINTER_BYTES);
-        match slot.filter(|_| item.is(Type::POINTER_AND_OBJECT)) {
-            _ if !item.is(Type::RETURN) => {}
-            Some(slot) => item.base = slot.begin,
-            None => (item.base, item.kind) = (item.begin, item.kind - Type::POINTER_AND_OBJECT),
-        }
-    }
+fn exit(by: &Requester, listed: Listed) -> Result<()> {
     let decoded = decode(by, &listed)?;
     tasks::wait_for_earlier(by, &decoded.list);
     by.exit(&decoded.list)

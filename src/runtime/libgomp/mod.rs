@@ -16,6 +16,7 @@ use super::{Refusal, Routines, Runtime, offload_is_disabled};
 use crate::device::{self, Device, Stream};
 use crate::sys::error::{Result, error, fail};
 use crate::sys::loader::{self, Library};
+use copresent_abi::markers;
 use copresent_table::Range;
 
 pub const ACC_ASYNC_SYNC: c_int = -2;
@@ -55,7 +56,7 @@ fn program_offloads() -> bool {
 
 impl Libgomp {
     pub(super) fn discover() -> Option<Result<Self>> {
-        let library = Library::defining(c"GOACC_parallel_keyed")?;
+        let library = Library::defining(markers::LIBGOMP.0)?;
         let find = |name: &CStr| library.address(name);
         let tables =
             Functions::load(find).and_then(|functions| Ok((functions, Routines::load(find)?)));

@@ -15,6 +15,7 @@ use super::{Refusal, Routines, Runtime, offload_is_disabled};
 use crate::device::{self, Device, Stream};
 use crate::sys::error::{Result, error, fail};
 use crate::sys::loader::Library;
+use copresent_abi::markers;
 use copresent_table::Range;
 
 const MAX_DEVICES: usize = 64;
@@ -31,7 +32,7 @@ pub struct Libomptarget {
 
 impl Libomptarget {
     pub(super) fn discover() -> Option<Result<Self>> {
-        let library = Library::defining(c"__tgt_register_lib")?;
+        let library = Library::defining(markers::LIBOMPTARGET.0)?;
         let find = |name: &CStr| library.address(name);
         let tables =
             Functions::load(find).and_then(|functions| Ok((functions, Routines::load(find)?)));

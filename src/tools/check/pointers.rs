@@ -9,8 +9,9 @@ use super::contents::read_device;
 use super::findings::{Kind, Severity, report_as};
 use super::watch;
 use crate::mapping::{Entry, Mapped, Requester, allocation, describe_entry, pinned};
-use crate::sys::host::{self, is_on_stack};
+use crate::sys::host::{self, ProcessMemory, is_on_stack};
 use crate::sys::loader;
+use copresent_abi::fortran::is_empty_array;
 use copresent_table::Owner;
 use copresent_table::{POINTER_BYTES, Range};
 
@@ -55,7 +56,8 @@ pub fn look_for_host_pointers(by: &Requester, mapped: &Mapped) -> Suspects {
         });
         for member in members {
             let value = host::read_pointer(member.start());
-            if is_host_data(by, value) && !is_empty_array(member.start(), entry.host) {
+            let rest = Range::between(member.start(), entry.host.end()).unwrap_or(member);
+            if is_host_data(by, value) && !is_empty_array(rest, &ProcessMemory) {
                 let suspect = Suspect {
                     entry: entry.clone(),
                     member,
@@ -91,33 +93,6 @@ fn is_host_data(by: &Requester, value: usize) -> bool {
             && !is_on_stack(value)
             && loader::segment_at(value).is_none()
             && by.env.device.is_host_only(byte))
-}
-
-/// Whether a member starts the descriptor of a Fortran array with no elements. Such an array has an
-/// address, but nothing to map.
-fn is_empty_array(member: usize, within: Range) -> bool {
-    const MAX_RANK: usize = 15;
-    const CFI_VERSIONS: RangeInclusive<u32> = 20_180_101..=20_991_231;
-    let word = |index: usize| {
-        let start = member + index * POINTER_BYTES;
-        (start + POINTER_BYTES <= within.end()).then(|| host::read_pointer(start) as i64)
-    };
-    // Both layouts have a word with a version and a rank, and three words for each dimension.
-    let dimensions = |version_at: usize, first: usize, versions: RangeInclusive<u32>| {
-        let rank = word(version_at)
-            .filter(|&word| versions.contains(&(word as u32)))
-            .map(|word| usize::from((word >> u32::BITS) as u8))
-            .filter(|&rank| rank <= MAX_RANK);
-        (first..).step_by(3).take(rank.unwrap_or(0))
-    };
-    let ends_before_it_starts = |at| {
-        word(at + 1)
-            .zip(word(at + 2))
-            .is_some_and(|(lower, upper)| upper < lower)
-    };
-    let is_empty_in_gfortran = dimensions(3, 5, 0..=0).any(ends_before_it_starts);
-    let is_empty_in_flang = dimensions(2, 3, CFI_VERSIONS).any(|at| word(at + 1) == Some(0));
-    is_empty_in_gfortran || is_empty_in_flang
 }
 
 impl Suspect {

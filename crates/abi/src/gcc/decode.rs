@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{Columns, Item, Kind};
 use crate::error::{DecodeError, Result};
 use crate::{
-    Clause, ConstructKind, Flags, Host, MAX_SCALAR_BYTES, MapList, PointerClause, PointerFlags,
+    Clause, ConstructKind, Flags, MAX_SCALAR_BYTES, MapList, Memory, PointerClause, PointerFlags,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,40 +21,19 @@ pub struct Decoded {
     pub list: MapList,
 }
 
-/// What the `force` bit of a data item means depends on the directive.
-#[inline]
-fn forced(code: u16, construct: ConstructKind) -> Flags {
-    let is_forced = matches!(code as u8, 0x80..=0x83);
-    match construct {
-        ConstructKind::Exit if is_forced => Flags::FINALIZE,
-        ConstructKind::Update if is_forced => Flags::PRESENT,
-        _ => Flags::empty(),
-    }
-}
-
 /// Fills an empty `decoded` in place: moving its kilobyte would show in the smallest updates.
 pub fn decode(
     given: Columns,
     model: Model,
     construct: ConstructKind,
-    host: &impl Host,
+    memory: &impl Memory,
     decoded: &mut Decoded,
 ) -> Result<()> {
     let Decoded { items, list } = decoded;
     for i in 0..given.kinds.len() {
         let (address, size, code) = (given.addresses[i], given.sizes[i], given.kinds[i]);
-        let kind = match Kind::decode(code) {
-            Some(Kind::Data(flags)) => Kind::Data(flags | forced(code, construct)),
-            Some(kind) => kind,
-            None => {
-                return Err(DecodeError::UnknownKind {
-                    compiler: "GCC",
-                    code: u64::from(code as u8),
-                });
-            }
-        };
         items.push(Item {
-            kind,
+            kind: Kind::decode(code as u8, construct)?,
             address,
             size,
             clause: None,
@@ -64,7 +43,7 @@ pub fn decode(
     let mut decoder = Decoder {
         model,
         construct,
-        host,
+        memory,
         items,
         list,
         members_left: 0,
@@ -79,17 +58,17 @@ pub fn decode(
     Ok(())
 }
 
-struct Decoder<'a, H> {
+struct Decoder<'a, M> {
     model: Model,
     construct: ConstructKind,
-    host: &'a H,
+    memory: &'a M,
     items: &'a mut [Item],
     list: &'a mut MapList,
     /// Above zero inside a struct's group.
     members_left: usize,
 }
 
-impl<H: Host> Decoder<'_, H> {
+impl<M: Memory> Decoder<'_, M> {
     #[inline]
     fn item(&mut self, i: usize) -> Result<Option<Clause>> {
         let item = self.items[i];
@@ -120,7 +99,7 @@ impl<H: Host> Decoder<'_, H> {
             }
             Kind::DevicePointer if self.construct == ConstructKind::Kernel => {
                 self.list.device_addresses.push(match item.size {
-                    POINTER_BYTES => self.host.pointer(item.address)?,
+                    POINTER_BYTES => self.memory.pointer(item.address)?,
                     _ => item.address,
                 });
                 None
@@ -249,7 +228,7 @@ impl<H: Host> Decoder<'_, H> {
         let slot = Range::new(item.address, POINTER_BYTES)?;
         self.list.links.push(PointerClause {
             slot,
-            anchor: item.anchor(self.host.pointer(item.address)?),
+            anchor: item.anchor(self.memory.pointer(item.address)?),
             descriptor,
             flags,
         });

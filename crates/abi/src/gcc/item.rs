@@ -2,7 +2,9 @@
 
 use copresent_table::Range;
 
-use crate::Flags;
+use crate::error::{DecodeError, Result};
+use crate::versions::{GCC_FORCED, GCC_KINDS};
+use crate::{ConstructKind, Flags};
 
 /// A list as it is passed: three arrays of one length.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -36,41 +38,39 @@ pub enum Kind {
     Value,
 }
 
+/// The kind of each code.
+static KINDS: [Option<Kind>; 256] = {
+    let mut kinds = [None; 256];
+    let mut rows = GCC_KINDS;
+    while let [row, rest @ ..] = rows {
+        let (first, last) = (*row.codes.start() as usize, *row.codes.end() as usize);
+        let mut code = first;
+        while code <= last {
+            kinds[code] = Some(match row.kind {
+                Kind::Data(flags) if first != last => {
+                    Kind::Data(flags.union(Flags::from_bits_retain(code as u32 & 3)))
+                }
+                kind => kind,
+            });
+            code += 1;
+        }
+        rows = rest;
+    }
+    kinds
+};
+
 impl Kind {
     #[inline]
-    pub(super) fn decode(code: u16) -> Option<Self> {
-        const IMPLICIT: u8 = 0x60;
-        const SPECIAL_BITS: u8 = 0x7c;
-        let code = code as u8;
-        let direction = Flags::from_bits_truncate(u32::from(code & 3));
-        if code & SPECIAL_BITS == IMPLICIT {
-            return Some(Self::Data(direction | Flags::IMPLICIT));
-        }
-        Some(match code {
-            0..=3 | 0x80..=0x83 => Self::Data(direction),
-            4 | 29 | 30 => Self::Pointer,
-            5 => Self::Descriptor,
-            6 => Self::Data(Flags::PRESENT),
-            7 => Self::Data(Flags::FINALIZE),
-            8 => Self::DevicePointer,
-            11 => Self::Data(Flags::IF_PRESENT),
-            12 | 13 => Self::Value,
-            14 | 16 => Self::UseDevice {
-                if_present: code == 16,
-            },
-            15 => Self::ZeroLength(Flags::empty()),
-            17..=19 => Self::Data(direction | Flags::ALWAYS),
-            23 => Self::Data(Flags::empty()),
-            28 => Self::Struct,
-            31 => Self::ZeroLength(Flags::FINALIZE),
-            0x50 | 0x52 => Self::Attach,
-            0x51 | 0xd1 => Self::Detach {
-                finalize: code == 0xd1,
-            },
-            // OpenMP's `present`, from GCC 14 on, without and with `always`.
-            0x84 => Self::Data(Flags::PRESENT),
-            0x91..=0x93 => Self::Data(direction | Flags::ALWAYS | Flags::PRESENT),
-            _ => return None,
+    pub(super) fn decode(code: u8, construct: ConstructKind) -> Result<Self> {
+        let kind = KINDS[usize::from(code)].ok_or(DecodeError::UnknownKind {
+            compiler: "GCC",
+            code: code.into(),
+        })?;
+        Ok(match (kind, construct) {
+            _ if !GCC_FORCED.contains(&code) => kind,
+            (Self::Data(flags), ConstructKind::Exit) => Self::Data(flags | Flags::FINALIZE),
+            (Self::Data(flags), ConstructKind::Update) => Self::Data(flags | Flags::PRESENT),
+            _ => kind,
         })
     }
 }

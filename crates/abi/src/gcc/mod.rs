@@ -1,7 +1,9 @@
-//! GCC's map lists, which OpenACC and OpenMP share.
+//! GCC's map lists and device images, which OpenACC and OpenMP share.
 
 mod decode;
+mod image;
 mod item;
 
 pub use decode::{Decoded, Model, decode};
+pub use image::{Variable, image_variables};
 pub use item::{Columns, Item, Kind};

@@ -1,11 +1,11 @@
 //! The items of an LLVM map list, and their types.
 
 use bitflags::bitflags;
-use copresent_table::Range;
+use copresent_table::{POINTER_BYTES, Range};
 use smallvec::SmallVec;
 
 use crate::error::{DecodeError, Result};
-use crate::{Flags, Host, SourceName};
+use crate::{Flags, Memory, SourceName};
 
 bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,9 +80,9 @@ impl Item {
 
     /// Where the item's array starts on the host.
     #[inline]
-    pub fn host_base(&self, host: &impl Host) -> Result<usize> {
+    pub fn host_base(&self, memory: &impl Memory) -> Result<usize> {
         match self.is(Type::POINTER_AND_OBJECT) {
-            true => host.pointer(self.base),
+            true => memory.pointer(self.base),
             false => Ok(self.base),
         }
     }
@@ -107,4 +107,23 @@ pub struct Listed {
     pub items: Items,
     /// The position of each item that has a mapper, in order, and the items that it stands for.
     pub expansions: Vec<(usize, Vec<Item>)>,
+}
+
+impl Listed {
+    /// For an exit. The end of `target data` passes the same arrays as its start, which has replaced
+    /// the base of each `use_device` item by a device address.
+    pub fn restore_bases(&mut self) {
+        let mut previous: Option<Item> = None;
+        for item in self.items.iter_mut() {
+            // flang lists a descriptor's pointer just before its data.
+            let slot = previous
+                .replace(*item)
+                .filter(|slot| slot.is(Type::MEMBER_OF) && slot.size == POINTER_BYTES);
+            match slot.filter(|_| item.is(Type::POINTER_AND_OBJECT)) {
+                _ if !item.is(Type::RETURN) => {}
+                Some(slot) => item.base = slot.begin,
+                None => (item.base, item.kind) = (item.begin, item.kind - Type::POINTER_AND_OBJECT),
+            }
+        }
+    }
 }

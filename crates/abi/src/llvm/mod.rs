@@ -1,9 +1,13 @@
-//! LLVM's map lists, which clang and flang share.
+//! LLVM's map lists, launch arguments and device images, which clang and flang share.
 
+mod arguments;
 mod decode;
+mod image;
 mod item;
 mod strided;
 
+pub use arguments::{Arrays, KernelArguments};
 pub use decode::{Decoded, Role, decode};
+pub use image::{Image, Variable};
 pub use item::{Item, Items, Listed, Type};
 pub use strided::strided_block;

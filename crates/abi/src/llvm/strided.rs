@@ -1,12 +1,15 @@
 //! The sections of a `target update` that are not contiguous.
 
 use copresent_table::section::{Axis, Shape};
-use copresent_table::{Invalid, POINTER_BYTES, Range};
+use copresent_table::{Invalid, POINTER_BYTES};
 use smallvec::SmallVec;
 
 use super::Item;
-use crate::Host;
-use crate::error::{DecodeError, Result};
+use crate::Memory;
+use crate::error::Result;
+use crate::host::word;
+
+const DIMENSION_BYTES: usize = 3 * POINTER_BYTES;
 
 struct Dimension {
     offset: usize,
@@ -15,28 +18,24 @@ struct Dimension {
 }
 
 /// A strided item points to `size` dimensions, slowest first; the last is the element.
-fn dimensions(item: &Item, host: &impl Host) -> Result<SmallVec<[Dimension; 4]>> {
-    let bytes = item.size.checked_mul(3 * POINTER_BYTES);
+fn dimensions(item: &Item, memory: &impl Memory) -> Result<SmallVec<[Dimension; 4]>> {
+    let bytes = item.size.checked_mul(DIMENSION_BYTES);
     let bytes = bytes.ok_or(Invalid::SectionOverflow)?;
-    let Some(range) = Range::unless_empty(item.begin, bytes)? else {
-        return Ok(SmallVec::new());
-    };
-    let bytes = host.bytes(range).ok_or(DecodeError::Unreadable(range))?;
-    let (dimensions, _) = bytes.as_chunks::<POINTER_BYTES>().0.as_chunks();
-    let read = |words: &[_; 3]| {
-        let [offset, count, stride_bytes] = words.map(usize::from_ne_bytes);
-        Dimension {
-            offset,
-            count,
-            stride_bytes,
-        }
-    };
-    Ok(dimensions.iter().map(read).collect())
+    let records = memory
+        .read(item.begin, bytes)?
+        .chunks_exact(DIMENSION_BYTES);
+    Ok(records
+        .map(|record| Dimension {
+            offset: word(record, 0),
+            count: word(record, 1),
+            stride_bytes: word(record, 2),
+        })
+        .collect())
 }
 
 /// The first address and the shape of an item of the `STRIDED` type. `None` if it is empty.
-pub fn strided_block(item: &Item, host: &impl Host) -> Result<Option<(usize, Shape)>> {
-    let dimensions = dimensions(item, host)?;
+pub fn strided_block(item: &Item, memory: &impl Memory) -> Result<Option<(usize, Shape)>> {
+    let dimensions = dimensions(item, memory)?;
     let Some((element, dimensions)) = dimensions.split_last() else {
         return Ok(None);
     };

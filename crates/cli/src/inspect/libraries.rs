@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use copresent_abi::markers;
 use copresent_setup::DeviceKind;
 
 use super::Fault;
@@ -80,7 +81,7 @@ pub fn impostor(object: &Object, through: &str) -> Option<Fault> {
 /// Kernels, but no import that launches them. This also holds for a stripped file.
 fn static_libgomp(object: &Object) -> Option<Fault> {
     let launches = object.uses("GOACC_parallel") || object.uses("GOMP_target");
-    let has_libgomp = object.defines("GOACC_parallel_keyed") || object.defines("GOMP_target_ext");
+    let has_libgomp = object.defines(markers::LIBGOMP.name()) || object.defines("GOMP_target_ext");
     let is_static = object.has_gnu_kernels && !launches && (has_libgomp || !needs_libgomp(object));
     is_static.then(|| Fault {
         problem: format!(

@@ -7,6 +7,8 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
+use copresent_abi::markers;
+
 use super::elf::{Import, Object};
 use super::search::Search;
 
@@ -23,13 +25,15 @@ impl Runtime {
     /// By symbols, since file names mislead.
     pub fn of(object: &Object) -> Option<Self> {
         match (
-            object.defines("GOACC_parallel_keyed"),
-            object.defines("__tgt_target_kernel"),
+            object.defines(markers::LIBGOMP.name()),
+            object.defines(markers::LIBOMPTARGET.name()),
         ) {
             (true, true) => Some(Self::Interposer),
             (true, false) => Some(Self::Libgomp),
             (false, true) => Some(Self::Libomptarget),
-            (false, false) => object.defines("__kmpc_fork_call").then_some(Self::Libomp),
+            (false, false) => object
+                .defines(markers::LIBOMP.name())
+                .then_some(Self::Libomp),
         }
     }
 }

@@ -1,0 +1,7 @@
+//! Fortran's array descriptors.
+
+mod array;
+mod layout;
+
+pub use array::{Array, ArrayError};
+pub use layout::{is_empty_array, is_flang_descriptor};
