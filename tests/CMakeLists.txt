@@ -7,7 +7,7 @@ include(../cmake/testing.cmake)
 
 set(COPRESENT_SUITES "" CACHE STRING "The folders to build, such as api;c-examples. Empty for all")
 
-foreach(folder api auto model ordering cli check device toolchain
+foreach(folder api auto model ordering cli check device toolchain compat
     ../c-examples ../fortran-examples ../benches)
   cmake_path(GET folder FILENAME suite)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt"

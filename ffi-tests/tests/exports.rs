@@ -1,12 +1,12 @@
 //! The header, the version script, the built library and the committed list agree.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::fmt::Write;
 use std::path::Path;
 use std::process::Command;
 
-use copresent_ffi_tests::{header, pattern, read};
+use copresent_ffi_tests::{files, header, pattern, read};
 
 /// Exported for the library's own shims, and free to change.
 fn is_private(symbol: &str) -> bool {
@@ -95,4 +95,30 @@ fn abi_is_the_committed_one() {
         "the ABI has changed; if that only adds to it, copy {} over ffi-tests/abi.txt",
         saved.display()
     );
+}
+
+/// The lines of a listing, with each field under its struct's name. A struct's size may grow.
+fn promises(listing: &str) -> BTreeSet<String> {
+    let mut owner = "";
+    let mut promises = BTreeSet::new();
+    for line in listing.lines() {
+        match line.split_once(':') {
+            Some((name, _)) if line.ends_with(" bytes") => owner = name,
+            _ if line.starts_with(' ') => drop(promises.insert(format!("{owner}{line}"))),
+            _ => drop(promises.insert(line.to_string())),
+        }
+    }
+    promises
+}
+
+#[test]
+fn abi_has_all_that_was_released() {
+    let current = promises(&abi_listing().expect("writes to a string"));
+    let releases = files("tests/compat", &["/abi.txt"]);
+    assert!(!releases.is_empty());
+    for release in releases {
+        let released = promises(&read(&release));
+        let lost: Vec<_> = released.difference(&current).collect();
+        assert!(lost.is_empty(), "{release} has {lost:#?}");
+    }
 }
