@@ -8,36 +8,23 @@ use dashmap::DashMap;
 
 use crate::sys::error::{Error, Result, error};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::FromRepr)]
 pub enum Kind {
+    #[strum(to_string = "a mapping")]
     Mapping = 1,
+    #[strum(to_string = "a region")]
     Region,
+    #[strum(to_string = "a runtime")]
     Runtime,
+    #[strum(to_string = "a queue")]
     Queue,
+    #[strum(to_string = "an event")]
     Event,
 }
 
 const TAG_SHIFT: u32 = 56;
 
 impl Kind {
-    const ALL: [Self; 5] = [
-        Self::Mapping,
-        Self::Region,
-        Self::Runtime,
-        Self::Queue,
-        Self::Event,
-    ];
-
-    fn noun(self) -> &'static str {
-        match self {
-            Self::Mapping => "a mapping",
-            Self::Region => "a region",
-            Self::Runtime => "a runtime",
-            Self::Queue => "a queue",
-            Self::Event => "an event",
-        }
-    }
-
     pub fn issue(self) -> u64 {
         static SERIAL: AtomicU64 = AtomicU64::new(1);
         (self as u64) << TAG_SHIFT | SERIAL.fetch_add(1, Ordering::Relaxed)
@@ -45,24 +32,19 @@ impl Kind {
 
     /// Says why `handle` names no live object of this kind.
     pub fn refuse(self, handle: u64) -> Error {
-        let wanted = self.noun();
-        match Self::ALL
-            .into_iter()
-            .find(|&kind| kind as u64 == handle >> TAG_SHIFT)
-        {
-            _ if handle == 0 => error!(BadHandle, "the handle is null, and not {wanted}"),
+        match Self::from_repr((handle >> TAG_SHIFT) as usize) {
+            _ if handle == 0 => error!(BadHandle, "the handle is null, and not {self}"),
             Some(kind) if kind == self => {
                 error!(
                     BadHandle,
-                    "handle {handle:#x} is stale: it named {wanted} that has gone"
+                    "handle {handle:#x} is stale: it named {self} that has gone"
                 )
             }
             Some(kind) => error!(
                 BadHandle,
-                "handle {handle:#x} is of the wrong kind: it names {}, not {wanted}",
-                kind.noun()
+                "handle {handle:#x} is of the wrong kind: it names {kind}, not {self}"
             ),
-            None => error!(BadHandle, "{handle:#x} is not the handle of {wanted}"),
+            None => error!(BadHandle, "{handle:#x} is not the handle of {self}"),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Reads of the program's own memory, at addresses that a map list or a call vouches for.
 
 use copresent_abi::Memory;
+pub use copresent_setup::is_on_stack;
 use copresent_table::Range;
 
 /// For the decoders. It reads wherever the program's lists, tables and descriptors point.
@@ -33,27 +34,4 @@ pub fn is_mapped(address: usize) -> bool {
         let page = address & !(libc::sysconf(libc::_SC_PAGESIZE) as usize - 1);
         libc::mincore(page as *mut _, 1, &mut residence) == 0
     }
-}
-
-thread_local! {
-    static STACK_END: usize = stack_end();
-}
-
-fn stack_end() -> usize {
-    let mut attributes = std::mem::MaybeUninit::uninit();
-    let (mut start, mut bytes) = (std::ptr::null_mut(), 0);
-    // SAFETY: the attributes are read only once they are filled, and then destroyed.
-    unsafe {
-        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0 {
-            libc::pthread_attr_getstack(attributes.as_ptr(), &mut start, &mut bytes);
-            libc::pthread_attr_destroy(attributes.as_mut_ptr());
-        }
-    }
-    start as usize + bytes
-}
-
-/// Whether an address is in a live frame of the calling thread.
-pub fn is_on_stack(address: usize) -> bool {
-    let here = &raw const address as usize;
-    (here..STACK_END.with(|end| *end)).contains(&address)
 }

@@ -53,6 +53,13 @@ test_sound_programs() {
     expect 0 copresent doctor "$PROGRAMS/libkernel.so"
 }
 
+test_file_names_are_shown_as_text() {
+    cp "$PROGRAMS/libgomp-first" $'a\e[2J\nb'
+    expect 1 copresent doctor $'./a\e[2J\nb'
+    shows 'LLVM code in a\\u\{1b\}\[2J\\nb calls the wrong runtime'
+    lacks $'\e' '^b'
+}
+
 test_llvm_code_binds_to_libgomp() {
     has_fault "$PROGRAMS/libgomp-first" 'LLVM code in libgomp-first calls the wrong runtime' \
         'omp_target_is_present binds to .*libgomp' 'omp_get_max_threads binds to .*libgomp' \

@@ -41,7 +41,22 @@ test_signals_pass() {
     ((status == 128 + 15)) || fail "status $status"
 }
 
+test_signal_dispositions_and_mask_pass() {
+    local setting show=(grep -E '^Sig(Blk|Ign)' /proc/self/status)
+    for setting in --{default,ignore,block}-signal{,=PIPE} --ignore-signal=HUP,CHLD,SEGV,RTMAX; do
+        expect 0 env "$setting" copresent run -- "${show[@]}"
+        output_is "$(env "$setting" "${show[@]}")"
+    done
+}
+
+test_a_closed_stream_stays_closed() {
+    expect 0 sh -c 'exec copresent run -- test -e /proc/self/fd/0' </dev/null
+    expect 1 sh -c 'exec copresent run -- test -e /proc/self/fd/0 <&-'
+}
+
 test_programs_that_cannot_start() {
+    expect 127 copresent run -- $'./\e[2J\n'
+    shows 'cannot run ./\\u\{1b\}\[2J\\n: No such file'
     expect 127 copresent run -- ./absent
     shows 'cannot run ./absent: No such file'
     touch plain
@@ -95,6 +110,42 @@ test_bad_variables() {
         expect 125 env "$name=plenty" copresent run -- true
         shows "^copresent: error: $name is \"plenty\", but must be"
     done
+}
+
+test_a_misspelt_variable_is_named_once() {
+    local warning='copresent: warning: the variable COPRESENT_SUMARY is unknown and has no effect;'
+    warning+=' did you mean COPRESENT_SUMMARY?'
+    COPRESENT_SUMARY=1 expect 0 copresent run -- sh -c 'env true; env true'
+    output_is "$warning"
+    COPRESENT_SUMARY=1 expect 0 copresent run --no-auto -- true
+    output_is "$warning"
+    COPRESENT_SUMARY=1 expect 0 env LD_PRELOAD="$lib/libcopresent.so" true
+    output_is "$warning"
+    COPRESENT_SUMARY=1 expect 0 copresent run -- env copresent_check=1 true
+    shows 'COPRESENT_SUMARY is unknown' 'copresent_check is unknown .* mean COPRESENT_CHECK\?$'
+    COPRESENT_SUMARY=1 expect 0 copresent doctor true
+    shows 'did you mean COPRESENT_SUMMARY'
+
+    COPRESENT_CPU_DELAY_MS=0 COPRESENT_SUITES=cli COPRESENT_OFFLOAD=cpu copresent_DIR=. \
+        expect 0 copresent run --report report.json -- true
+    output_is ''
+}
+
+test_files_are_switched_off() {
+    local value
+    mkdir empty
+    cd empty
+    for value in 0 ' Off' FALSE 'no ' ' '; do
+        COPRESENT_TRACE=$value COPRESENT_REPORT=$value \
+            expect 0 copresent run -- "$PROGRAMS/gcc-only"
+    done
+    COPRESENT_TRACE=trace.json expect 0 copresent run --trace off -- "$PROGRAMS/gcc-only"
+    COPRESENT_TRACE=1 expect 125 copresent run -- "$PROGRAMS/gcc-only"
+    shows 'COPRESENT_TRACE is "1", but must be the name of the file to write, or 0'
+    expect 0 ls -A
+    output_is ''
+    expect 0 copresent run --trace ./0 -- "$PROGRAMS/gcc-only"
+    [[ -s 0 ]] || fail "there is no file 0"
 }
 
 test_flags_override_variables() {

@@ -6,11 +6,12 @@ mod inspect;
 mod install;
 mod merge;
 mod run;
+mod toolchain;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use copresent_setup::say;
+use copresent_setup::{printable, say};
 
 /// One device present table for OpenACC and OpenMP code from different compilers
 #[derive(Parser)]
@@ -31,7 +32,7 @@ fn main() -> ExitCode {
         Command::Merge(arguments) => (merge::run(arguments), merge::FAILED),
     };
     result.unwrap_or_else(|error| {
-        say(format_args!("error: {error:#}"));
+        say(printable(&format!("error: {error:#}")));
         ExitCode::from(failure)
     })
 }

@@ -4,10 +4,11 @@
 //! lists them in a section of each object; registering that list as an image makes them present.
 
 use std::collections::BTreeSet;
-use std::ffi::{CStr, CString, OsStr, c_int, c_uint, c_void};
+use std::ffi::{c_uint, c_void};
 use std::ops::Range;
-use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
+use copresent_setup::{Library, file_of, map_objects};
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{NativeEndian, ReadCache};
 use parking_lot::Mutex;
@@ -80,7 +81,7 @@ pub fn register_new_objects() {
     let Some(libgomp) = Libgomp::get() else {
         return;
     };
-    for object in LoadedObject::all() {
+    for object in Object::all() {
         let variables = object.declared_variables().unwrap_or_default();
         // The lock ends with this statement, since libgomp may load the image at once.
         let Some(image) = REGISTRY.lock().add(variables) else {
@@ -119,76 +120,43 @@ impl Registry {
     }
 }
 
-struct LoadedObject {
-    /// Empty for the program.
-    name: CString,
+/// A loaded object, after the walk that found it.
+struct Object {
+    path: PathBuf,
     base: usize,
-    /// Relative to `base`.
-    segments: Vec<Range<u64>>,
+    segments: Vec<Range<usize>>,
 }
 
-impl LoadedObject {
+impl Object {
     fn all() -> Vec<Self> {
-        unsafe extern "C" fn visit(
-            info: *mut libc::dl_phdr_info,
-            _size: usize,
-            objects: *mut c_void,
-        ) -> c_int {
-            // SAFETY: the loader describes a loaded object, and passes on the vector below.
-            let (info, name, headers, objects) = unsafe {
-                let info = &*info;
-                let headers = std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into());
-                let objects = &mut *objects.cast::<Vec<LoadedObject>>();
-                (info, CStr::from_ptr(info.dlpi_name), headers, objects)
-            };
-            let segments = headers
-                .iter()
-                .filter(|header| header.p_type == libc::PT_LOAD);
-            objects.push(LoadedObject {
-                name: name.to_owned(),
-                base: info.dlpi_addr as usize,
-                segments: segments
-                    .map(|at| at.p_vaddr..at.p_vaddr + at.p_memsz)
-                    .collect(),
-            });
-            0
-        }
-        let mut objects = Vec::new();
-        // SAFETY: `visit` takes its last argument for this vector.
-        unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut objects).cast()) };
-        objects
+        map_objects(|object| Self {
+            path: object.path().to_owned(),
+            base: object.base(),
+            segments: object.segments().collect(),
+        })
     }
 
     /// An object that has any stays loaded, since its variables stay in libgomp's table.
     fn declared_variables(&self) -> Option<&'static [Variable]> {
         let table = self.find_table()?;
         // The file may have been replaced since it was loaded.
-        let holds_table = |at: &Range<u64>| at.start <= table.start && table.end <= at.end;
+        let holds_table = |at: &Range<usize>| at.start <= table.start && table.end <= at.end;
         if !self.segments.iter().any(holds_table) {
             return None;
         }
-        let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD | libc::RTLD_NODELETE;
-        // SAFETY: with RTLD_NOLOAD no code runs.
-        if unsafe { libc::dlopen(self.name.as_ptr(), flags) }.is_null() {
-            return None;
-        }
-        let first = (self.base + table.start as usize) as *const Variable;
-        let rows = (table.end - table.start) as usize / size_of::<Variable>();
+        Library::loaded(&self.path)?;
+        let rows = table.len() / size_of::<Variable>();
         // SAFETY: the table lies in a segment that is now loaded for good, and nothing writes it.
-        Some(unsafe { std::slice::from_raw_parts(first, rows) })
+        Some(unsafe { std::slice::from_raw_parts(table.start as *const Variable, rows) })
     }
 
     /// Section headers are not loaded, so this reads them from the file.
-    fn find_table(&self) -> Option<Range<u64>> {
-        let path = match self.name.as_bytes() {
-            b"" => b"/proc/self/exe",
-            name => name,
-        };
-        let file = ReadCache::new(std::fs::File::open(OsStr::from_bytes(path)).ok()?);
+    fn find_table(&self) -> Option<Range<usize>> {
+        let file = ReadCache::new(std::fs::File::open(file_of(&self.path)).ok()?);
         let header = object::elf::FileHeader64::<NativeEndian>::parse(&file).ok()?;
         let sections = header.sections(NativeEndian, &file).ok()?;
         let (_, section) = sections.section_by_name(NativeEndian, b".gnu.offload_vars")?;
-        let start = section.sh_addr(NativeEndian);
-        Some(start..start.checked_add(section.sh_size(NativeEndian))?)
+        let start = (self.base).checked_add(section.sh_addr(NativeEndian) as usize)?;
+        Some(start..start.checked_add(section.sh_size(NativeEndian) as usize)?)
     }
 }

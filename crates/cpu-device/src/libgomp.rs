@@ -1,8 +1,11 @@
 //! The libgomp that loads the plugin. It is looked up at run time, because libcopresent also
 //! loads the plugin into processes that have none.
 
-use std::ffi::{CStr, c_int, c_uint, c_void};
-use std::sync::OnceLock;
+use std::ffi::{c_int, c_uint, c_void};
+use std::path::Path;
+
+use copresent_setup::Library;
+use once_cell::race::OnceBox;
 
 use crate::Function;
 
@@ -44,39 +47,31 @@ pub struct Libgomp {
 
 impl Libgomp {
     pub fn get() -> Option<&'static Self> {
-        static FOUND: OnceLock<Libgomp> = OnceLock::new();
-        FOUND.get().or_else(|| {
-            let found = Self::find()?;
-            Some(FOUND.get_or_init(|| found))
-        })
+        static FOUND: OnceBox<Libgomp> = OnceBox::new();
+        (FOUND.get_or_try_init(|| Self::find().map(Box::new).ok_or(()))).ok()
     }
 
     fn find() -> Option<Self> {
-        let flags = libc::RTLD_LAZY | libc::RTLD_NOLOAD;
-        // SAFETY: with RTLD_NOLOAD no code runs. The handle is never closed.
-        let library = unsafe { libc::dlopen(c"libgomp.so.1".as_ptr(), flags) };
-        if library.is_null() {
-            return None;
-        }
+        let library = Library::loaded(Path::new("libgomp.so.1"))?;
         // libgomp does not tell its interface version, but each release added symbols.
-        let interface = if symbol(library, c"GOMP_add_alloc").is_some() {
+        let interface = if library.address(c"GOMP_add_alloc").is_some() {
             Interface::Gcc14
-        } else if symbol(library, c"GOMP_taskwait_depend_nowait").is_some() {
+        } else if library.address(c"GOMP_taskwait_depend_nowait").is_some() {
             Interface::Gcc13
         } else {
             Interface::Gcc12
         };
         // The automatic mode interposes registration, to learn of the globals.
-        let register_image = [libc::RTLD_DEFAULT, library]
+        let register_image = [Library::global(), library]
             .into_iter()
-            .find_map(|scope| symbol(scope, c"GOMP_offload_register_ver"))?;
-        let target_ext = symbol(library, c"GOMP_target_ext")?;
+            .find_map(|scope| scope.address(c"GOMP_offload_register_ver"))?;
+        let target_ext = library.address(c"GOMP_target_ext")?;
         // SAFETY: both are part of libgomp's stable ABI, with these signatures.
         unsafe {
             Some(Self {
                 interface,
-                register_image: std::mem::transmute::<*mut c_void, RegisterImage>(register_image),
-                target_ext: std::mem::transmute::<*mut c_void, TargetExt>(target_ext),
+                register_image: std::mem::transmute::<usize, RegisterImage>(register_image),
+                target_ext: std::mem::transmute::<usize, TargetExt>(target_ext),
             })
         }
     }
@@ -113,10 +108,4 @@ impl Libgomp {
 
 pub fn interface() -> Interface {
     Libgomp::get().map_or(Interface::Gcc12, |libgomp| libgomp.interface)
-}
-
-fn symbol(scope: *mut c_void, name: &CStr) -> Option<*mut c_void> {
-    // SAFETY: the callers in this file pass an open handle or RTLD_DEFAULT.
-    let address = unsafe { libc::dlsym(scope, name.as_ptr()) };
-    (!address.is_null()).then_some(address)
 }

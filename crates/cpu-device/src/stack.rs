@@ -1,9 +1,8 @@
 //! Thread stacks, whose contents may be gone by the time queued work runs.
 
-use std::mem::MaybeUninit;
-use std::ops::Range;
 use std::sync::Arc;
 
+use copresent_setup::is_on_stack;
 use parking_lot::Mutex;
 
 /// Kernels keep their private arrays on the stack, so a queue gets what the main thread may use,
@@ -29,15 +28,7 @@ pub struct Frames(Arc<Mutex<bool>>);
 impl Frames {
     /// Those of the calling thread, if `address` lies in them.
     pub fn holding(address: usize) -> Option<Self> {
-        let innermost = 0u8;
-        let in_use_from = (&raw const innermost).addr();
-        let found = STACK.try_with(|stack| {
-            // With no stack limit, the bounds include unused addresses that the heap may take.
-            let holds = stack.bounds.contains(&in_use_from)
-                && (in_use_from..stack.bounds.end).contains(&address);
-            holds.then(|| stack.frames.clone())
-        });
-        found.ok().flatten()
+        is_on_stack(address).then(|| OWN.try_with(|own| own.0.clone()).ok())?
     }
 
     pub fn if_alive(&self, action: impl FnOnce()) {
@@ -48,35 +39,14 @@ impl Frames {
     }
 }
 
-struct Stack {
-    bounds: Range<usize>,
-    frames: Frames,
-}
+struct OwnFrames(Frames);
 
 thread_local! {
-    static STACK: Stack = Stack {
-        bounds: bounds().unwrap_or_default(),
-        frames: Frames(Arc::new(Mutex::new(true))),
-    };
+    static OWN: OwnFrames = OwnFrames(Frames(Arc::new(Mutex::new(true))));
 }
 
-impl Drop for Stack {
+impl Drop for OwnFrames {
     fn drop(&mut self) {
-        *self.frames.0.lock() = false;
+        *self.0.0.lock() = false;
     }
-}
-
-fn bounds() -> Option<Range<usize>> {
-    let mut attributes = MaybeUninit::uninit();
-    let mut start = std::ptr::null_mut();
-    let mut size = 0;
-    // SAFETY: the attributes are only used once the first call has filled them in.
-    unsafe {
-        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) != 0 {
-            return None;
-        }
-        libc::pthread_attr_getstack(attributes.as_ptr(), &mut start, &mut size);
-        libc::pthread_attr_destroy(attributes.as_mut_ptr());
-    }
-    Some(start.addr()..start.addr() + size)
 }

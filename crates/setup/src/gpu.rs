@@ -1,9 +1,34 @@
-//! Whether there is an NVIDIA GPU, found out without starting the driver where possible.
+//! The CUDA driver, and whether there is a GPU, found out without starting it where possible.
 
-use std::error::Error;
 use std::ffi::{CStr, c_int, c_uint};
+use std::path::Path;
 
-use libloading::Library;
+use crate::function_table;
+use crate::loader::{Library, LoadError};
+
+/// Why no GPU can be used.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum GpuError {
+    #[error("CUDA_VISIBLE_DEVICES={0:?} hides every GPU")]
+    Hidden(String),
+    #[error("no CUDA driver: {0}")]
+    NoDriver(LoadError),
+    #[error("the CUDA driver lacks {0}; it must support CUDA 12 or later")]
+    Lacks(&'static str),
+    #[error("the CUDA driver is the toolkit's stub; take its `stubs` folder off LD_LIBRARY_PATH")]
+    Stub,
+    #[error("the CUDA driver finds no GPU")]
+    NoGpu,
+    #[error("{0} failed with CUDA error {1}")]
+    Failed(&'static str, c_int),
+}
+
+type Result<T> = std::result::Result<T, GpuError>;
+
+/// The same file as the runtimes open. A `libcuda.so` beside it may be the toolkit's stub.
+pub fn load_cuda_driver() -> Result<Library> {
+    Library::open(Path::new("libcuda.so.1")).map_err(GpuError::NoDriver)
+}
 
 /// Whether `--device auto` means the GPU.
 pub fn gpu_present() -> bool {
@@ -11,20 +36,19 @@ pub fn gpu_present() -> bool {
 }
 
 /// Like [`gpu_present`], but says why there is none.
-pub fn require_gpu() -> Result<(), String> {
+pub fn require_gpu() -> Result<()> {
     if let Ok(visible) = std::env::var("CUDA_VISIBLE_DEVICES")
         && hides_every_gpu(&visible)
     {
-        return Err(format!("CUDA_VISIBLE_DEVICES={visible:?} hides every GPU"));
+        return Err(GpuError::Hidden(visible));
     }
-    let driver = Driver::load()?;
+    let driver = Driver::open()?;
     // Starting the driver takes a large part of a second. It is only asked on machines that have
     // no device files yet, or that name them otherwise, as WSL does.
-    if has_device_file() || driver.device_count()? > 0 {
-        Ok(())
-    } else {
-        Err("the CUDA driver finds no GPU".into())
+    if !has_device_file() {
+        driver.device_count()?;
     }
+    Ok(())
 }
 
 /// The driver reads the list up to the first entry that is neither an index nor an identifier.
@@ -42,89 +66,67 @@ fn has_device_file() -> bool {
     })
 }
 
-/// The few questions that are put to the CUDA driver before a program starts.
-pub struct Driver(std::mem::ManuallyDrop<Library>);
+function_table! {
+    /// The few questions that are put to the CUDA driver before a program starts.
+    Driver {
+        cuInit: extern "C" fn(c_uint) -> c_int,
+        cuDriverGetVersion: extern "C" fn(&mut c_int) -> c_int,
+        cuDeviceGetCount: extern "C" fn(&mut c_int) -> c_int,
+        cuDeviceGet: extern "C" fn(&mut c_int, c_int) -> c_int,
+        cuDeviceGetName: unsafe extern "C" fn(*mut u8, c_int, c_int) -> c_int,
+    }
+}
 
 impl Driver {
-    /// The library stays loaded for good, since it may have started threads.
-    pub fn load() -> Result<Self, String> {
-        // SAFETY: the driver's constructors have no preconditions.
-        match unsafe { Library::new("libcuda.so.1") } {
-            Ok(library) => Ok(Self(std::mem::ManuallyDrop::new(library))),
-            Err(error) => Err(format!(
-                "no CUDA driver: {}",
-                error.source().unwrap_or(&error)
-            )),
-        }
+    pub fn open() -> Result<Self> {
+        let library = load_cuda_driver()?;
+        Self::load(|name| library.address(name)).map_err(GpuError::Lacks)
     }
 
     /// The newest CUDA release that the driver serves, as major and minor number.
-    pub fn version(&self) -> Result<(i32, i32), String> {
-        let version = self.query("cuDriverGetVersion")?;
+    pub fn version(&self) -> Result<(i32, i32)> {
+        let mut version = 0;
+        let code = (self.cuDriverGetVersion)(&mut version);
+        check(code, "cuDriverGetVersion")?;
         Ok((version / 1000, version % 1000 / 10))
     }
 
-    /// The number of visible GPUs. This starts the driver.
-    pub fn device_count(&self) -> Result<usize, String> {
-        // SAFETY: this is cuInit's signature, and zero its only valid argument.
-        unsafe { self.call("cuInit", |init: extern "C" fn(c_uint) -> c_int| init(0)) }?;
-        Ok(self.query("cuDeviceGetCount")?.max(0) as usize)
+    /// The number of visible GPUs, which is at least one. This starts the driver.
+    pub fn device_count(&self) -> Result<usize> {
+        let mut count = 0;
+        check((self.cuInit)(0), "cuInit")?;
+        check((self.cuDeviceGetCount)(&mut count), "cuDeviceGetCount")?;
+        (count > 0).then_some(count as usize).ok_or(GpuError::NoGpu)
     }
 
     /// The names of the visible GPUs, in order. This starts the driver.
-    pub fn device_names(&self) -> Result<Vec<String>, String> {
+    pub fn device_names(&self) -> Result<Vec<String>> {
         (0..self.device_count()? as c_int)
             .map(|ordinal| self.device_name(ordinal))
             .collect()
     }
 
-    fn device_name(&self, ordinal: c_int) -> Result<String, String> {
-        type Get = extern "C" fn(&mut c_int, c_int) -> c_int;
-        type GetName = extern "C" fn(*mut u8, c_int, c_int) -> c_int;
-        let mut device = 0;
-        let mut name = [0; 256];
-        // SAFETY: these are the functions' signatures, and the length is the buffer's.
-        unsafe {
-            self.call("cuDeviceGet", |get: Get| get(&mut device, ordinal))?;
-            self.call("cuDeviceGetName", |get: GetName| {
-                get(name.as_mut_ptr(), name.len() as c_int, device)
-            })?;
-        }
+    fn device_name(&self, ordinal: c_int) -> Result<String> {
+        let (mut device, mut name) = (0, [0; 256]);
+        check((self.cuDeviceGet)(&mut device, ordinal), "cuDeviceGet")?;
+        // SAFETY: the length is the buffer's.
+        let code = unsafe { (self.cuDeviceGetName)(name.as_mut_ptr(), name.len() as _, device) };
+        check(code, "cuDeviceGetName")?;
         let name = CStr::from_bytes_until_nul(&name).unwrap_or_default();
         Ok(name.to_string_lossy().into_owned())
     }
-
-    /// Calls one of the functions whose only argument is the address of their result.
-    fn query(&self, name: &str) -> Result<c_int, String> {
-        let mut value = 0;
-        // SAFETY: the callers in this file name functions of this signature.
-        unsafe {
-            self.call(name, |get: extern "C" fn(&mut c_int) -> c_int| {
-                get(&mut value)
-            })
-        }?;
-        Ok(value)
-    }
-
-    /// # Safety
-    /// `F` must be the type of the driver's function `name`.
-    unsafe fn call<F: Copy>(
-        &self,
-        name: &str,
-        invoke: impl FnOnce(F) -> c_int,
-    ) -> Result<(), String> {
-        // SAFETY: the caller vouches for the type.
-        let function = unsafe { self.0.get::<F>(name.as_bytes()) }
-            .map_err(|_| format!("the CUDA driver lacks {name}"))?;
-        match invoke(*function) {
-            0 => Ok(()),
-            CUDA_ERROR_NO_DEVICE => Err("the CUDA driver finds no GPU".into()),
-            status => Err(format!("{name} failed with CUDA error {status}")),
-        }
-    }
 }
 
-const CUDA_ERROR_NO_DEVICE: c_int = 100;
+fn check(code: c_int, function: &'static str) -> Result<()> {
+    const STUB_LIBRARY: c_int = 34;
+    const NO_DEVICE: c_int = 100;
+    match code {
+        0 => Ok(()),
+        STUB_LIBRARY => Err(GpuError::Stub),
+        NO_DEVICE => Err(GpuError::NoGpu),
+        _ => Err(GpuError::Failed(function, code)),
+    }
+}
 
 #[cfg(test)]
 mod tests {

@@ -33,5 +33,5 @@ pub fn local_rank() -> Option<usize> {
 fn first_number(names: &[&str]) -> Option<usize> {
     names
         .iter()
-        .find_map(|name| std::env::var(name).ok()?.parse().ok())
+        .find_map(|name| std::env::var(name).ok()?.trim().parse().ok())
 }

@@ -4,15 +4,24 @@
 mod files;
 mod gpu;
 mod launcher;
+mod loader;
+mod objects;
 mod process;
 mod settings;
+mod stack;
 mod text;
 mod totals;
 
 pub use files::{RUN_START, expand_file_name, plugin_path, run_start};
-pub use gpu::{Driver, gpu_present, require_gpu};
+pub use gpu::{Driver, GpuError, gpu_present, load_cuda_driver, require_gpu};
 pub use launcher::{local_rank, rank};
+pub use loader::{Library, LoadError};
+pub use objects::{LoadedObject, file_of, find_in_objects, loaded_paths, map_objects, object_at};
 pub use process::{PerProcess, forks};
-pub use settings::{CPU_DEVICES, CpuDeviceSettings, DeviceKind, Settings, number_from_env};
+pub use settings::{
+    BadSetting, CPU_DEVICES, CpuDeviceSettings, DeviceKind, Settings, Variable, WARNED,
+    number_from_env, output_file, warn_of_unknown_variables,
+};
+pub use stack::is_on_stack;
 pub use text::{printable, say, say_as};
 pub use totals::Totals;

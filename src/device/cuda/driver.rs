@@ -6,6 +6,7 @@
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::LazyLock;
 
+use copresent_setup::{GpuError, load_cuda_driver};
 use cudarc::driver::sys::{self, CUDA_MEMCPY3D, CUpointer_attribute, CUresult};
 
 use crate::sys::error::{Error, Result, Status, error, fail};
@@ -53,8 +54,7 @@ function_table! {
         cuStreamCreate: unsafe extern "C" fn(*mut usize, c_uint) -> Code,
         cuStreamDestroy_v2: unsafe extern "C" fn(usize) -> Code,
         cuStreamGetCtx: unsafe extern "C" fn(usize, *mut usize) -> Code,
-
- cuStreamSynchronize: unsafe extern "C" fn(usize) -> Code,
+        cuStreamSynchronize: unsafe extern "C" fn(usize) -> Code,
         cuStreamWaitEvent: unsafe extern "C" fn(usize, usize, c_uint) -> Code,
         cuStreamWaitValue32_v2: unsafe extern "C" fn(usize, usize, u32, c_uint) -> Code,
         cuLaunchHostFunc:
@@ -114,32 +114,14 @@ impl Driver {
     }
 
     fn start() -> Result<Self> {
-        // SAFETY: loading libcuda runs only NVIDIA's initialisers.
-        let Some(library) = (unsafe { sys::is_culib_present().then(|| sys::culib()) }) else {
-            fail!(
-                NoDevice,
-                "there is no CUDA driver: libcuda.so.1 cannot be loaded"
-            );
-        };
-        let find = |name: &CStr| {
-            // SAFETY: the symbol is read as a bare address.
-            unsafe { library.get::<usize>(name.to_bytes_with_nul()) }
-                .ok()
-                .map(|s| *s)
-        };
-        let driver = Self::load(find).map_err(|name| {
-            error!(
-                NoDevice,
-                "the CUDA driver lacks {name}; it must support CUDA 12 or later"
-            )
-        })?;
+        let refuse = |why: GpuError| error!(NoDevice, "{why}");
+        let library = load_cuda_driver().map_err(refuse)?;
+        let driver = Self::load(|name| library.address(name));
+        let driver = driver.map_err(GpuError::Lacks).map_err(refuse)?;
         // SAFETY: no preconditions.
         match unsafe { (driver.cuInit)(0) } {
             0 => Ok(driver),
-            STUB_LIBRARY => fail!(
-                NoDevice,
-                "the CUDA driver is the toolkit's stub; take its `stubs` folder off LD_LIBRARY_PATH"
-            ),
+            STUB_LIBRARY => Err(refuse(GpuError::Stub)),
             code => fail!(
                 NoDevice,
                 "the CUDA driver has no GPU: {}",

@@ -4,33 +4,20 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const GNU_COMPILERS: &[&str] = &["gcc", "gfortran"];
-const OTHER_COMPILERS: &[&str] = &[
-    "clang",
-    "flang",
-    "flang-new",
-    "nvcc",
-    "nvc",
-    "nvfortran",
-    "crayftn",
-    "xlf",
-    "ifx",
-    "amdclang",
-    "amdflang",
-];
+use crate::toolchain::{OTHER_DRIVERS, gcc, llvm};
 
 /// A line for each, with its version and, for GCC, its offload targets.
 pub fn on_path() -> Vec<String> {
     let mut seen = BTreeSet::new();
     let mut lines = Vec::new();
-    for name in GNU_COMPILERS.iter().chain(OTHER_COMPILERS) {
+    for name in [gcc::DRIVERS, llvm::DRIVERS, OTHER_DRIVERS].concat() {
         for path in releases(name) {
             if !path.canonicalize().is_ok_and(|file| seen.insert(file)) {
                 continue;
             }
             let mut line = format!("{}: {}", path.display(), version(&path));
-            if GNU_COMPILERS.contains(name) {
-                line += &format!("; configured for {}", gnu_targets(&path));
+            if gcc::DRIVERS.contains(&name) {
+                line += &format!("; configured for {}", gcc_targets(&path));
             }
             lines.push(line);
         }
@@ -69,12 +56,11 @@ fn version(compiler: &Path) -> String {
         .into()
 }
 
-fn gnu_targets(compiler: &Path) -> String {
-    let text = output(compiler, "-v");
-    let targets = text
-        .lines()
-        .find_map(|line| line.strip_prefix("OFFLOAD_TARGET_NAMES="));
-    targets.unwrap_or("no offload target").replace(':', ", ")
+fn gcc_targets(compiler: &Path) -> String {
+    match &gcc::configured_targets(&output(compiler, "-v"))[..] {
+        [] => "no offload target".into(),
+        targets => targets.join(", "),
+    }
 }
 
 /// Both streams, or nothing if the compiler cannot be run.

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Error, Result};
+use anyhow::Result;
 use copresent_setup::{CpuDeviceSettings, DeviceKind, Driver, require_gpu};
 
 use super::{Findings, compilers};
 use crate::inspect::{self, Fault, Object, Runtime, Search};
 use crate::install::{AUTO_LIBRARY, CHECK_LIBRARY, Installation, LIBRARY};
+use crate::toolchain::llvm;
 
 pub fn examine(device: DeviceKind) -> Result<Findings> {
     let mut findings = Findings::default();
@@ -29,31 +30,33 @@ fn installation(device: DeviceKind, findings: &mut Findings) -> Result<()> {
 
     let libraries = [LIBRARY, AUTO_LIBRARY, CHECK_LIBRARY].map(|name| tree.library(name));
     let files = libraries.into_iter().chain([tree.plugin_dir(device)]);
-    findings
-        .faults
-        .extend(files.filter_map(Result::err).map(|error| Fault {
-            problem: error.to_string(),
-            fix: "install again with `cmake --install`".into(),
-        }));
+    findings.faults.extend(
+        files
+            .filter_map(Result::err)
+            .map(|error| Fault::new(error.to_string(), "install again with `cmake --install`")),
+    );
     Ok(())
 }
 
 fn devices(device: DeviceKind, findings: &mut Findings) -> Result<()> {
-    let version = Driver::load().and_then(|driver| driver.version());
-    let driver = version.map_or_else(|why| why, |(major, minor)| format!("CUDA {major}.{minor}"));
+    let version = Driver::open().and_then(|driver| driver.version());
+    let driver = version.map_or_else(
+        |why| why.to_string(),
+        |(major, minor)| format!("CUDA {major}.{minor}"),
+    );
     findings.sections.push(("Driver", vec![driver]));
 
-    let cpu_devices = CpuDeviceSettings::from_env().map_err(Error::msg)?.devices;
+    let cpu_devices = CpuDeviceSettings::from_env()?.devices;
     let mut lines = vec![format!("cpu: {cpu_devices} with separate memory")];
-    match require_gpu().and_then(|()| Driver::load()?.device_names()) {
+    match require_gpu().and_then(|()| Driver::open()?.device_names()) {
         Ok(names) => {
             let numbered = names.iter().enumerate();
             lines.extend(numbered.map(|(number, name)| format!("cuda {number}: {name}")));
         }
-        Err(why) if device == DeviceKind::Cuda => findings.faults.push(Fault {
-            problem: format!("cannot use the device cuda: {why}"),
-            fix: "see that nvidia-smi shows a GPU, or use --device cpu".into(),
-        }),
+        Err(why) if device == DeviceKind::Cuda => findings.faults.push(Fault::new(
+            format!("cannot use the device cuda: {why}"),
+            "see that nvidia-smi shows a GPU, or use --device cpu",
+        )),
         Err(why) => lines.push(format!("cuda: none ({why})")),
     }
     lines.push(format!("`copresent run` takes {device}"));
@@ -82,7 +85,7 @@ fn runtimes(device: DeviceKind, findings: &mut Findings) {
         .filter_map(find);
     let files: BTreeSet<_> = searched
         .map(|(object, _)| object.path)
-        .chain(inspect::installed_llvm_libraries("libomp*.so*"))
+        .chain(llvm::installed_libraries("libomp*.so*"))
         .filter_map(|path| path.canonicalize().ok())
         .collect();
     let objects = files.iter().filter_map(|path| Object::read(path).ok());

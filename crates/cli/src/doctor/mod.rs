@@ -7,8 +7,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Error, Result};
-use copresent_setup::{DeviceKind, Settings};
+use anyhow::{Context, Result};
+use copresent_setup::{DeviceKind, Settings, printable, warn_of_unknown_variables};
 
 use crate::device::{self, DeviceFlag};
 use crate::inspect::{self, Fault, Object, Process};
@@ -32,7 +32,8 @@ struct Findings {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let settings = Settings::from_env().map_err(Error::msg)?;
+    warn_of_unknown_variables();
+    let settings = Settings::from_env()?;
     let requested = arguments.device.requested(&settings);
     let device = requested.unwrap_or_else(device::automatic);
     let findings = match &arguments.program {
@@ -90,7 +91,7 @@ impl Findings {
                 writeln!(output, "  none")?;
             }
             for line in lines {
-                writeln!(output, "  {line}")?;
+                writeln!(output, "  {}", printable(line))?;
             }
         }
         for fault in &self.faults {

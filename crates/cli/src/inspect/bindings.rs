@@ -4,16 +4,12 @@
 //! the version of the first library that has it, and libomp also answers to libgomp's versions.
 
 use copresent_setup::DeviceKind;
+use strum::VariantArray;
 
+use super::Fault;
 use super::elf::{Import, Object};
 use super::process::{Loaded, Process, Runtime};
-use super::{Fault, safe_link_lines};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Compiler {
-    Gcc,
-    Llvm,
-}
+use crate::toolchain::{Compiler, mixed_link_lines};
 
 struct Binding<'a> {
     import: &'a Import,
@@ -39,7 +35,7 @@ pub fn faults(process: &Process, device: DeviceKind) -> Vec<Fault> {
         {
             continue;
         }
-        for caller in [Compiler::Gcc, Compiler::Llvm] {
+        for &caller in Compiler::VARIANTS {
             let is_wrong = |binding: &&Binding| {
                 binding.compiler != caller && is_called_by(caller, object, binding.import)
             };
@@ -99,34 +95,29 @@ fn is_called_by(compiler: Compiler, object: &Object, import: &Import) -> bool {
 }
 
 fn fault(object: &Object, caller: Compiler, wrong: &[&Binding], device: DeviceKind) -> Fault {
-    let (compiler, own_runtime) = match caller {
-        Compiler::Gcc => ("GCC", "libgomp"),
-        Compiler::Llvm => ("LLVM", "libomp or libomptarget"),
-    };
-    let mut lines: Vec<_> = wrong
+    let mut evidence: Vec<_> = wrong
         .iter()
         .map(|binding| (&binding.import.name, binding.provider.object.path.display()))
-        .map(|(name, provider)| format!("\n    {name} binds to {provider}"))
+        .map(|(name, provider)| format!("{name} binds to {provider}"))
         .collect();
-    lines.sort();
+    evidence.sort();
     let problem = format!(
-        "{compiler} code in {} calls the wrong runtime, where it needs {own_runtime}:{}",
+        "{caller} code in {} calls the wrong runtime, where it needs {}",
         object.name(),
-        lines.concat()
+        caller.runtimes()
     );
 
-    let fix = if wrong.iter().any(|binding| binding.provider.is_preloaded) {
-        "take that runtime out of LD_PRELOAD".into()
+    let fault = if wrong.iter().any(|binding| binding.provider.is_preloaded) {
+        Fault::new(problem, "take that runtime out of LD_PRELOAD")
     } else if caller == Compiler::Gcc && !object.has_llvm_openmp() {
-        "libgomp must be loaded before libomp: link the program without -lomp and -lomptarget, \
-         and with -Wl,--no-as-needed -lgomp before the libraries that LLVM built"
-            .into()
+        let fix = "libgomp must be loaded before libomp: link the program without -lomp and \
+                   -lomptarget, and with -Wl,--no-as-needed -lgomp before the libraries that LLVM \
+                   built";
+        Fault::new(problem, fix)
     } else {
-        format!(
-            "put the LLVM code in a library of its own, without -lgomp, and let GCC link the \
-             program:{}",
-            safe_link_lines(device)
-        )
+        let fix = "put the LLVM code in a library of its own, without -lgomp, and let GCC link \
+                   the program";
+        Fault::new(problem, fix).with_commands(mixed_link_lines(device))
     };
-    Fault { problem, fix }
+    Fault { evidence, ..fault }
 }

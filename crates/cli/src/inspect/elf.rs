@@ -23,7 +23,7 @@ const RUNTIME_PREFIXES: [&str; 6] = ["omp_", "GOMP_", "GOACC_", "acc_", "__kmpc_
 #[derive(Default)]
 pub struct Object {
     pub path: PathBuf,
-    pub machine: u16,
+    pub machine: elf::Machine,
     /// The dynamic loader that a program asks for.
     pub interpreter: Option<PathBuf>,
     pub soname: Option<OsString>,
@@ -110,12 +110,12 @@ impl Object {
         let strings = sections.strings(NativeEndian, data, strings)?;
         for entry in entries {
             let text = || Ok(OsStr::from_bytes(entry.string(NativeEndian, strings)?).to_owned());
-            match entry.tag32(NativeEndian) {
-                Some(elf::DT_NULL) => break,
-                Some(elf::DT_NEEDED) => self.needed.push(text()?),
-                Some(elf::DT_SONAME) => self.soname = Some(text()?),
-                Some(elf::DT_RPATH) => self.rpath = Some(text()?),
-                Some(elf::DT_RUNPATH) => self.runpath = Some(text()?),
+            match entry.d_tag(NativeEndian) {
+                elf::DT_NULL => break,
+                elf::DT_NEEDED => self.needed.push(text()?),
+                elf::DT_SONAME => self.soname = Some(text()?),
+                elf::DT_RPATH => self.rpath = Some(text()?),
+                elf::DT_RUNPATH => self.runpath = Some(text()?),
                 _ => {}
             }
         }
@@ -140,7 +140,7 @@ impl Object {
             }
             let name = String::from_utf8_lossy(name).into_owned();
             let version = versions.version_index(NativeEndian, SymbolIndex(index));
-            let version = versions.version(version)?;
+            let version = versions.version(version.into())?;
             let version = version.map(|version| String::from_utf8_lossy(version.name()).into());
             if !symbol.is_undefined(NativeEndian) {
                 self.exports.entry(name).or_default().push(version);

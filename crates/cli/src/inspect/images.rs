@@ -2,9 +2,10 @@
 
 use copresent_setup::DeviceKind;
 
+use super::Fault;
 use super::elf::Object;
 use super::process::Process;
-use super::{Fault, gnu_offload_flag, llvm_offload_flag, safe_link_lines};
+use crate::toolchain::{gcc, llvm, mixed_link_lines};
 
 pub fn faults(process: &Process, device: DeviceKind) -> Vec<Fault> {
     let llvm_starts = process.code().any(registers_llvm_image);
@@ -12,7 +13,7 @@ pub fn faults(process: &Process, device: DeviceKind) -> Vec<Fault> {
         [
             unregistered_llvm_image(object, llvm_starts, device),
             llvm_image_for_another_device(object, device),
-            missing_gnu_image(object, device),
+            missing_gcc_image(object, device),
         ]
     });
     faults.flatten().collect()
@@ -30,52 +31,44 @@ fn unregistered_llvm_image(
 ) -> Option<Fault> {
     let needs_image =
         object.uses("__tgt_target_kernel") || (object.uses("__tgt_target_data") && !llvm_starts);
-    (needs_image && !registers_llvm_image(object)).then(|| Fault {
-        problem: format!(
-            "{} has LLVM target constructs, but its offload image is missing",
-            object.name()
-        ),
-        fix: format!(
-            "only clang or flang, given the offload flags, links the image:{}",
-            safe_link_lines(device)
-        ),
+    (needs_image && !registers_llvm_image(object)).then(|| {
+        let name = object.name();
+        Fault::new(
+            format!("{name} has LLVM target constructs, but its offload image is missing"),
+            "only clang or flang, given the offload flags, links the image",
+        )
+        .with_commands(mixed_link_lines(device))
     })
 }
 
 fn llvm_image_for_another_device(object: &Object, device: DeviceKind) -> Option<Fault> {
     let other = object.llvm_targets.first()?;
-    (registers_llvm_image(object) && !object.llvm_targets.contains(&device)).then(|| Fault {
-        problem: format!(
-            "{} has an LLVM offload image for {other}, but that for {device} is missing",
-            object.name()
-        ),
-        fix: format!(
-            "use --device {other}, or compile and link it with -fopenmp {}",
-            llvm_offload_flag(device)
-        ),
+    (registers_llvm_image(object) && !object.llvm_targets.contains(&device)).then(|| {
+        let (name, flags) = (object.name(), llvm::offload_flags(device));
+        Fault::new(
+            format!(
+                "{name} has an LLVM offload image for {other}, but that for {device} is missing"
+            ),
+            format!("use --device {other}, or compile and link it with {flags}"),
+        )
     })
 }
 
 /// The CPU device runs the host's own code, so it needs none.
-fn missing_gnu_image(object: &Object, device: DeviceKind) -> Option<Fault> {
+fn missing_gcc_image(object: &Object, device: DeviceKind) -> Option<Fault> {
     let launches = object.uses("GOACC_parallel") || object.uses("GOMP_target_ext");
     if device == DeviceKind::Cpu || !launches || object.uses("GOMP_offload_register") {
         return None;
     }
-    let fix = if registers_llvm_image(object) {
-        format!(
-            "a link by clang or flang drops GCC's image:{}",
-            safe_link_lines(device)
-        )
+    let (name, flag) = (object.name(), gcc::offload_flag(device));
+    let problem =
+        format!("{name} has GCC kernels, but their offload image for {device} is missing");
+    Some(if registers_llvm_image(object) {
+        Fault::new(problem, "a link by clang or flang drops GCC's image")
+            .with_commands(mixed_link_lines(device))
     } else {
-        format!(
-            "use --device cpu, or compile and link it with gcc or gfortran and {}",
-            gnu_offload_flag(device)
-        )
-    };
-    let problem = format!(
-        "{} has GCC kernels, but their offload image for {device} is missing",
-        object.name()
-    );
-    Some(Fault { problem, fix })
+        let fix =
+            format!("use --device cpu, or compile and link it with gcc or gfortran and {flag}");
+        Fault::new(problem, fix)
+    })
 }

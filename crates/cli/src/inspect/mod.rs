@@ -2,33 +2,19 @@
 
 mod bindings;
 mod elf;
+mod fault;
 mod images;
 mod libraries;
 mod process;
 mod search;
 
-use std::fmt;
-
 use copresent_setup::DeviceKind;
 
 pub use self::elf::Object;
-pub use self::libraries::{
-    impostor, installed_llvm_libraries, late_interposer, plugin_fault, unloadable_plugin,
-};
+pub use self::fault::Fault;
+pub use self::libraries::{impostor, late_interposer, plugin_fault, unloadable_plugin};
 pub use self::process::{Process, Runtime};
 pub use self::search::Search;
-
-pub struct Fault {
-    pub problem: String,
-    /// The link line or setting that mends it.
-    pub fix: String,
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}\n  fix: {}", self.problem, self.fix)
-    }
-}
 
 /// The faults that the program has on that device, apart from [`plugin_fault`] and
 /// [`late_interposer`].
@@ -37,29 +23,6 @@ pub fn link_faults(process: &Process, device: DeviceKind) -> Vec<Fault> {
     faults.extend(bindings::faults(process, device));
     faults.extend(images::faults(process, device));
     faults
-}
-
-/// The one layout in which each compiler's code binds to its own runtime.
-fn safe_link_lines(device: DeviceKind) -> String {
-    let (llvm, gnu) = (llvm_offload_flag(device), gnu_offload_flag(device));
-    format!(
-        "\n    clang -fopenmp {llvm} -shared LLVM_OBJECTS -o libkernels.so\
-         \n    gfortran -fopenacc {gnu} GCC_OBJECTS -L. -lkernels -Wl,-rpath,'$ORIGIN'"
-    )
-}
-
-fn llvm_offload_flag(device: DeviceKind) -> String {
-    match device {
-        DeviceKind::Cpu => format!("-fopenmp-targets={}-pc-linux-gnu", std::env::consts::ARCH),
-        DeviceKind::Cuda => "--offload-arch=native".into(),
-    }
-}
-
-fn gnu_offload_flag(device: DeviceKind) -> &'static str {
-    match device {
-        DeviceKind::Cpu => "-foffload=disable",
-        DeviceKind::Cuda => "-foffload=nvptx-none",
-    }
 }
 
 /// What an object's imports say about the code in it.

@@ -1,6 +1,8 @@
 //! Points copresent, libgomp and libomptarget at the same device.
 
-use anyhow::{Context, Error, Result, ensure};
+use std::os::unix::ffi::OsStrExt;
+
+use anyhow::{Context, Result, ensure};
 use copresent_setup::{
     CpuDeviceSettings, DeviceKind, Driver, local_rank, number_from_env, require_gpu, say,
 };
@@ -20,21 +22,23 @@ pub struct Device {
 impl Device {
     pub fn choose(requested: Option<DeviceKind>) -> Result<Self> {
         if requested == Some(DeviceKind::Cuda) {
-            require_gpu()
-                .map_err(Error::msg)
-                .context("cannot use the device cuda")?;
+            require_gpu().context("cannot use the device cuda")?;
         }
         Ok(Self {
             kind: requested.unwrap_or_else(crate::device::automatic),
             is_requested: requested.is_some(),
-            cpu_devices: CpuDeviceSettings::from_env().map_err(Error::msg)?.devices,
+            cpu_devices: CpuDeviceSettings::from_env()?.devices,
         })
     }
 
     /// False if the user keeps libgomp on the host.
     pub fn serves_openacc(&self) -> bool {
-        let is_disabled = inherited("OMP_TARGET_OFFLOAD")
-            .is_some_and(|policy| policy.eq_ignore_ascii_case("disabled"));
+        let is_disabled = inherited("OMP_TARGET_OFFLOAD").is_some_and(|policy| {
+            policy
+                .as_bytes()
+                .trim_ascii()
+                .eq_ignore_ascii_case(b"disabled")
+        });
         let wants_another = inherited("ACC_DEVICE_TYPE")
             .is_some_and(|name| !name.eq_ignore_ascii_case(self.openacc_name()));
         !is_disabled && (self.is_requested || !wants_another)
@@ -79,7 +83,7 @@ impl Device {
     fn inherited_number(&self) -> Result<Option<usize>> {
         let mut first = None;
         for name in NUMBER_VARIABLES {
-            let Some(number) = number_from_env(name).map_err(Error::msg)? else {
+            let Some(number) = number_from_env(name)? else {
                 continue;
             };
             let (first_name, first_number) =
@@ -114,10 +118,8 @@ impl Device {
             return Ok(self.cpu_devices);
         }
         // Only the driver knows which GPUs a job's control group leaves it.
-        let count = Driver::load().and_then(|driver| driver.device_count());
-        let count = count.map_err(Error::msg).context("cannot count the GPUs")?;
-        ensure!(count > 0, "the CUDA driver finds no GPU");
-        Ok(count)
+        let count = Driver::open().and_then(|driver| driver.device_count());
+        count.context("cannot count the GPUs")
     }
 
     fn openacc_name(&self) -> &'static str {

@@ -10,9 +10,9 @@ use anyhow::{Result, ensure};
 #[derive(Default)]
 pub struct Environment(BTreeMap<&'static str, OsString>);
 
-/// The user's own value. An empty one counts as unset.
+/// The user's own value. One that is empty or blank counts as unset.
 pub fn inherited(name: &str) -> Option<OsString> {
-    std::env::var_os(name).filter(|value| !value.is_empty())
+    std::env::var_os(name).filter(|value| !value.as_bytes().trim_ascii().is_empty())
 }
 
 impl Environment {

@@ -2,6 +2,7 @@
 
 mod device;
 mod environment;
+mod inheritance;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -11,13 +12,16 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::UNIX_EPOCH;
 
-use anyhow::{Context, Error, Result, bail, ensure};
-use copresent_setup::{RUN_START, Settings, expand_file_name, say};
+use anyhow::{Context, Result, ensure};
+use copresent_setup::{
+    RUN_START, Settings, Variable, WARNED, expand_file_name, output_file, printable, say,
+    warn_of_unknown_variables,
+};
 
 use self::device::Device;
-use self::environment::Environment;
+use self::environment::{Environment, inherited};
 use crate::device::DeviceFlag;
-use crate::inspect::{self, Process};
+use crate::inspect::{self, Fault, Process};
 use crate::install::{AUTO_LIBRARY, CHECK_LIBRARY, Installation, LIBRARY};
 
 // The statuses of `env` and `timeout`.
@@ -63,14 +67,18 @@ pub struct Arguments {
 impl Arguments {
     /// The variables' settings, overridden by the flags.
     fn settings(&self) -> Result<Settings> {
-        let variables = Settings::from_env().map_err(Error::msg)?;
+        let variables = Settings::from_env()?;
+        let file = |flag, value: &Option<PathBuf>, variable| match value {
+            Some(value) => output_file(flag, value.as_os_str()),
+            None => Ok(variable),
+        };
         Ok(Settings {
             device: self.device.requested(&variables),
             no_auto: self.no_auto || variables.no_auto,
             check: self.check || variables.check,
             summary: self.summary || variables.summary,
-            report: self.report.clone().or(variables.report),
-            trace: self.trace.clone().or(variables.trace),
+            report: file("--report", &self.report, variables.report)?,
+            trace: file("--trace", &self.trace, variables.trace)?,
             ..variables
         })
     }
@@ -78,11 +86,14 @@ impl Arguments {
 
 /// Returns only if the program cannot be started.
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let mut environment = Environment::default();
+    if let Some(names) = warn_of_unknown_variables() {
+        environment.set(WARNED, names);
+    }
     let settings = arguments.settings()?;
     let installation = Installation::find()?;
     let device = Device::choose(settings.device)?;
 
-    let mut environment = Environment::default();
     device.select(&mut environment);
     device.select_number(arguments.device_num, &mut environment)?;
     export(&settings, &mut environment)?;
@@ -93,16 +104,21 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
 
     let (program, rest) = arguments.command.split_first().context("no program")?;
     // What cannot be examined, such as a script, runs as it is.
-    if let Some(process) = which::which(program)
-        .ok()
-        .and_then(|path| Process::of(&path).ok())
+    if let Ok(path) = which::which(program)
+        && let Ok(process) = Process::of(&path)
+        && let Err(fault) = prepare_for(&process, &device, &mut environment)
     {
-        prepare_for(&process, &device, &mut environment)?;
+        say(format_args!("error: {fault}"));
+        return Ok(ExitCode::from(SETUP_FAILED));
     }
-    let error = Command::new(program).args(rest).envs(environment).exec();
+    let mut command = Command::new(program);
+    command.args(rest).envs(environment);
+    // SAFETY: `exec` does not fork, so the closure runs in this process as it is.
+    unsafe { command.pre_exec(inheritance::restore) };
+    let error = command.exec();
     say(format_args!(
         "error: cannot run {}: {error}",
-        program.display()
+        printable(&program.to_string_lossy())
     ));
     Ok(ExitCode::from(match error.kind() {
         ErrorKind::NotFound => NOT_FOUND,
@@ -111,14 +127,18 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
 }
 
 /// Warns of link faults, and fails if GCC's code could not reach the device.
-fn prepare_for(process: &Process, device: &Device, environment: &mut Environment) -> Result<()> {
+fn prepare_for(
+    process: &Process,
+    device: &Device,
+    environment: &mut Environment,
+) -> Result<(), Fault> {
     for fault in inspect::link_faults(process, device.kind) {
         say(format_args!("warning: {fault}"));
     }
     if device.serves_openacc()
         && let Some(fault) = inspect::plugin_fault(process, device.kind)
     {
-        bail!("{fault}");
+        return Err(fault);
     }
     // AddressSanitizer would refuse to start behind a preloaded library.
     let mut needed = process.program().needed.iter();
@@ -142,24 +162,27 @@ fn preloads(settings: &Settings) -> impl Iterator<Item = &'static str> {
 }
 
 fn export(settings: &Settings, environment: &mut Environment) -> Result<()> {
-    for (name, is_on) in [
-        ("COPRESENT_NO_AUTO", settings.no_auto),
-        ("COPRESENT_CHECK", settings.check),
-        ("COPRESENT_SUMMARY", settings.summary),
+    for (variable, is_on) in [
+        (Variable::NoAuto, settings.no_auto),
+        (Variable::Check, settings.check),
+        (Variable::Summary, settings.summary),
     ] {
         if is_on {
-            environment.set(name, "1");
+            environment.set(variable.name(), "1");
         }
     }
-    for (name, what, pattern) in [
-        ("COPRESENT_REPORT", "report", &settings.report),
-        ("COPRESENT_TRACE", "trace", &settings.trace),
+    for (variable, what, pattern) in [
+        (Variable::Report, "report", &settings.report),
+        (Variable::Trace, "trace", &settings.trace),
     ] {
         if let Some(pattern) = pattern {
             let absolute = output_pattern(pattern)
                 .with_context(|| format!("cannot write the {what} to {}", pattern.display()))?;
-            environment.set(name, absolute);
+            environment.set(variable.name(), absolute);
             environment.set(RUN_START, UNIX_EPOCH.elapsed()?.as_micros().to_string());
+        } else if inherited(variable.name()).is_some() {
+            // The flag may have switched off what the variable asks for.
+            environment.set(variable.name(), "0");
         }
     }
     Ok(())

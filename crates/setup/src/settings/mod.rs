@@ -1,0 +1,101 @@
+//! The `COPRESENT_*` variables.
+
+mod names;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub use names::{Variable, WARNED, warn_of_unknown_variables};
+pub use values::{BadSetting, output_file};
+use values::{ENVIRONMENT, Variables, bytes, bytes_or_off, cpu_devices, device, number};
+
+/// How many CPU devices there are at most: as many as LLVM's host plugin has.
+pub const CPU_DEVICES: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum DeviceKind {
+    Cpu,
+    Cuda,
+}
+
+/// The library's settings. Each field comes from the variable of the same name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Settings {
+    /// `None` takes the GPU if there is one.
+    pub device: Option<DeviceKind>,
+    pub device_num: Option<usize>,
+    pub no_auto: bool,
+    pub check: bool,
+    pub summary: bool,
+    /// Not yet expanded; see [`crate::expand_file_name`].
+    pub report: Option<PathBuf>,
+    /// Not yet expanded.
+    pub trace: Option<PathBuf>,
+    /// Bytes.
+    pub pool_limit: Option<usize>,
+    pub transfer_threads: Option<usize>,
+    /// Leaves CUDA's context sleeping in waits, if LLVM or the program has set it so.
+    pub blocking_sync: bool,
+    /// Orders queued work by whole entries rather than by the bytes that it names.
+    pub order_by_entry: bool,
+    pub cpu_devices: Option<usize>,
+    /// Bytes per CPU device.
+    pub cpu_memory: Option<usize>,
+}
+
+impl Settings {
+    /// Fails at the first bad variable.
+    pub fn from_env() -> Result<Self, BadSetting> {
+        Self::read(&ENVIRONMENT)
+    }
+
+    fn read(variables: &Variables) -> Result<Self, BadSetting> {
+        Ok(Self {
+            device: variables.parse(Variable::Device, device)?.flatten(),
+            device_num: variables.parse(Variable::DeviceNum, number)?,
+            no_auto: variables.is_on(Variable::NoAuto)?,
+            check: variables.is_on(Variable::Check)?,
+            summary: variables.is_on(Variable::Summary)?,
+            report: variables.file(Variable::Report)?,
+            trace: variables.file(Variable::Trace)?,
+            pool_limit: variables.parse(Variable::PoolLimit, bytes_or_off)?,
+            transfer_threads: variables.parse(Variable::TransferThreads, number)?,
+            blocking_sync: variables.is_on(Variable::BlockingSync)?,
+            order_by_entry: variables.is_on(Variable::OrderByEntry)?,
+            cpu_devices: variables.parse(Variable::CpuDevices, cpu_devices)?,
+            cpu_memory: variables.parse(Variable::CpuMemory, bytes)?,
+        })
+    }
+}
+
+/// The settings of the CPU device's libgomp plugin.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CpuDeviceSettings {
+    pub devices: usize,
+    /// How long each queued operation waits before it starts.
+    pub delay: Duration,
+    /// Whether to print the bytes moved, at exit.
+    pub stats: bool,
+}
+
+impl CpuDeviceSettings {
+    pub fn from_env() -> Result<Self, BadSetting> {
+        let delay_ms = ENVIRONMENT.parse(Variable::CpuDelayMs, number)?;
+        Ok(Self {
+            devices: ENVIRONMENT
+                .parse(Variable::CpuDevices, cpu_devices)?
+                .unwrap_or(CPU_DEVICES),
+            delay: Duration::from_millis(delay_ms.unwrap_or(0) as u64),
+            stats: ENVIRONMENT.is_on(Variable::CpuStats)?,
+        })
+    }
+}
+
+/// The whole number in any variable.
+pub fn number_from_env(name: &'static str) -> Result<Option<usize>, BadSetting> {
+    ENVIRONMENT.parse(name, number)
+}
