@@ -10,7 +10,7 @@ use crate::sys::error::Result;
 use copresent_table::Range;
 use copresent_table::section::StridedCopy;
 
-/// Every allocation starts at a multiple of this.
+/// Every allocation of a backend starts at a multiple of this.
 pub const ALIGNMENT: usize = 256;
 
 /// A CUDA stream, or a queue of the CPU device.

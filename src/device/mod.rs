@@ -116,8 +116,25 @@ impl Device {
         }
     }
 
+    /// Starts at a multiple of `ALIGNMENT`.
     pub fn allocate(&self, bytes: usize, stream: Option<Stream>) -> Result<Range> {
-        let memory = self.pool.allocate(&*self.backend, bytes, stream)?;
+        self.allocate_aligned(bytes, ALIGNMENT, stream)
+    }
+
+    /// Memory for a copy of `host`. It needs no more alignment than `host` has, which lets small
+    /// blocks lie closer together.
+    pub fn allocate_for(&self, host: Range, stream: Option<Stream>) -> Result<Range> {
+        let alignment = 1 << (host.start() | ALIGNMENT).trailing_zeros();
+        self.allocate_aligned(host.len(), alignment, stream)
+    }
+
+    fn allocate_aligned(
+        &self,
+        bytes: usize,
+        alignment: usize,
+        stream: Option<Stream>,
+    ) -> Result<Range> {
+        let memory = (self.pool).allocate(&*self.backend, bytes, alignment, stream)?;
         self.tell_memory_in_use();
         Ok(memory)
     }

@@ -297,11 +297,11 @@ impl<'a> Entering<'a> {
         } else {
             0
         };
-        let memory = self
-            .by
-            .env
-            .device
-            .allocate(range.len() + padding, self.by.stream);
+        let (device, stream) = (self.by.env.device, self.by.stream);
+        let memory = match clause.has(Flags::SPAN) {
+            true => device.allocate(range.len() + padding, stream),
+            false => device.allocate_for(range, stream),
+        };
         let memory = memory.map_err(|refusal| self.by.blame(refusal))?;
         Ok((memory, memory.start() + padding))
     }

@@ -1,29 +1,35 @@
 //! Keeps freed device memory for reuse, and away from reuse while work is pending on it.
 //!
-//! Each block is a whole driver allocation, so GPU-aware MPI and CUDA's tools see what they expect.
+//! A block is a whole driver allocation, so that memory checkers see its bounds. Only in a program
+//! that has very many are the small ones packed into slabs.
 
 mod draining;
 mod idle;
+mod shelves;
+mod size;
+mod slabs;
 #[cfg(test)]
 mod tests;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
-use super::backend::{ALIGNMENT, Backend, Stream};
+use super::backend::{Backend, Stream};
 use super::event::backlog::Place;
 use super::work::Pending;
 use crate::sys::error::{Result, Status, error};
 use copresent_table::Range;
-use draining::{Draining, Uses};
-use idle::Idle;
+use draining::Uses;
+use shelves::Shelves;
+use size::Size;
+use slabs::SLAB_BYTES;
 
-const MAX_IDLE_BLOCKS: usize = 4096;
+/// With this many driver allocations, small blocks come from slabs.
+const CROWD: u64 = 1024;
 /// How many busy streams an allocation asks about before it turns to the driver.
 const STREAMS_PER_LOOK: usize = 16;
-const MAX_SIZE_STEP: usize = 2 << 20;
 /// The default limit is this part of the device, and so is the free memory under which the device
 /// counts as short.
 const DEVICE_SHARE: usize = 8;
@@ -31,49 +37,13 @@ const SHORTAGE_CHECK_PERIOD: Duration = Duration::from_millis(10);
 /// How long an allocation that finds the device full waits for memory under pending work.
 const EXHAUSTION_PATIENCE: Duration = Duration::from_secs(5);
 
-/// Eight sizes per doubling, so that near sizes share blocks and little is wasted.
-fn block_bytes(bytes: usize) -> usize {
-    let step = (1usize << bytes.max(1).ilog2()) / 8;
-    bytes.next_multiple_of(step.clamp(ALIGNMENT, MAX_SIZE_STEP))
-}
-
-struct Shelves {
-    idle: Idle,
-    draining: Draining,
-    /// Where the last look at the draining blocks ended.
-    looked_to: Place,
-    limit: usize,
-    shortage_checked: Instant,
-}
-
-impl Shelves {
-    fn take(&mut self, bytes: usize, stream: Option<Stream>) -> Option<Range> {
-        (self.idle.take(bytes)).or_else(|| self.draining.take(bytes, stream?))
-    }
-
-    /// Returns the blocks that must go back to the driver.
-    fn put(&mut self, block: Range, uses: Uses) -> Vec<Range> {
-        if !uses.is_empty() {
-            self.draining.add(block, uses);
-            return Vec::new();
-        }
-        if block.len() > self.limit {
-            return vec![block];
-        }
-        self.idle.add(block);
-        match self.idle.bytes > self.limit || self.idle.blocks > MAX_IDLE_BLOCKS {
-            true => self.idle.evict(self.limit, MAX_IDLE_BLOCKS / 2),
-            false => Vec::new(),
-        }
-    }
-}
-
 pub struct Pool {
     /// The driver is never called under this lock.
     shelves: Mutex<Shelves>,
     device_bytes: usize,
     bytes_in_use: AtomicU64,
     driver_allocations: AtomicU64,
+    live_allocations: AtomicU64,
 }
 
 pub struct Usage {
@@ -84,18 +54,12 @@ pub struct Usage {
 
 impl Pool {
     pub fn new(device_bytes: usize, limit: Option<usize>) -> Self {
-        let shelves = Mutex::new(Shelves {
-            idle: Idle::default(),
-            draining: Draining::default(),
-            looked_to: Place::FIRST,
-            limit: limit.unwrap_or(device_bytes / DEVICE_SHARE),
-            shortage_checked: Instant::now(),
-        });
         Self {
-            shelves,
+            shelves: Mutex::new(Shelves::new(limit.unwrap_or(device_bytes / DEVICE_SHARE))),
             device_bytes,
             bytes_in_use: AtomicU64::new(0),
             driver_allocations: AtomicU64::new(0),
+            live_allocations: AtomicU64::new(0),
         }
     }
 
@@ -104,10 +68,11 @@ impl Pool {
         &self,
         backend: &dyn Backend,
         bytes: usize,
+        alignment: usize,
         stream: Option<Stream>,
     ) -> Result<Range> {
         let block = match bytes <= isize::MAX as usize {
-            true => self.find_block(backend, block_bytes(bytes), stream),
+            true => self.find_block(backend, Size::of(bytes, alignment), stream),
             false => Err(error!(NoMemory, "no allocation can be that large")),
         };
         let block = block.map_err(|cause| match cause.status {
@@ -128,18 +93,50 @@ impl Pool {
     fn find_block(
         &self,
         backend: &dyn Backend,
-        bytes: usize,
+        size: Size,
         stream: Option<Stream>,
     ) -> Result<Range> {
-        let reusable = || self.shelves.lock().take(bytes, stream);
-        let after_collecting = || self.collect(backend, STREAMS_PER_LOOK).then(reusable)?;
-        if let Some(block) = reusable().or_else(after_collecting) {
+        let mut shelves = self.shelves.lock();
+        let mut found = shelves.take_used(size, stream);
+        if found.is_none() && shelves.draining.bytes != 0 {
+            MutexGuard::unlocked(&mut shelves, || self.collect(backend, STREAMS_PER_LOOK));
+            found = shelves.take_used(size, stream);
+        }
+        if let Some(block) = found.or_else(|| shelves.take_packed(size)) {
             return Ok(block);
         }
-        let address = self.retrying(backend, || backend.allocate(bytes))?;
+
+        let is_crowded = self.live_allocations.load(Ordering::Relaxed) >= CROWD;
+        let packed = size.packed.filter(|_| is_crowded && shelves.limit != 0);
+        let idle_slab = packed.and_then(|_| shelves.take_idle_slab());
+        drop(shelves);
+        if let Some(block_bytes) = packed {
+            let new_slab = || self.adopt(backend, backend.allocate(SLAB_BYTES)?, SLAB_BYTES);
+            match idle_slab.map_or_else(new_slab, Ok) {
+                Ok(slab) => return Ok(self.shelves.lock().cut_up(slab, block_bytes)),
+                // There may still be room for the block alone.
+                Err(failure) if failure.status == Status::NoMemory => {}
+                Err(failure) => return Err(failure),
+            }
+        }
+        let address = self.retrying(backend, || backend.allocate(size.whole))?;
+        self.adopt(backend, address, size.whole)
+    }
+
+    /// Accounts for a new driver allocation.
+    fn adopt(&self, backend: &dyn Backend, address: usize, bytes: usize) -> Result<Range> {
         self.driver_allocations.fetch_add(1, Ordering::Relaxed);
+        self.live_allocations.fetch_add(1, Ordering::Relaxed);
         self.relieve_shortage(backend);
         Ok(Range::new(address, bytes)?)
+    }
+
+    fn give_back(&self, backend: &dyn Backend, allocations: Vec<Range>) {
+        for allocation in allocations {
+            self.live_allocations.fetch_sub(1, Ordering::Relaxed);
+            // Freeing fails only in a context that has failed, which the next operation reports.
+            drop(backend.free(allocation));
+        }
     }
 
     /// Allocates, giving back all that the pool has before it accepts that the device is full.
@@ -168,16 +165,13 @@ impl Pool {
 
     /// Takes back what `allocate` gave.
     pub fn release(&self, backend: &dyn Backend, memory: Range, pending: Pending) {
-        let block =
-            Range::new(memory.start(), block_bytes(memory.len())).expect("it was allocated");
-        self.bytes_in_use
-            .fetch_sub(block.len() as u64, Ordering::Relaxed);
         let unfinished = pending.iter().filter(|work| work.event.is_pending());
         let mut uses: Uses = unfinished
             .map(|work| (work.stream, work.event.clone()))
             .collect();
 
         let mut shelves = self.shelves.lock();
+        let block = shelves.block_of(memory);
         for (stream, event) in shelves.draining.take_inherited(block) {
             let mut on_stream = pending.iter().filter(|work| work.stream == stream);
             let is_followed = on_stream.any(|work| work.event.serial() >= event.serial());
@@ -186,26 +180,21 @@ impl Pool {
             }
         }
         let evicted = shelves.put(block, uses);
+        let has_idle_blocks = shelves.idle.blocks != 0;
         drop(shelves);
-        give_back(backend, evicted);
-        self.relieve_shortage(backend);
+        (self.bytes_in_use).fetch_sub(block.len() as u64, Ordering::Relaxed);
+        self.give_back(backend, evicted);
+        if has_idle_blocks {
+            self.relieve_shortage(backend);
+        }
     }
 
-    /// Moves on the blocks whose work has ended, and says whether there were any. It asks about
-    /// each stream's blocks up to the first pending one, and stops after that many streams; the next
-    /// call goes on from there.
-    fn collect(&self, backend: &dyn Backend, mut streams: usize) -> bool {
-        let shelves = self.shelves.lock();
-        if shelves.draining.bytes == 0 {
-            return false;
-        }
-        let start = shelves.looked_to;
-        drop(shelves);
-
-        let mut has_moved = false;
+    /// Moves on the blocks whose work has ended. It asks about each stream's blocks up to the first
+    /// pending one, and stops after that many streams; the next call goes on from there.
+    fn collect(&self, backend: &dyn Backend, mut streams: usize) {
+        let start = self.shelves.lock().looked_to;
         for (mut at, end) in [(start, Place::LAST), (Place::FIRST, start)] {
             while let Some((place, is_pending)) = self.collect_next(backend, at, end) {
-                has_moved |= !is_pending;
                 at = if is_pending {
                     Place::after(place.stream)
                 } else {
@@ -214,11 +203,10 @@ impl Pool {
                 streams -= usize::from(is_pending);
                 if streams == 0 {
                     self.shelves.lock().looked_to = at;
-                    return has_moved;
+                    return;
                 }
             }
         }
-        has_moved
     }
 
     /// The place of the first block between `at` and `end`, and whether it must stay there.
@@ -232,7 +220,7 @@ impl Pool {
         if let Some((block, mut uses)) = removed {
             uses.retain(|(_, event)| event.is_pending());
             let evicted = self.shelves.lock().put(block, uses);
-            give_back(backend, evicted);
+            self.give_back(backend, evicted);
         }
         Some((place, false))
     }
@@ -265,7 +253,7 @@ impl Pool {
 
     fn evict(&self, backend: &dyn Backend, keep_bytes: usize) {
         let evicted = self.shelves.lock().idle.evict(keep_bytes, usize::MAX);
-        give_back(backend, evicted);
+        self.give_back(backend, evicted);
     }
 
     pub fn set_limit(&self, backend: &dyn Backend, limit: usize) {
@@ -285,11 +273,4 @@ impl Pool {
             driver_allocations: self.driver_allocations.load(Ordering::Relaxed),
         }
     }
-}
-
-fn give_back(backend: &dyn Backend, blocks: Vec<Range>) {
-    // Freeing fails only in a context that has failed, which the next real operation reports.
-    blocks
-        .into_iter()
-        .for_each(|block| drop(backend.free(block)));
 }

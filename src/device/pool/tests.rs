@@ -1,6 +1,6 @@
 use super::*;
 use crate::device::fake::Fake;
-use crate::device::{Device, Work};
+use crate::device::{ALIGNMENT, Device, Work};
 
 fn work_on(device: &Device, streams: &[Stream]) -> Pending {
     let work = |&stream| Work {
@@ -17,7 +17,7 @@ fn streams<const N: usize>(device: &Device) -> [Stream; N] {
 
 #[test]
 fn polls_grow_with_the_allocations_not_with_the_draining_blocks() {
-    const BLOCKS: usize = 2000;
+    const BLOCKS: usize = CROWD as usize;
     for stream_count in [1, BLOCKS] {
         let (device, fake) = Fake::open();
         let streams = streams::<BLOCKS>(device);
@@ -110,4 +110,104 @@ fn a_full_device_waits_for_draining_blocks() {
     assert_eq!(refusal.status, Status::NoMemory);
     device.release(memory, work_on(device, &[stream]));
     assert_eq!(device.allocate(2048, None).unwrap().len(), 2048);
+}
+
+/// A device whose next small blocks come from slabs, and the blocks that make it so.
+fn crowded(capacity: usize) -> (&'static Device, &'static Fake, Vec<Range>) {
+    let (device, fake) = Fake::open_as(0, capacity);
+    let crowd = (0..CROWD).map(|_| device.allocate(1, None).unwrap());
+    (device, fake, crowd.collect())
+}
+
+fn release_all(device: &Device, blocks: impl IntoIterator<Item = Range>) {
+    (blocks.into_iter()).for_each(|block| device.release(block, Pending::default()));
+}
+
+#[test]
+fn many_small_blocks_take_few_allocations_and_all_go_back() {
+    const ROWS: usize = 4 * SLAB_BYTES / 64;
+    let (device, fake, crowd) = crowded(1 << 30);
+    let before = device.usage().bytes_in_use;
+    let row = |index| Range::new(0x1010 + 64 * index, 64).unwrap();
+    let rows = (0..ROWS).map(|index| device.allocate_for(row(index), None).unwrap());
+    let rows: Vec<_> = rows.collect();
+    assert_eq!(device.usage().driver_allocations, CROWD + 4);
+    assert_eq!(device.usage().bytes_in_use - before, 64 * ROWS as u64);
+
+    release_all(device, rows.iter().copied().skip(1));
+    device.trim_pool(0);
+    assert_eq!(fake.live_allocations() as u64, CROWD + 1);
+    release_all(device, crowd.into_iter().chain([rows[0]]));
+    device.trim_pool(0);
+    assert_eq!(
+        (fake.live_allocations(), device.usage().bytes_in_use),
+        (0, 0)
+    );
+}
+
+#[test]
+fn packed_blocks_are_aligned_and_never_overlap() {
+    let (device, fake, _) = crowded(1 << 30);
+    let mut live = std::collections::BTreeMap::new();
+    for round in 0..30_000usize {
+        let bytes = 1 + round.wrapping_mul(7919) % [40, 300, 17_000][round % 3];
+        let alignment = 1 << (round % 11);
+        let host = Range::new(3 * alignment, bytes).unwrap();
+        let memory = device.allocate_for(host, None).unwrap();
+        assert!(memory.start().is_multiple_of(alignment.min(ALIGNMENT)));
+        assert!(memory.len() == bytes && fake.is_allocated(memory));
+        let last_before_end = live.range(..memory.end()).next_back();
+        assert!(last_before_end.is_none_or(|(_, old): (_, &Range)| old.end() <= memory.start()));
+        live.insert(memory.start(), memory);
+        if round % 5 < 2 {
+            let victim = live.range(..memory.start()).nth_back(round % 7);
+            let victim = victim.map(|(&start, _)| start);
+            release_all(device, victim.and_then(|start| live.remove(&start)));
+        }
+    }
+    assert!(
+        device
+            .allocate(8, None)
+            .unwrap()
+            .start()
+            .is_multiple_of(ALIGNMENT)
+    );
+}
+
+#[test]
+fn a_packed_block_under_queued_work_keeps_its_place_and_its_slab() {
+    let (device, fake, _) = crowded(1 << 30);
+    let [stream] = streams(device);
+    let memory = device.allocate(1000, None).unwrap();
+    device.release(memory, work_on(device, &[stream]));
+    let other = device.allocate(1000, None).unwrap();
+    assert_ne!(other, memory);
+    assert_eq!(device.allocate(1000, Some(stream)).unwrap(), memory);
+
+    release_all(device, [memory, other]);
+    device.trim_pool(0);
+    assert!(fake.is_allocated(memory));
+    fake.run(stream);
+    device.trim_pool(0);
+    assert!(!fake.is_allocated(memory));
+}
+
+#[test]
+fn one_block_that_comes_and_goes_keeps_its_slab_in_the_pool() {
+    let (device, _, _) = crowded(1 << 30);
+    for _ in 0..100 {
+        release_all(device, device.allocate(1000, None));
+    }
+    assert_eq!(device.usage().driver_allocations, CROWD + 1);
+}
+
+#[test]
+fn there_are_no_slabs_without_room_or_with_the_pool_off() {
+    let (tight, _, _) = crowded(SLAB_BYTES);
+    let (roomy, _, _) = crowded(1 << 30);
+    roomy.set_pool_limit(0);
+    for device in [tight, roomy] {
+        (0..3).for_each(|_| drop(device.allocate(1000, None)));
+        assert_eq!(device.usage().driver_allocations, CROWD + 3);
+    }
 }
