@@ -1,19 +1,26 @@
-//! The start and the end of a process: the one constructor, the last exit handler, and `fork`.
+//! The start and the end of a process: the one constructor, the last exit handler, signals and
+//! `fork`.
+
+mod termination;
 
 use std::ffi::{c_int, c_void};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use copresent_setup::Settings;
 
 use crate::mapping::opened_tables;
-use crate::mapping::tool::{self, Tool, Verdict};
+use crate::mapping::tool::{self, Ending, Tool, Verdict};
 use crate::sys::guard::catching_panics;
 use crate::sys::settings::settings;
 use crate::tools::{check, no_transfers, report, trace};
 
 /// Each tool that the settings ask for. One that gives findings comes before the report.
 fn tools(settings: &Settings) -> Vec<Box<dyn Tool>> {
+    let has_results =
+        settings.check || settings.summary || settings.report.is_some() || settings.trace.is_some();
     let tools = [
+        has_results.then(termination::tool),
         no_transfers::tool(),
         check::tool(settings),
         report::tool(settings),
@@ -50,11 +57,11 @@ extern "C" fn start() {
     }
 }
 
-/// What has been seen so far is the parent's, and the threads that held our locks are gone.
+/// A child of a process that has used no device may be the real program, as under a launcher.
 extern "C" fn forked() {
     if !opened_tables().is_empty() {
         PROCESS.store(0, Ordering::Relaxed);
-        tool::silence();
+        tool::leave_to_parent();
     }
 }
 
@@ -64,9 +71,17 @@ extern "C" fn finish(status: c_int, _: *mut c_void) {
     if process == 0 || (process != std::process::id() && opened_tables().is_empty()) {
         return;
     }
-    let verdict = catching_panics(|| Ok(tool::finish()));
-    if status == 0 && matches!(verdict, Ok(Verdict::Fail)) {
+    termination::wait_if_signalled();
+    let verdict = finish_tools(Ending::Exit);
+    termination::wait_if_signalled();
+    if status == 0 && verdict == Verdict::Fail {
         // SAFETY: in glibc, an exit from a handler runs those that remain, with the new status.
         unsafe { libc::exit(1) }
     }
+}
+
+/// Of an exit and a signal that meet, the second waits for the first.
+fn finish_tools(ending: Ending) -> Verdict {
+    static VERDICT: OnceLock<Verdict> = OnceLock::new();
+    *VERDICT.get_or_init(|| catching_panics(|| Ok(tool::finish(ending))).unwrap_or(Verdict::Pass))
 }

@@ -12,6 +12,7 @@ const MAX_LISTED_ENTRIES: usize = 12;
 
 /// A range with its name, if it has one.
 pub fn label(name: Option<&str>, range: Range) -> String {
+    let name = name.map(copresent_setup::printable);
     name.map_or_else(|| range.to_string(), |name| format!("'{name}' {range}"))
 }
 

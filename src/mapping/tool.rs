@@ -1,7 +1,7 @@
 //! The one stream of events that tools subscribe to. An event that no tool wants costs one load.
 
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::{Arc, Once, OnceLock};
 
 use bitflags::bitflags;
 use copresent_formats::Finding;
@@ -19,12 +19,36 @@ pub trait Tool: Send + Sync {
     /// A tool whose answer changes calls [`wants_have_changed`].
     fn wants(&self) -> Kinds;
 
+    /// Comes before the first event, apart from [`ToolEvent::HostFreed`], which any process has.
+    fn begin(&self) {}
+
+    /// Whether it goes on in the child of a process that has used a device.
+    fn follows_forks(&self) -> bool {
+        false
+    }
+
     /// A scope that is returned for a copy, kernel, wait or hook is dropped when that ends.
     fn on(&self, event: &ToolEvent) -> Option<Box<dyn Scope>>;
 
     /// The runtimes may have gone by now, so this calls none of them, and no driver.
-    fn finish(&self) -> Verdict {
+    fn finish(&self, _: Ending) -> Verdict {
         Verdict::Pass
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Exit,
+    /// The tool finishes on a thread of ours, while the program's may still run.
+    Signal(i32),
+}
+
+impl Ending {
+    pub fn signal(self) -> Option<i32> {
+        match self {
+            Self::Exit => None,
+            Self::Signal(signal) => Some(signal),
+        }
     }
 }
 
@@ -116,9 +140,12 @@ pub enum Refusal {
 
 static TOOLS: OnceLock<Vec<Box<dyn Tool>>> = OnceLock::new();
 static WANTED: AtomicU32 = AtomicU32::new(0);
+static BEGUN: Once = Once::new();
+static IS_IN_CHILD: AtomicBool = AtomicBool::new(false);
 
-fn tools() -> &'static [Box<dyn Tool>] {
-    TOOLS.get().map_or(&[], Vec::as_slice)
+fn tools() -> impl Iterator<Item = &'static dyn Tool> {
+    let all = TOOLS.get().into_iter().flatten().map(Box::as_ref);
+    all.filter(|tool| tool.follows_forks() || !IS_IN_CHILD.load(Ordering::Relaxed))
 }
 
 /// Once in a process. Tools hear of events, and finish, in this order.
@@ -134,18 +161,26 @@ pub fn wants_have_changed() {
     // Otherwise an older answer could be stored over a newer one.
     static ASKING: Mutex<()> = Mutex::new(());
     let _asking = ASKING.lock();
-    let wanted: Kinds = tools().iter().map(|tool| tool.wants()).collect();
+    ask_for_wants();
+}
+
+fn ask_for_wants() {
+    let wanted: Kinds = tools().map(|tool| tool.wants()).collect();
     WANTED.store(wanted.bits(), Ordering::Release);
 }
 
-/// No tool hears of anything more.
-pub fn silence() {
-    WANTED.store(0, Ordering::Relaxed);
+/// In a forked child: what the tools have seen is the parent's, and the threads that held their
+/// locks are gone.
+pub fn leave_to_parent() {
+    IS_IN_CHILD.store(true, Ordering::Relaxed);
+    ask_for_wants();
 }
 
 /// Returns the worst verdict.
-pub fn finish() -> Verdict {
-    let verdicts = tools().iter().map(|tool| tool.finish());
+pub fn finish(ending: Ending) -> Verdict {
+    // No tool begins after this, or is beginning now.
+    BEGUN.call_once_force(|_| {});
+    let verdicts = tools().map(|tool| tool.finish(ending));
     verdicts.max().unwrap_or(Verdict::Pass)
 }
 
@@ -178,7 +213,10 @@ fn emit<'a>(kind: Kinds, event: impl FnOnce() -> ToolEvent<'a>) -> Span {
 
 #[cold]
 fn deliver(kind: Kinds, event: &ToolEvent) -> Span {
-    let listeners = tools().iter().filter(|tool| tool.wants().contains(kind));
+    if !kind.contains(Kinds::HOST_FREED) && !IS_IN_CHILD.load(Ordering::Relaxed) {
+        BEGUN.call_once_force(|_| tools().for_each(Tool::begin));
+    }
+    let listeners = tools().filter(|tool| tool.wants().contains(kind));
     let scopes = listeners.filter_map(|tool| tool.on(event));
     Span {
         _scopes: scopes.reduce(|outer, inner| Box::new((inner, outer))),

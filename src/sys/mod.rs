@@ -7,4 +7,5 @@ pub mod host;
 pub mod loader;
 pub mod rect;
 pub mod settings;
+pub mod signals;
 pub mod site;

@@ -86,6 +86,11 @@ impl Site {
         place
     }
 
+    /// For a file, where it needs no escapes.
+    pub fn known_place(self) -> Option<String> {
+        self.known().map(|site| site.place().to_string())
+    }
+
     fn line_in_symbol(self) -> Option<u32> {
         let symbol = variable_at(self.0)?;
         let (_, line) = symbol.strip_suffix(".region_id")?.rsplit_once("_l")?;
@@ -117,6 +122,6 @@ impl Site {
 
 impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.place())
+        f.write_str(&copresent_setup::printable(&self.place()))
     }
 }

@@ -40,6 +40,10 @@ impl Tool for NoTransfers {
         }
     }
 
+    fn follows_forks(&self) -> bool {
+        true
+    }
+
     fn on(&self, event: &ToolEvent) -> Option<Box<dyn Scope>> {
         if let ToolEvent::Copy(copy) = *event {
             transfer(copy);

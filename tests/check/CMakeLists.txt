@@ -6,9 +6,9 @@ include(findings.cmake)
 # Each compiler skips the other model's directives.
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wno-unknown-pragmas>")
 set(in_every_model c/lifetimes.c c/contents.c c/conflicts.c c/traffic.c)
-set_source_files_properties(c/processes.c PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
+set_source_files_properties(c/processes.c c/signals.c PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
 add_models_executable(check_c API
-  GNU_SOURCES c/main.c c/assertions.c c/processes.c ${in_every_model}
+  GNU_SOURCES c/main.c c/assertions.c c/processes.c c/signals.c ${in_every_model}
   GCC_OPENMP_SOURCES ${in_every_model}
   LLVM_SOURCES ${in_every_model}
   LLVM_FLAGS -Wno-source-uses-openacc -fopenmp-version=51)
@@ -153,7 +153,7 @@ endforeach()
 
 # ---- Files. Each function test_NAME of these scripts is a test. ----
 
-foreach(topic report trace merge)
+foreach(topic report trace merge endings destinations)
   set(script "${CMAKE_CURRENT_SOURCE_DIR}/${topic}.sh")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${script}")
   file(STRINGS "${script}" cases REGEX "^test_")

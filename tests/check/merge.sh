@@ -97,4 +97,46 @@ test_bad_output() {
     shows 'cannot write gone/all.json: No such file'
 }
 
+test_standard_output_by_name() {
+    echo earlier >log
+    copresent merge -o /dev/stdout report-?.json >>log
+    [[ $(head -n 1 log) == earlier ]] || fail "the log has lost its line"
+    tail -n +2 log >all.json
+    holds all.json '.ranks | length == 2'
+}
+
+test_input_from_a_pipe() {
+    refuses 'it is not a plain file' report-0.json <(cat report-1.json)
+}
+
+test_reader_that_has_gone() {
+    mkfifo pipe
+    # shellcheck disable=SC2094 # Opens the pipe to write, and then takes its only reader away.
+    exec 3<>pipe 4>pipe 3<&-
+    local words
+    for words in 'merge trace-?.json' 'merge -o /dev/stdout report-?.json' doctor; do
+        expect 141 sh -c "copresent $words >&4"
+        output_is ''
+    done
+}
+
+# The limits leave room for neither all the text of a kind, nor all its files open at once.
+test_memory_and_descriptors_are_bounded() {
+    jq -c '.traceEvents |= [range(12000) as $_ | .[]]' trace-0.json >large.json
+    jq -c '.arrays |= [range(150) as $_ | .[]]' report-0.json >wide.json
+    local rank
+    for rank in {1..40}; do
+        sed "s/\"rank\":0/\"rank\":$rank/" wide.json >"r$rank.json"
+        jq -c ".rank = $rank" trace-1.json >"t$rank.json"
+    done
+    (
+        ulimit -d 4096 -n 20
+        copresent merge -o trace.json large.json t[0-9]*.json
+        copresent merge -o report.json r[0-9]*.json
+    )
+    holds report.json '.arrays | length == 40 * 150 * 3'
+    (($(grep -c '"pid":1,' trace.json) == 12000 * $(grep -c '"ph"' trace-0.json))) ||
+        fail "events are missing"
+}
+
 run_case "$1"

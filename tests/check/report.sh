@@ -87,6 +87,27 @@ test_child_that_maps_first_writes_the_files() {
     uploaded 512
 }
 
+test_child_with_assertions_stays_out_of_the_trace() {
+    observe 0 -- "$PROGRAM" round_trip go_on_in_child assert_a_transfer many_round_trips
+    uploaded 512
+}
+
+test_child_exits_after_queued_work() {
+    observe 3 -- "$PROGRAM" queued go_on_in_child fail_with_3
+    uploaded 512
+}
+
+test_names_are_printed_as_text() {
+    observe 1 --check --summary -- "$PROGRAM" steering_name
+    (($(grep -cF "'a\u{1b}[H\nb'" <<<"$output") == 3)) || fail "not in error, finding and summary"
+    lacks $'\e'
+    holds report.json '.arrays[0].name == "a\u001b[H\nb"'
+    observe 1 --check --summary -- "$PROGRAM" steering_place
+    shows 'check: fault .leak. at .*a.u.1b..Hb.c:7'
+    lacks $'\e'
+    holds report.json '[.sites[0], .findings[0]] | all(.place | endswith("a\u001b[Hb.c:7"))'
+}
+
 test_placeholders() {
     SLURM_PROCID=5 expect 0 copresent run --report 'r%r-p%p-%%.json' -- "$PROGRAM" round_trip
     local files=(r5-p*-%.json)

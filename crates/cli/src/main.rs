@@ -8,10 +8,14 @@ mod merge;
 mod run;
 mod toolchain;
 
+use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use clap::Parser;
 use copresent_setup::{printable, say};
+
+/// What a shell shows for a command that SIGPIPE has ended.
+const READER_HAS_GONE: u8 = 141;
 
 /// One device present table for OpenACC and OpenMP code from different compilers
 #[derive(Parser)]
@@ -32,6 +36,10 @@ fn main() -> ExitCode {
         Command::Merge(arguments) => (merge::run(arguments), merge::FAILED),
     };
     result.unwrap_or_else(|error| {
+        let cause = error.root_cause().downcast_ref::<io::Error>();
+        if cause.is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe) {
+            return ExitCode::from(READER_HAS_GONE);
+        }
         say(printable(&format!("error: {error:#}")));
         ExitCode::from(failure)
     })

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::UNIX_EPOCH;
 
 use crate::DeviceKind;
 
@@ -21,17 +21,43 @@ pub fn expand_file_name(pattern: &Path) -> PathBuf {
     expand(pattern, crate::rank().unwrap_or(0), std::process::id())
 }
 
+/// This process's report or trace. Ranks that are given one name would overwrite each other, so
+/// all but the first add theirs.
+pub fn output_path(folder: &Path, pattern: &Path) -> PathBuf {
+    let path = folder.join(expand_file_name(pattern));
+    let pattern = pattern.to_string_lossy();
+    let is_unique = pattern
+        .split("%%")
+        .any(|part| part.contains("%r") || part.contains("%p"));
+    let is_device = ["/dev", "/proc"]
+        .iter()
+        .any(|folder| path.starts_with(folder))
+        && !path.starts_with("/dev/shm");
+    match crate::rank() {
+        Some(rank @ 1..) if !is_unique && !is_device => with_number(&path, rank),
+        _ => path,
+    }
+}
+
+/// `report.json` becomes `report.7.json`.
+pub fn with_number(path: &Path, number: usize) -> PathBuf {
+    let mut ending = OsString::from(number.to_string());
+    if let Some(extension) = path.extension() {
+        ending.extend([".".as_ref(), extension]);
+    }
+    path.with_extension(ending)
+}
+
 /// Set by `copresent run` to the time at which it started, in microseconds since 1970.
 pub const RUN_START: &str = "COPRESENT_RUN_START";
 
-/// A report or trace newer than this belongs to this run. Without `copresent run`, it is now.
-pub fn run_start() -> SystemTime {
-    let microseconds = std::env::var(RUN_START)
-        .ok()
-        .and_then(|text| text.parse().ok());
-    microseconds.map_or_else(SystemTime::now, |count| {
-        SystemTime::UNIX_EPOCH + Duration::from_micros(count)
-    })
+/// Tells this run's report or trace from an earlier one's. `None` without `copresent run`.
+pub fn run_start() -> Option<u64> {
+    std::env::var(RUN_START).ok()?.parse().ok()
+}
+
+pub fn unix_microseconds() -> u64 {
+    UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64
 }
 
 fn expand(pattern: &Path, rank: usize, process: u32) -> PathBuf {

@@ -6,13 +6,16 @@ mod gpu;
 mod launcher;
 mod loader;
 mod objects;
+pub mod open_files;
 mod process;
 mod settings;
 mod stack;
 mod text;
-mod totals;
 
-pub use files::{RUN_START, expand_file_name, plugin_path, run_start};
+pub use files::{
+    RUN_START, expand_file_name, output_path, plugin_path, run_start, unix_microseconds,
+    with_number,
+};
 pub use gpu::{Driver, GpuError, gpu_present, load_cuda_driver, require_gpu};
 pub use launcher::{local_rank, rank};
 pub use loader::{Library, LoadError};
@@ -24,4 +27,3 @@ pub use settings::{
 };
 pub use stack::is_on_stack;
 pub use text::{printable, say, say_as};
-pub use totals::Totals;

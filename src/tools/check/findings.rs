@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use copresent_formats::Finding;
 pub use copresent_formats::Severity;
-use copresent_setup::say;
+use copresent_setup::{printable, say};
 use parking_lot::Mutex;
 
 use crate::sys::site::Site;
@@ -52,7 +52,7 @@ pub fn report(kind: Kind, site: Site, message: impl FnOnce() -> String) {
 
 /// Prints the first of its kind at its line at once, since the program may be about to crash.
 pub fn report_as(severity: Severity, kind: Kind, site: Site, message: impl FnOnce() -> String) {
-    let place = site.known().map(|site| site.to_string());
+    let place = site.known_place();
     let is_same = |finding: &&mut Finding| {
         (&*finding.kind, finding.severity, &finding.place) == (kind.key(), severity, &place)
     };
@@ -99,7 +99,7 @@ pub fn print_tally(has_mapped: bool) -> bool {
     {
         let place = place
             .as_ref()
-            .map(|place| format!(" at {place}"))
+            .map(|place| format!(" at {}", printable(place)))
             .unwrap_or_default();
         let times = if *count == 1 {
             "once".into()

@@ -17,7 +17,7 @@ use copresent_table::{Count, Owner};
 pub use agreement::verify;
 use findings::{Kind, report};
 
-use crate::mapping::tool::{self, Kinds, Refusal, Scope, Tool, ToolEvent, Verdict};
+use crate::mapping::tool::{self, Ending, Kinds, Refusal, Scope, Tool, ToolEvent, Verdict};
 use crate::mapping::{Entry, Requester, describe_entry, opened_tables};
 use crate::sys::error::{Error, Status};
 use crate::sys::settings::settings;
@@ -65,8 +65,8 @@ impl Tool for Checker {
         None
     }
 
-    fn finish(&self) -> Verdict {
-        let has_faults = finish();
+    fn finish(&self, ending: Ending) -> Verdict {
+        let has_faults = finish(ending);
         findings::findings().iter().for_each(tool::finding);
         if has_faults {
             Verdict::Fail
@@ -109,8 +109,8 @@ fn refused(error: &Error, refusal: Refusal) {
 }
 
 /// Reports what is left at exit, and the tally. Returns whether there was any fault.
-fn finish() -> bool {
-    if !ENDED_BY_ERROR.load(Ordering::Relaxed) {
+fn finish(ending: Ending) -> bool {
+    if ending == Ending::Exit && !ENDED_BY_ERROR.load(Ordering::Relaxed) {
         stack::look_for_dead_frames("the end of the program");
         for entry in opened_tables().iter().flat_map(|env| env.table.entries()) {
             let counts = entry.state().counts;

@@ -3,116 +3,34 @@
 mod ledger;
 mod summary;
 
-use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
 
-use serde::Serialize;
-
-use super::output::Output;
-use crate::device::Direction;
-use crate::mapping::Origin;
-use crate::mapping::opened_tables;
-use crate::mapping::tool::{Kinds, Scope, Tool, ToolEvent, Verdict};
-use copresent_formats::Finding;
-use copresent_setup::Settings;
-use copresent_setup::say;
+use copresent_formats::report::{Array, Body, Origin, Overall, Report, Site};
+use copresent_formats::{Finding, Format};
+use copresent_setup::{Settings, say};
 use copresent_table::Owner;
-use ledger::{Totals, ledger};
 use parking_lot::Mutex;
 
-const VERSION: u32 = 1;
-
-#[derive(Serialize)]
-struct Report {
-    format: &'static str,
-    version: u32,
-    rank: Option<usize>,
-    process: u32,
-    device_kind: Option<String>,
-    #[serde(flatten)]
-    totals: Totals,
-    live_mappings: usize,
-    peak_bytes_in_use: u64,
-    runtimes: BTreeMap<&'static str, Totals>,
-    arrays: Vec<Array>,
-    arrays_are_complete: bool,
-    sites: Vec<Site>,
-    findings: Vec<Finding>,
-}
-
-#[derive(Serialize)]
-struct Place {
-    runtime: &'static str,
-    construct: String,
-    place: Option<String>,
-}
-
-impl From<Origin> for Place {
-    fn from(origin: Origin) -> Self {
-        Self {
-            runtime: origin.front_end.key(),
-            construct: origin.construct(),
-            place: origin.site.known().map(|site| site.to_string()),
-        }
-    }
-}
-
-#[derive(Serialize)]
-struct Array {
-    name: Option<String>,
-    device: usize,
-    host: String,
-    bytes: usize,
-    owner: &'static str,
-    #[serde(flatten)]
-    origin: Place,
-    #[serde(flatten)]
-    totals: Totals,
-    unchanged_uploads: u64,
-    crosses_on_every_call: bool,
-}
-
-impl From<&ledger::Array> for Array {
-    fn from(array: &ledger::Array) -> Self {
-        Self {
-            name: array.name(),
-            device: array.device,
-            host: format!("{:#x}", array.host.start()),
-            bytes: array.host.len(),
-            owner: array.owner.key(),
-            origin: array.origin.into(),
-            totals: array.totals,
-            unchanged_uploads: array.unchanged_uploads,
-            crosses_on_every_call: array.crosses_on_every_call(),
-        }
-    }
-}
-
-#[derive(Serialize)]
-struct Site {
-    #[serde(flatten)]
-    origin: Place,
-    #[serde(flatten)]
-    totals: Totals,
-}
-
-/// The entries that the table owns.
-pub(super) fn live_mappings() -> usize {
-    let entries = opened_tables().iter().flat_map(|env| env.table.entries());
-    entries.filter(|entry| entry.owner == Owner::Table).count()
-}
+use self::ledger::ledger;
+use super::output::{Output, OutputFile};
+use crate::device::Direction;
+use crate::mapping::tool::{Ending, Kinds, Scope, Tool, ToolEvent, Verdict};
+use crate::mapping::{self, opened_tables};
 
 struct Reporter {
     output: Option<Output>,
+    /// Held open to keep other processes from it.
+    reserved: Mutex<Option<OutputFile>>,
     has_summary: bool,
     findings: Mutex<Vec<Finding>>,
 }
 
 pub fn tool(settings: &Settings) -> Option<Box<dyn Tool>> {
+    let output = |pattern| Output::new(pattern, |output| text(output, None, Vec::new()));
     (settings.report.is_some() || settings.summary).then(|| {
         Box::new(Reporter {
-            output: settings.report.as_deref().map(Output::new),
+            output: settings.report.as_deref().map(output),
+            reserved: Mutex::default(),
             has_summary: settings.summary,
             findings: Mutex::default(),
         }) as _
@@ -123,6 +41,16 @@ impl Tool for Reporter {
     fn wants(&self) -> Kinds {
         let entries = Kinds::CREATED | Kinds::RENAMED | Kinds::REMOVED | Kinds::USED;
         entries | Kinds::COPY | Kinds::COPIED | Kinds::MEMORY | Kinds::FINDING
+    }
+
+    /// Whatever the file holds is untrue from now on. A failure is left for the end to report.
+    fn begin(&self) {
+        if let Some(output) = self.output.as_ref().filter(|output| !output.is_stream())
+            && let Ok(mut file) = output.open()
+        {
+            _ = file.end_with(0, &unfinished(output));
+            *self.reserved.lock() = Some(file);
+        }
     }
 
     fn on(&self, event: &ToolEvent) -> Option<Box<dyn Scope>> {
@@ -142,12 +70,9 @@ impl Tool for Reporter {
         None
     }
 
-    fn finish(&self) -> Verdict {
-        if let Some(output) = self.output.as_ref().filter(|output| output.is_ours()) {
-            output.warn_unless(write(
-                &output.path(),
-                std::mem::take(&mut self.findings.lock()),
-            ));
+    fn finish(&self, ending: Ending) -> Verdict {
+        if let Some(output) = self.output.as_ref().filter(|output| output.is_due()) {
+            output.warn_unless(self.write(output, ending));
         }
         if self.has_summary && !opened_tables().is_empty() {
             say(summary::text().trim_end());
@@ -156,38 +81,83 @@ impl Tool for Reporter {
     }
 }
 
-fn write(path: &Path, findings: Vec<Finding>) -> io::Result<()> {
-    let live_mappings = live_mappings();
+impl Reporter {
+    fn write(&self, output: &Output, ending: Ending) -> io::Result<()> {
+        let findings = std::mem::take(&mut *self.findings.lock());
+        let text = text(output, ending.signal(), findings);
+        // The program may have moved or removed the file since.
+        drop(self.reserved.lock().take());
+        let mut file = output.open()?;
+        file.give_way(ending);
+        let outcome = file.append(&text);
+        if outcome.is_err() && file.is_plain() {
+            _ = file.end_with(0, &unfinished(output));
+        }
+        outcome.and(file.close())
+    }
+}
+
+fn unfinished(output: &Output) -> String {
+    copresent_formats::report::text(&output.header(Format::UnfinishedReport))
+}
+
+/// The entries that the table owns.
+fn live_mappings() -> usize {
+    let entries = opened_tables().iter().flat_map(|env| env.table.entries());
+    entries.filter(|entry| entry.owner == Owner::Table).count()
+}
+
+fn origin(origin: mapping::Origin) -> Origin {
+    Origin {
+        runtime: origin.front_end.key().into(),
+        construct: origin.construct(),
+        place: origin.site.known_place(),
+    }
+}
+
+fn array(array: &ledger::Array) -> Array {
+    Array {
+        name: array.name(),
+        device: array.device as u64,
+        host: format!("{:#x}", array.host.start()),
+        bytes: array.host.len() as u64,
+        owner: array.owner.key().into(),
+        origin: origin(array.origin),
+        totals: array.totals,
+        unchanged_uploads: array.unchanged_uploads,
+        crosses_on_every_call: array.crosses_on_every_call(),
+        other_fields: Default::default(),
+    }
+}
+
+fn text(output: &Output, signal: Option<i32>, findings: Vec<Finding>) -> String {
+    let live_mappings = live_mappings() as u64;
     let ledger = ledger();
-    let report = Report {
-        format: "copresent-report",
-        version: VERSION,
-        rank: copresent_setup::rank(),
-        process: std::process::id(),
-        device_kind: opened_tables()
-            .first()
-            .map(|env| env.device.kind.to_string()),
-        totals: ledger.overall,
-        live_mappings,
-        peak_bytes_in_use: ledger.peak_bytes_in_use,
-        runtimes: ledger
-            .runtimes
-            .iter()
-            .map(|(front_end, totals)| (front_end.key(), *totals))
+    let runtimes = ledger.runtimes.iter();
+    let sites = ledger.ranked_sites().into_iter();
+    let body = Body {
+        overall: Overall {
+            signal,
+            device_kind: opened_tables()
+                .first()
+                .map(|env| env.device.kind.to_string()),
+            totals: ledger.overall,
+            live_mappings,
+            peak_bytes_in_use: ledger.peak_bytes_in_use,
+        },
+        runtimes: runtimes
+            .map(|(front_end, &totals)| (front_end.key().into(), totals))
             .collect(),
-        arrays: ledger
-            .ranked_arrays()
-            .into_iter()
-            .map(Array::from)
-            .collect(),
+        arrays: ledger.ranked_arrays().into_iter().map(array).collect(),
         arrays_are_complete: !ledger.has_omitted_arrays,
-        sites: (ledger.ranked_sites().into_iter())
-            .map(|(origin, totals)| Site {
-                origin: origin.into(),
+        sites: sites
+            .map(|(site, totals)| Site {
+                origin: origin(site),
                 totals,
             })
             .collect(),
         findings,
     };
-    std::fs::write(path, serde_json::to_string_pretty(&report)? + "\n")
+    let header = output.header(Format::Report);
+    copresent_formats::report::text(&Report { header, body })
 }

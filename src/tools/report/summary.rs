@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use copresent_setup::printable;
+
 use super::ledger::{Array, Totals, ledger};
 use super::live_mappings;
 
@@ -17,7 +19,7 @@ fn moved(totals: &Totals) -> String {
 fn title(array: &Array) -> String {
     let name = array.name().map_or_else(
         || format!("{:#x}", array.host.start()),
-        |name| format!("'{name}'"),
+        |name| format!("'{}'", printable(&name)),
     );
     format!(
         "{name} ({} bytes), mapped by {}",
@@ -77,10 +79,14 @@ fn write(out: &mut String) -> fmt::Result {
         .filter(|array| array.crosses_on_every_call())
         .take(ROWS)
     {
+        // A region around the calls saves nothing if the array stays mapped as it is.
+        let advice = match array.totals.allocations {
+            2.. => "map it once, in a data region around the calls",
+            _ => "it stays mapped, so update only the parts that the other side reads",
+        };
         writeln!(
             out,
-            "  hidden copy: {}, crosses on every call ({} kernels)\n    \
-             try: map it once, in a data region around the calls",
+            "  hidden copy: {}, crosses on every call ({} kernels)\n    try: {advice}",
             title(array),
             array.totals.kernels
         )?;

@@ -1,54 +1,96 @@
-//! A trace's file, which is valid JSON after every write, so also if the process is killed.
+//! A trace's text. A plain file is valid JSON after every write, so also if the process is killed
+//! or the disk is full.
 
-use std::fs::File;
-use std::io::{self, Seek, Write};
-use std::path::Path;
+use std::io;
 
-use serde_json::Value;
+use copresent_formats::trace::{ENDING, Event, Phase, SEPARATOR};
+
+use crate::mapping::tool::Ending;
+use crate::tools::output::OutputFile;
 
 const BUFFER_BYTES: usize = 16 << 10;
-const ENDING: &[u8] = b"\n]}\n";
 
 pub struct TraceFile {
-    file: File,
-    /// A pipe cannot take an ending back, so it gets only the last.
-    can_seek: bool,
-    buffer: Vec<u8>,
+    file: OutputFile,
+    /// Gets the whole trace at the end, so that the program's lines do not land inside it.
+    console: Option<OutputFile>,
+    /// Whole events, each after its separator.
+    buffer: String,
 }
 
 impl TraceFile {
     /// `opening` is all the text up to the end of the first event.
-    pub fn create(path: &Path, opening: String) -> io::Result<Self> {
-        let file = File::create(path)?;
-        let mut trace = Self {
-            can_seek: file.metadata()?.is_file(),
-            file,
-            buffer: opening.into(),
+    pub fn new(file: OutputFile, opening: &str) -> io::Result<Self> {
+        let (mut file, console) = match file.is_console() {
+            true => (OutputFile::temporary()?, Some(file)),
+            false => (file, None),
         };
-        trace.flush().map(|()| trace)
+        if file.is_plain() {
+            file.end_with(0, &format!("{opening}{ENDING}"))?;
+            file.go_back_to(opening.len() as u64);
+        } else {
+            file.append(opening)?;
+        }
+        Ok(Self {
+            file,
+            console,
+            buffer: String::new(),
+        })
     }
 
-    pub fn add(&mut self, event: &Value) -> io::Result<()> {
-        write!(self.buffer, ",\n{event}")?;
-        if self.buffer.len() >= BUFFER_BYTES {
-            self.flush()?;
+    pub fn add(&mut self, event: &Event<Phase>) -> io::Result<()> {
+        self.buffer
+            .extend([SEPARATOR, &serde_json::to_string(event)?]);
+        match self.buffer.len() {
+            BUFFER_BYTES.. => self.flush(),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        if self.can_seek {
-            self.finish()?;
-            self.file.seek_relative(-(ENDING.len() as i64))?;
-        } else {
-            self.file.write_all(&self.buffer)?;
-        }
+        let outcome = match self.file.is_plain() {
+            true => self.write_before_ending(),
+            // A pipe cannot take an ending back, so it gets only the last.
+            false => self.file.append(&self.buffer),
+        };
         self.buffer.clear();
-        Ok(())
+        outcome
     }
 
-    pub fn finish(&mut self) -> io::Result<()> {
-        self.buffer.extend(ENDING);
-        self.file.write_all(&self.buffer)
+    /// After a failure, the file ends with the last event that fitted.
+    fn write_before_ending(&mut self) -> io::Result<()> {
+        let (start, bytes) = (self.file.position(), self.buffer.len());
+        self.buffer.push_str(ENDING);
+        let outcome = self.file.append(&self.buffer);
+        let mut end = start + bytes as u64;
+        if outcome.is_err() {
+            let room = ((self.file.position() - start) as usize).saturating_sub(ENDING.len());
+            let starts = self
+                .buffer
+                .match_indices(SEPARATOR)
+                .map(|(offset, _)| offset);
+            end = start
+                + starts
+                    .take_while(|&offset| offset <= room)
+                    .last()
+                    .unwrap_or(0) as u64;
+            _ = self.file.end_with(end, ENDING);
+        }
+        self.file.go_back_to(end);
+        outcome
+    }
+
+    pub fn finish(mut self, ending: Ending) -> io::Result<()> {
+        self.flush()?;
+        if !self.file.is_plain() {
+            self.file.append(ENDING)?;
+        }
+        match self.console {
+            Some(mut console) => {
+                console.give_way(ending);
+                self.file.copy_to(&mut console)
+            }
+            None => self.file.close(),
+        }
     }
 }

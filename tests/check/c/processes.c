@@ -1,6 +1,6 @@
 /* What a program may do while it is being reported on and traced. */
+#include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -58,6 +58,12 @@ TEST(threads) {
     }
 }
 
+TEST(steering_name) {
+    CHECK_OK(copresent_enter(shared, BYTES / 2, COPRESENT_TO_DEVICE));
+    CHECK_OK(copresent_set_name(shared, "a\033[H\nb"));
+    openacc.update(FROM, shared, BYTES);
+}
+
 TEST(awkward_name) {
     CHECK_OK(copresent_enter(shared, BYTES, 0));
     CHECK_OK(copresent_set_name(shared, "\"}],\\\n\t<b>größe"));
@@ -81,14 +87,15 @@ TEST(many_events) {
     CHECK_OK(copresent_exit(shared, BYTES, 0));
 }
 
-/* The child runs the remaining cases; the parent waits for it, and ends with its status. */
+/* The child runs the remaining cases; the parent waits for it, and ends with its status, or with
+ * 100 plus its signal. */
 TEST(go_on_in_child) {
     pid_t child = fork();
     CHECK(child >= 0);
     if (child > 0) {
         int status;
-        CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status));
-        exit(WEXITSTATUS(status));
+        CHECK(waitpid(child, &status, 0) == child);
+        exit(WIFEXITED(status) ? WEXITSTATUS(status) : 100 + WTERMSIG(status));
     }
 }
 
@@ -100,6 +107,56 @@ TEST(fail_with_3) {
     exit(3);
 }
 
-TEST(be_killed) {
-    raise(SIGKILL);
+TEST(print_result) {
+    puts("the result");
+}
+
+TEST(leave_at_once) {
+    _exit(4);
+}
+
+TEST(end_main_thread) {
+    pthread_exit(NULL);
+}
+
+TEST(remove_files) {
+    CHECK(unlink("report.json") == 0);
+}
+
+TEST(redirect_output) {
+    CHECK(freopen("own.txt", "w", stdout) != NULL);
+}
+
+/* Every descriptor above the standard ones becomes a file of the program's. */
+TEST(take_all_descriptors) {
+    enum { END = 600 };
+    closefrom(3);
+    for (int descriptor = 3; descriptor < END; descriptor++) {
+        CHECK(open("own.txt", O_WRONLY | O_CREAT, 0600) == descriptor);
+    }
+}
+
+TEST(many_round_trips) {
+    for (int i = 0; i < 200; i++) {
+        openacc.add(TOFROM, shared, BYTES, 1);
+    }
+}
+
+TEST(run_command) {
+    CHECK(system(getenv("COMMAND")) == 0);
+}
+
+/* A stretch in the child must not wake the tools that speak for the parent. */
+TEST(assert_a_transfer) {
+    CHECK_OK(copresent_assert_no_transfers_begin());
+    CHECK_OK(copresent_enter(shared, BYTES, COPRESENT_TO_DEVICE));
+    CHECK_ERROR(copresent_assert_no_transfers_end(), COPRESENT_FAULT, "moved 512 bytes");
+    CHECK_OK(copresent_exit(shared, BYTES, 0));
+}
+
+/* Last, since it renames the file. */
+TEST(steering_place) {
+    double *values = shared;
+#line 7 "a\033[Hb.c"
+#pragma acc enter data copyin(values[0:COUNT])
 }

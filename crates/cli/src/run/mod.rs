@@ -3,18 +3,18 @@
 mod device;
 mod environment;
 mod inheritance;
+mod outputs;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
-use std::time::UNIX_EPOCH;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use copresent_setup::{
-    RUN_START, Settings, Variable, WARNED, expand_file_name, output_file, printable, say,
+    RUN_START, Settings, Variable, WARNED, output_file, printable, say, unix_microseconds,
     warn_of_unknown_variables,
 };
 
@@ -91,6 +91,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         environment.set(WARNED, names);
     }
     let settings = arguments.settings()?;
+    outputs::prepare(&settings)?;
     let installation = Installation::find()?;
     let device = Device::choose(settings.device)?;
 
@@ -176,39 +177,14 @@ fn export(settings: &Settings, environment: &mut Environment) -> Result<()> {
         (Variable::Trace, "trace", &settings.trace),
     ] {
         if let Some(pattern) = pattern {
-            let absolute = output_pattern(pattern)
+            let absolute = outputs::absolute_pattern(pattern)
                 .with_context(|| format!("cannot write the {what} to {}", pattern.display()))?;
             environment.set(variable.name(), absolute);
-            environment.set(RUN_START, UNIX_EPOCH.elapsed()?.as_micros().to_string());
+            environment.set(RUN_START, unix_microseconds().to_string());
         } else if inherited(variable.name()).is_some() {
             // The flag may have switched off what the variable asks for.
             environment.set(variable.name(), "0");
         }
     }
     Ok(())
-}
-
-/// Makes a file name absolute, since the program may change its folder. The file is written at
-/// exit, so a name that cannot work is refused now, before hours of work.
-fn output_pattern(pattern: &Path) -> Result<PathBuf> {
-    let absolute = if pattern.is_absolute() {
-        pattern.to_owned()
-    } else {
-        escape_percent(&std::env::current_dir()?).join(pattern)
-    };
-    let file = expand_file_name(&absolute);
-    let names_folder = file.is_dir() || file.as_os_str().as_bytes().ends_with(b"/");
-    ensure!(!names_folder, "that names a folder");
-    let folder = file.parent().unwrap_or(&file);
-    ensure!(folder.is_dir(), "there is no folder {}", folder.display());
-    Ok(absolute)
-}
-
-fn escape_percent(path: &Path) -> PathBuf {
-    let pieces: Vec<_> = path
-        .as_os_str()
-        .as_bytes()
-        .split(|&byte| byte == b'%')
-        .collect();
-    OsString::from_vec(pieces.join(&b"%%"[..])).into()
 }

@@ -1,4 +1,4 @@
-//! The counters of a report, which the library writes and `copresent merge` adds up.
+//! The counters of a report.
 
 use serde::{Deserialize, Serialize};
 
