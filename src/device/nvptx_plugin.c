@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define PLUGIN_NAME "libgomp-plugin-nvptx.so.1"
 
@@ -134,6 +135,9 @@ static int make_primary_context_current(int ordinal) {
     return status == 0 ? set_current(context) : status;
 }
 
+/* The process in which the driver was started. */
+static _Atomic pid_t driver_process;
+
 bool GOMP_OFFLOAD_init_device(int ordinal) {
     bool (*init_device)(int) = resolve("GOMP_OFFLOAD_init_device", NULL);
     if (!init_device) {
@@ -145,7 +149,31 @@ bool GOMP_OFFLOAD_init_device(int ordinal) {
                 ordinal, status);
         return false;
     }
+    driver_process = getpid();
     return init_device(ordinal);
+}
+
+/* ---- The exit of a forked child ---- */
+
+/* The driver refuses every call there, which libgomp's exit handler would turn into status 1. */
+static bool is_forked_child(void) {
+    return driver_process != 0 && driver_process != getpid();
+}
+
+bool GOMP_OFFLOAD_fini_device(int ordinal) {
+    if (is_forked_child()) {
+        return true;
+    }
+    bool (*fini_device)(int) = resolve("GOMP_OFFLOAD_fini_device", NULL);
+    return fini_device && fini_device(ordinal);
+}
+
+bool GOMP_OFFLOAD_openacc_async_destruct(void *queue) {
+    if (is_forked_child()) {
+        return true;
+    }
+    bool (*destruct)(void *) = resolve("GOMP_OFFLOAD_openacc_async_destruct", NULL);
+    return destruct && destruct(queue);
 }
 
 /* ---- Uploads ---- */
@@ -187,7 +215,6 @@ FORWARD(get_name);
 FORWARD(get_caps);
 FORWARD(get_type);
 FORWARD(get_num_devices);
-FORWARD(fini_device);
 FORWARD(load_image);
 FORWARD(unload_image);
 FORWARD(alloc);
@@ -203,7 +230,6 @@ FORWARD(openacc_create_thread_data);
 FORWARD(openacc_destroy_thread_data);
 FORWARD(openacc_get_property);
 FORWARD(openacc_async_construct);
-FORWARD(openacc_async_destruct);
 FORWARD(openacc_async_test);
 FORWARD(openacc_async_synchronize);
 FORWARD(openacc_async_serialize);

@@ -1,6 +1,9 @@
 //! Queues and events as programs hold them, and the completion of detached OpenMP tasks.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once};
+
+use copresent_setup::PerProcess;
 
 use crate::device::event::{self, Event};
 use crate::device::{self, Stream};
@@ -27,6 +30,8 @@ struct HeldEvent {
 
 static QUEUES: Handles<Queue> = Handles::new(Kind::Queue);
 static EVENTS: Handles<HeldEvent> = Handles::new(Kind::Event);
+/// Without any, exit leaves `EVENTS` alone, which in a forked child may be locked for ever.
+static HAS_USER_EVENTS: PerProcess<AtomicBool> = PerProcess::new();
 
 impl Queue {
     pub fn get(handle: u64) -> Result<Self> {
@@ -125,7 +130,9 @@ impl Queue {
 
 fn finish_at_exit() {
     extern "C" fn finish() {
-        for held in EVENTS.all().into_iter().filter(|held| held.is_user) {
+        let has_own = HAS_USER_EVENTS.get().load(Ordering::Relaxed);
+        let events = if has_own { EVENTS.all() } else { Vec::new() };
+        for held in events.into_iter().filter(|held| held.is_user) {
             held.event.complete(Err(error!(
                 Cancelled,
                 "the program ended before the event was signalled"
@@ -162,6 +169,7 @@ pub fn record_event(queue: Option<Queue>) -> Result<u64> {
 }
 
 pub fn create_event() -> u64 {
+    HAS_USER_EVENTS.get().store(true, Ordering::Relaxed);
     hold(Event::manual(), true)
 }
 

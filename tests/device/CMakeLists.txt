@@ -1,4 +1,5 @@
-# The two libgomp plugins, without the library: the CPU device, and the forwarder for GPUs.
+# The two libgomp plugins, which are the CPU device and the forwarder for GPUs, and the library's
+# backends.
 
 # add_device_cases(PROGRAM CASES name... [WITH options of copresent_add_test])
 function(add_device_cases program)
@@ -11,7 +12,12 @@ endfunction()
 
 copresent_add_mixed_executable(device_context GNU_SOURCES main.c context.c GNU_FLAGS -fopenmp)
 set(context_cases on_every_device when_a_worker_starts_openmp_first when_another_context_is_current
-  after_a_shutdown missing_functions_stay_missing)
+  after_a_shutdown a_forked_child_keeps_its_status missing_functions_stay_missing)
+
+add_executable(device_lifetime main.c lifetime.c)
+target_link_libraries(device_lifetime PRIVATE copresent::copresent)
+set(lifetime_cases queues_leave_nothing small_entries_share_allocations)
+add_device_cases(lifetime CASES ${lifetime_cases})
 
 if(COPRESENT_TEST_DEVICE STREQUAL "cuda")
   add_device_cases(context CASES ${context_cases})
@@ -27,6 +33,16 @@ add_device_cases(context CASES alone_libgomp_makes_its_own
 copresent_add_test(NAME device.context.refused PROGRAM device_context ARGS on_every_device
   ${forwarded} MOCK_GPUS_BUSY=1 FAILS "GPU 1 has no usable primary context: CUDA error 46")
 
+# A libcuda.so that comes first, as the toolkit's stub may, is not the driver.
+add_library(not_the_driver SHARED mock_libgomp.c)
+set_target_properties(not_the_driver PROPERTIES OUTPUT_NAME cuda
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/stubs")
+foreach(case IN LISTS lifetime_cases)
+  copresent_add_test(NAME device.lifetime.mock_cuda.${case} PROGRAM device_lifetime ARGS ${case}
+    DIRECT ENV COPRESENT_DEVICE=cuda MOCK_GPUS=1
+    "LD_LIBRARY_PATH=$<TARGET_FILE_DIR:not_the_driver>:${MOCK_CUDA_DIR}")
+endforeach()
+
 copresent_add_mixed_executable(device_cpu GNU_SOURCES main.c data.c async.c GNU_FLAGS -fopenmp)
 add_library(device_library MODULE library.c)
 target_compile_options(device_library PRIVATE -fopenacc -foffload=disable)
@@ -35,7 +51,7 @@ target_link_options(device_library PRIVATE -foffload=disable)
 add_device_cases(cpu CASES separate_memory each_device_has_its_own_copy properties
   absent_no_create_keeps_its_host_address target_region_is_a_new_initial_thread
   globals_are_their_own_device_copy queues_overlap_unless_joined kernels_have_a_large_stack
-  exit_leaves_a_stuck_queue)
+  exit_leaves_a_stuck_queue freed_memory_goes_with_the_work_before_it)
 add_device_cases(cpu CASES work_waits_in_its_queue kernel_outlives_its_caller
   memory_outlives_queued_work a_queue_takes_over_a_stream WITH VALGRIND)
 add_device_cases(cpu CASES delay scalars_are_not_copied_to_a_dead_frame
@@ -55,7 +71,19 @@ add_executable(device_queues main.c queues.c)
 add_device_cases(queues CASES only_temporaries_are_read_early
   a_source_that_awaits_a_download_is_read_late
   a_destroyed_queue_finishes_its_work work_may_end_its_own_queue WITH VALGRIND)
-add_device_cases(queues CASES a_download_to_an_ended_thread_is_dropped)
+add_device_cases(queues CASES a_download_to_an_ended_thread_is_dropped
+  uploads_find_their_way_among_many_downloads)
+
+copresent_add_mixed_executable(device_ending API GNU_SOURCES main.c ending.c)
+function(add_ending_case case)
+  copresent_add_test(NAME device.ending.auto.${case} PROGRAM device_ending ARGS ${case} ${ARGN})
+  add_device_cases(ending CASES ${case} WITH ${ARGN})
+endfunction()
+add_ending_case(a_child_leaves_idle_and_stuck_queues_and_hooks_to_its_parent)
+add_ending_case(a_child_of_idle_queues_may_go_on)
+add_ending_case(children_exit_whatever_other_threads_hold)
+add_ending_case(a_fatal_error_ends_another_threads_wait FAILS "not present|present clause")
+add_ending_case(a_fatal_error_in_a_hook_ends_the_wait_too FAILS "not present|present clause")
 
 add_library(mock_libgomp SHARED mock_libgomp.c)
 set_target_properties(mock_libgomp PROPERTIES OUTPUT_NAME gomp SUFFIX .so.1

@@ -1,4 +1,5 @@
 /* OpenACC's async queues on the CPU device. */
+#include <malloc.h>
 #include <openacc.h>
 #include <stdbool.h>
 #include <time.h>
@@ -145,6 +146,21 @@ TEST(delay) {
     acc_wait(1);
     clock_gettime(CLOCK_MONOTONIC, &end);
     CHECK((end.tv_sec - start.tv_sec) + (end.tv_nsec - start.tv_nsec) / 1e9 >= 0.1);
+}
+
+/* The block is large enough for malloc to map it by itself. */
+TEST(freed_memory_goes_with_the_work_before_it) {
+    enum { BYTES = 64 << 20 };
+    sem_t *earlier = hold_queue(1);
+    size_t mapped = mallinfo2().hblkhd;
+    acc_free(acc_malloc(BYTES));
+    sem_t *later = hold_queue(2);
+    CHECK(mallinfo2().hblkhd >= mapped + BYTES);
+
+    open_gate(earlier);
+    acc_wait(1);
+    CHECK_EQUAL(mallinfo2().hblkhd, mapped);
+    open_gate(later);
 }
 
 TEST(a_queue_takes_over_a_stream) {

@@ -4,7 +4,7 @@
 #include <openacc.h>
 #include <pthread.h>
 
-#include "check.h"
+#include "child.h"
 
 static void *driver_function(const char *name) {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
@@ -71,6 +71,14 @@ TEST(after_a_shutdown) {
     check_libgomp_uses_primary(last_device());
     acc_shutdown(acc_device_nvidia);
     check_libgomp_uses_primary(last_device());
+}
+
+TEST(a_forked_child_keeps_its_status) {
+    check_libgomp_uses_primary(last_device());
+    acc_wait_all_async(1);
+    CHECK(acc_get_cuda_stream(1));
+    check_child_exits(NULL);
+    acc_wait_all();
 }
 
 /* libgomp would make `nowait` kernels asynchronous if async_run were there. */

@@ -1,15 +1,20 @@
-/* A libcuda.so.1 with devices and contexts but nothing else, enough for libgomp to open a device.
+/* A libcuda.so.1 without kernels. Its memory, streams and events are on the heap, and queued work
+ * runs at once. Like the real one, it is of no use to a forked child.
  * MOCK_GPUS is the number of devices. With MOCK_GPUS_BUSY, they give out no primary context. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
-enum { SUCCESS = 0, BUSY = 46, NO_DEVICE = 100, INVALID_CONTEXT = 201, NOT_SUPPORTED = 801 };
-enum { MOST_DEVICES = 8, MOST_CONTEXTS = 16, WARP_SIZE = 32 };
+enum { SUCCESS = 0, OUT_OF_MEMORY = 2, NOT_INITIALIZED = 3, BUSY = 46, NO_DEVICE = 100 };
+enum { INVALID_CONTEXT = 201, NOT_SUPPORTED = 801 };
+enum { MOST_DEVICES = 8, MOST_CONTEXTS = 16, WARP_SIZE = 32, ALIGNMENT = 256 };
 
 /* A context is the address of its device's number. */
 static int primary[MOST_DEVICES], private[MOST_DEVICES];
 static _Thread_local int *stack[MOST_CONTEXTS];
 static _Thread_local int depth;
+static _Atomic pid_t started_in;
 
 int cuDeviceGetCount(int *count) {
     const char *gpus = getenv("MOCK_GPUS");
@@ -19,6 +24,7 @@ int cuDeviceGetCount(int *count) {
 
 int cuInit(void) {
     int count;
+    started_in = getpid();
     return cuDeviceGetCount(&count);
 }
 
@@ -85,6 +91,9 @@ int cuCtxGetCurrent(void **context) {
 }
 
 int cuCtxGetDevice(int *device) {
+    if (started_in != getpid()) {
+        return NOT_INITIALIZED;
+    }
     if (depth == 0) {
         return INVALID_CONTEXT;
     }
@@ -92,47 +101,97 @@ int cuCtxGetDevice(int *device) {
     return SUCCESS;
 }
 
-/* libgomp's plugin insists that these exist. */
+int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *is_active) {
+    (void)device;
+    *flags = 0;
+    *is_active = 1;
+    return SUCCESS;
+}
+
+int cuDeviceTotalMem_v2(size_t *bytes) {
+    *bytes = (size_t)1 << 30;
+    return SUCCESS;
+}
+
+int cuMemAlloc_v2(void **memory, size_t bytes) {
+    return posix_memalign(memory, ALIGNMENT, bytes) == 0 ? SUCCESS : OUT_OF_MEMORY;
+}
+
+int cuMemFree_v2(void *memory) {
+    free(memory);
+    return started_in == getpid() ? SUCCESS : NOT_INITIALIZED;
+}
+
+int cuMemcpyHtoD_v2(void *to, const void *from, size_t bytes) {
+    memcpy(to, from, bytes);
+    return SUCCESS;
+}
+
+int cuStreamCreate(void **stream) {
+    return cuMemAlloc_v2(stream, 1);
+}
+
+int cuStreamSynchronize(void) {
+    return SUCCESS;
+}
+
+int cuLaunchHostFunc(void *stream, void (*function)(void *), void *argument) {
+    (void)stream;
+    function(argument);
+    return SUCCESS;
+}
+
+#define SAME_AS(other, name) __typeof__(other) name __attribute__((alias(#other)));
+
+SAME_AS(cuMemcpyHtoD_v2, cuMemcpyDtoH_v2)
+SAME_AS(cuMemcpyHtoD_v2, cuMemcpyDtoHAsync_v2)
+SAME_AS(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2)
+SAME_AS(cuMemFree_v2, cuStreamDestroy_v2)
+SAME_AS(cuStreamCreate, cuEventCreate)
+SAME_AS(cuStreamSynchronize, cuEventQuery)
+SAME_AS(cuStreamSynchronize, cuEventRecord)
+SAME_AS(cuStreamSynchronize, cuStreamWaitEvent)
+
+/* libgomp's plugin or the library insists that these exist. */
 #define UNSUPPORTED(name)                                                                          \
     int name(void) {                                                                               \
         return NOT_SUPPORTED;                                                                      \
     }
 
 UNSUPPORTED(cuCtxSynchronize)
-UNSUPPORTED(cuDeviceTotalMem_v2)
-UNSUPPORTED(cuEventCreate)
+UNSUPPORTED(cuDevicePrimaryCtxSetFlags_v2)
 UNSUPPORTED(cuEventDestroy_v2)
 UNSUPPORTED(cuEventElapsedTime)
-UNSUPPORTED(cuEventQuery)
-UNSUPPORTED(cuEventRecord)
 UNSUPPORTED(cuEventSynchronize)
 UNSUPPORTED(cuFuncGetAttribute)
+UNSUPPORTED(cuGetErrorName)
+UNSUPPORTED(cuGetErrorString)
 UNSUPPORTED(cuLaunchKernel)
 UNSUPPORTED(cuLinkAddData)
 UNSUPPORTED(cuLinkComplete)
 UNSUPPORTED(cuLinkCreate)
 UNSUPPORTED(cuLinkDestroy)
-UNSUPPORTED(cuMemAlloc_v2)
 UNSUPPORTED(cuMemAllocHost_v2)
+UNSUPPORTED(cuMemAllocManaged)
 UNSUPPORTED(cuMemcpy)
+UNSUPPORTED(cuMemcpy3DAsync_v2)
+UNSUPPORTED(cuMemcpyAsync)
 UNSUPPORTED(cuMemcpyDtoDAsync_v2)
-UNSUPPORTED(cuMemcpyDtoH_v2)
-UNSUPPORTED(cuMemcpyDtoHAsync_v2)
-UNSUPPORTED(cuMemcpyHtoD_v2)
-UNSUPPORTED(cuMemcpyHtoDAsync_v2)
-UNSUPPORTED(cuMemFree_v2)
 UNSUPPORTED(cuMemFreeHost)
 UNSUPPORTED(cuMemGetAddressRange_v2)
 UNSUPPORTED(cuMemGetInfo_v2)
+UNSUPPORTED(cuMemHostAlloc)
 UNSUPPORTED(cuMemHostGetDevicePointer_v2)
+UNSUPPORTED(cuMemHostRegister_v2)
+UNSUPPORTED(cuMemHostUnregister)
+UNSUPPORTED(cuMemPrefetchAsync)
 UNSUPPORTED(cuModuleGetFunction)
 UNSUPPORTED(cuModuleGetGlobal_v2)
 UNSUPPORTED(cuModuleLoad)
 UNSUPPORTED(cuModuleLoadData)
 UNSUPPORTED(cuModuleUnload)
+UNSUPPORTED(cuPointerGetAttributes)
 UNSUPPORTED(cuStreamAddCallback)
-UNSUPPORTED(cuStreamCreate)
-UNSUPPORTED(cuStreamDestroy_v2)
+UNSUPPORTED(cuStreamGetCtx)
 UNSUPPORTED(cuStreamQuery)
-UNSUPPORTED(cuStreamSynchronize)
-UNSUPPORTED(cuStreamWaitEvent)
+UNSUPPORTED(cuStreamWaitValue32_v2)

@@ -64,6 +64,24 @@ TEST(a_source_that_awaits_a_download_is_read_late) {
     destroy(other);
 }
 
+/* If each upload looked at every download, this would be 10^11 steps. */
+TEST(uploads_find_their_way_among_many_downloads) {
+    enum { COUNT = 400000 };
+    static char downloaded[2 * COUNT], uploaded[COUNT];
+    void *queue = first_queue();
+    sem_t *gate = close_gate(queue);
+    device[0] = 5;
+    for (int i = 0; i < COUNT; i++) {
+        download(queue, downloaded + 2 * i, device, 1);
+        upload(queue, uploaded + i, downloaded + 2 * i + (i % 100 != 0), 1);
+    }
+    open_gate(gate);
+    synchronize(queue);
+    for (int i = 0; i < COUNT; i++) {
+        CHECK_EQUAL((int)uploaded[i], i % 100 == 0 ? 5 : 0);
+    }
+}
+
 TEST(a_destroyed_queue_finishes_its_work) {
     void *queue = first_queue();
     CHECK(exists(queue));

@@ -1,22 +1,25 @@
 //! Ending the process while queues are at work.
 //!
-//! libgomp's exit handler takes the locks that a thread holds while it waits for a queue. So when
-//! queued work itself calls `exit`, as a kernel with a Fortran STOP does, waiting threads must let
-//! go of them, without running on as if the work were done.
+//! libgomp's exit handler takes the locks that a thread holds while it waits for a queue. The queue
+//! may never finish: its own work may have called `exit`, as a kernel with a Fortran STOP does, or
+//! may need the thread that has. So waiting threads must let go of the locks, without running on as
+//! if the work were done.
 
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
 
-static EXITING: AtomicBool = AtomicBool::new(false);
+use crate::queue;
 
-/// The queue thread that called `exit`, or zero.
-static EXITING_WORKER: AtomicUsize = AtomicUsize::new(0);
+/// How long a wait inside libgomp may hold up another thread's exit.
+pub const GRACE: Duration = Duration::from_secs(1);
+
+/// The thread that called `exit` first, or zero.
+static EXITING_THREAD: AtomicUsize = AtomicUsize::new(0);
+static BEGAN_ON_A_QUEUE: AtomicBool = AtomicBool::new(false);
 
 /// Call once libgomp has registered its exit handler, so that ours runs first.
 pub fn watch() {
-    extern "C" fn note_exit() {
-        EXITING.store(true, Ordering::Relaxed);
-    }
     static REGISTERED: Once = Once::new();
     REGISTERED.call_once(|| {
         // SAFETY: the library is never unloaded.
@@ -24,26 +27,44 @@ pub fn watch() {
     });
 }
 
-pub fn has_begun() -> bool {
-    EXITING.load(Ordering::Relaxed)
+extern "C" fn note_exit() {
+    begin(false);
 }
 
 pub fn note_exit_from_queue() {
-    EXITING_WORKER.store(this_thread(), Ordering::SeqCst);
+    begin(true);
+}
+
+fn begin(is_on_a_queue: bool) {
+    let _ = EXITING_THREAD.compare_exchange(0, this_thread(), Ordering::SeqCst, Ordering::SeqCst);
+    BEGAN_ON_A_QUEUE.fetch_or(is_on_a_queue, Ordering::SeqCst);
+    queue::wake_waiters();
+}
+
+pub fn has_begun() -> bool {
+    EXITING_THREAD.load(Ordering::SeqCst) != 0
 }
 
 pub fn began_on_a_queue() -> bool {
-    EXITING_WORKER.load(Ordering::SeqCst) != 0
+    BEGAN_ON_A_QUEUE.load(Ordering::SeqCst)
 }
 
-/// A wait was cut short, because queued work is ending the process.
+pub fn began_on_another_thread() -> bool {
+    has_begun() && !runs_exit_handlers()
+}
+
+fn runs_exit_handlers() -> bool {
+    EXITING_THREAD.load(Ordering::SeqCst) == this_thread()
+}
+
+/// A wait was cut short, because the process is ending.
 pub struct Abandoned;
 
 impl Abandoned {
     /// Holds the thread until the process has ended, unless it is the one that runs the exit
     /// handlers.
     pub fn stop_thread(self) {
-        while EXITING_WORKER.load(Ordering::SeqCst) != this_thread() {
+        while !runs_exit_handlers() {
             // SAFETY: pause has no preconditions.
             unsafe { libc::pause() };
         }
@@ -60,12 +81,11 @@ impl Abandoned {
         }
         thread_local!(static STOP: StopInExit = const { StopInExit });
 
-        let runs_exit_handlers = EXITING_WORKER.load(Ordering::SeqCst) == this_thread();
-        if !runs_exit_handlers {
+        if !runs_exit_handlers() {
             // This fails only in a thread that is past its destructors.
             let _ = STOP.try_with(|_| ());
         }
-        runs_exit_handlers
+        runs_exit_handlers()
     }
 }
 

@@ -1,26 +1,55 @@
 //! The device memory that libgomp allocates.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::ffi::c_void;
 
+use copresent_setup::PerProcess;
 use parking_lot::Mutex;
-
-use crate::queue::Milestone;
 
 /// What CUDA guarantees.
 const ALIGNMENT: usize = 256;
 
-/// Freed blocks that queued work may still use, oldest first.
-static RETIRED: Mutex<VecDeque<Retired>> = Mutex::new(VecDeque::new());
+static LEDGER: PerProcess<Mutex<Ledger>> = PerProcess::new();
 
-struct Retired {
-    address: usize,
-    last_uses: Vec<Milestone>,
+/// The work of all queues, numbered in the order of its submission.
+#[derive(Default)]
+struct Ledger {
+    submitted: u64,
+    unfinished: BTreeSet<u64>,
+    /// Freed blocks, oldest first, each with the number of the last work that may use it.
+    retired: VecDeque<(u64, usize)>,
+}
+
+/// Keeps the blocks that are freed from now on, until it is dropped. Each queued work has one.
+pub struct Lease(u64);
+
+impl Lease {
+    pub fn begin() -> Self {
+        let mut ledger = LEDGER.get().lock();
+        ledger.submitted += 1;
+        let number = ledger.submitted;
+        ledger.unfinished.insert(number);
+        Self(number)
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let mut ledger = LEDGER.get().lock();
+        ledger.unfinished.remove(&self.0);
+        let oldest = ledger.unfinished.first().copied().unwrap_or(u64::MAX);
+        let unused = (ledger.retired).partition_point(|&(last_use, _)| last_use < oldest);
+        let blocks: Vec<_> = ledger.retired.drain(..unused).collect();
+        drop(ledger);
+        for (_, address) in blocks {
+            // SAFETY: the block was given up, and the work that might use it has ended.
+            unsafe { libc::free(address as *mut c_void) };
+        }
+    }
 }
 
 /// Null when memory is exhausted.
 pub fn allocate(bytes: usize) -> *mut c_void {
-    free_retired();
     let mut block = std::ptr::null_mut();
     // SAFETY: the alignment is a power of two. A failure leaves `block` null.
     unsafe { libc::posix_memalign(&mut block, ALIGNMENT, bytes.max(1)) };
@@ -33,25 +62,13 @@ pub fn allocate(bytes: usize) -> *mut c_void {
 /// # Safety
 /// `block` must come from [`allocate`], and only work that is already queued may still use it.
 pub unsafe fn free(block: *mut c_void) {
-    let last_uses = Milestone::of_other_queues();
-    if last_uses.is_empty() {
-        // SAFETY: the caller gives the block up, and no queued work is left to use it.
-        unsafe { libc::free(block) };
-    } else {
-        let address = block as usize;
-        RETIRED.lock().push_back(Retired { address, last_uses });
+    let mut ledger = LEDGER.get().lock();
+    if let Some(&last_use) = ledger.unfinished.last() {
+        return ledger.retired.push_back((last_use, block as usize));
     }
-}
-
-pub fn free_retired() {
-    let mut retired = RETIRED.lock();
-    while let Some(oldest) = retired.front()
-        && oldest.last_uses.iter().all(Milestone::is_reached)
-    {
-        // SAFETY: the block was given up, and the work that might use it has ended.
-        unsafe { libc::free(oldest.address as *mut c_void) };
-        retired.pop_front();
-    }
+    drop(ledger);
+    // SAFETY: the caller gives the block up, and no queued work is left to use it.
+    unsafe { libc::free(block) };
 }
 
 /// The machine's memory: `pages` is `_SC_PHYS_PAGES` or `_SC_AVPHYS_PAGES`.

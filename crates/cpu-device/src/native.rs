@@ -5,7 +5,7 @@
 
 use std::ffi::c_void;
 
-use crate::queue::Stream;
+use crate::queue::{Caller, Stream};
 use crate::transfer::Transfer;
 use crate::{Function, globals};
 
@@ -62,7 +62,7 @@ unsafe extern "C" fn copresent_cpu_queue_download(
 
 #[unsafe(no_mangle)]
 extern "C" fn copresent_cpu_queue_synchronize(stream: Stream) {
-    if let Err(abandoned) = stream.synchronize() {
+    if let Err(abandoned) = stream.synchronize(Caller::Other) {
         abandoned.stop_thread();
     }
 }

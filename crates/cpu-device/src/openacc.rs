@@ -5,11 +5,11 @@
 use std::ffi::{CStr, c_int, c_uint, c_void};
 use std::ptr::null_mut;
 
-use parking_lot::Mutex;
+use crossbeam_utils::atomic::AtomicCell;
 
 use crate::exit::{self, Abandoned};
 use crate::libgomp::{self, Interface};
-use crate::queue::Stream;
+use crate::queue::{Caller, Stream};
 use crate::stack::Frames;
 use crate::transfer::Transfer;
 use crate::{Function, memory};
@@ -18,15 +18,15 @@ use crate::{Function, memory};
 const SCALAR_BYTES: usize = 16;
 
 /// libgomp's handle of an async queue. `acc_set_cuda_stream` replaces the stream in it.
-struct AsyncQueue(Mutex<Stream>);
+struct AsyncQueue(AtomicCell<Stream>);
 
 impl AsyncQueue {
     fn stream(&self) -> Stream {
-        *self.0.lock()
+        self.0.load()
     }
 
     fn wait(&self) -> bool {
-        let waited = self.stream().synchronize();
+        let waited = self.stream().synchronize(Caller::Libgomp);
         waited.map_or_else(Abandoned::report_to_libgomp, |()| true)
     }
 }
@@ -101,7 +101,7 @@ unsafe extern "C" fn GOMP_OFFLOAD_openacc_async_exec(
 #[unsafe(no_mangle)]
 extern "C" fn GOMP_OFFLOAD_openacc_async_construct(_device: c_int) -> Option<Box<AsyncQueue>> {
     let stream = Stream::create();
-    (stream != Stream::NULL).then(|| Box::new(AsyncQueue(Mutex::new(stream))))
+    (stream != Stream::NULL).then(|| Box::new(AsyncQueue(AtomicCell::new(stream))))
 }
 
 /// `acc_shutdown` finishes the queued work. Exit does not wait for it, as it might never end.
@@ -199,7 +199,7 @@ extern "C" fn GOMP_OFFLOAD_openacc_cuda_set_stream(queue: &AsyncQueue, stream: S
     if !stream.exists() {
         return 0;
     }
-    let previous = std::mem::replace(&mut *queue.0.lock(), stream);
+    let previous = queue.0.swap(stream);
     if previous != stream {
         stream.follow(previous);
         previous.destroy();

@@ -55,7 +55,6 @@ extern "C" fn GOMP_OFFLOAD_init_device(_device: c_int) -> bool {
 
 #[unsafe(no_mangle)]
 extern "C" fn GOMP_OFFLOAD_fini_device(_device: c_int) -> bool {
-    memory::free_retired();
     true
 }
 

@@ -3,13 +3,17 @@
 use std::cell::Cell;
 use std::collections::{BTreeMap, VecDeque};
 use std::ffi::c_void;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::JoinHandle;
+use std::time::Instant;
 
+use copresent_setup::PerProcess;
 use parking_lot::{Condvar, Mutex, RwLock};
 
 use crate::exit::{self, Abandoned};
+use crate::memory::Lease;
 use crate::{SETTINGS, stack};
 
 /// What C code holds in place of a CUDA stream. It is a number that is never reused, so a stale
@@ -18,8 +22,35 @@ use crate::{SETTINGS, stack};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Stream(usize);
 
-/// Every queue whose thread still runs.
-static QUEUES: RwLock<BTreeMap<Stream, Arc<Queue>>> = RwLock::new(BTreeMap::new());
+/// Far from the small numbers that name CUDA's default streams.
+const FIRST_NUMBER: usize = 0x10000;
+static NEXT_NUMBER: AtomicUsize = AtomicUsize::new(FIRST_NUMBER);
+
+static QUEUES: PerProcess<Queues> = PerProcess::new();
+
+struct Queues {
+    /// Every queue whose thread still runs.
+    running: RwLock<BTreeMap<Stream, Arc<Queue>>>,
+    /// The streams from before a `fork`. Their threads are gone, so their work runs at once.
+    inherited: Range<Stream>,
+}
+
+impl Default for Queues {
+    fn default() -> Self {
+        Self {
+            running: RwLock::default(),
+            inherited: Stream(FIRST_NUMBER)..Stream(NEXT_NUMBER.load(Ordering::Relaxed)),
+        }
+    }
+}
+
+/// Who waits for a queue.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Caller {
+    /// It may hold a lock that its exit handler needs.
+    Libgomp,
+    Other,
+}
 
 thread_local! {
     /// The queue that this thread serves.
@@ -38,9 +69,11 @@ struct Queue {
 
 #[derive(Default)]
 struct State {
-    waiting: VecDeque<Work>,
+    waiting: VecDeque<(Work, Lease)>,
     submitted: u64,
     completed: u64,
+    /// Until then its thread may wait for the dynamic loader, whose lock a caller can hold.
+    has_started: bool,
     destroyed: bool,
     thread: Option<JoinHandle<()>>,
 }
@@ -50,9 +83,8 @@ impl Stream {
 
     /// [`Self::NULL`] if no thread can be started.
     pub fn create() -> Self {
-        // Far from the small numbers that name CUDA's default streams.
-        static NEXT: AtomicUsize = AtomicUsize::new(0x10000);
-        let stream = Self(NEXT.fetch_add(size_of::<*const c_void>(), Ordering::Relaxed));
+        let queues = QUEUES.get();
+        let stream = Self(NEXT_NUMBER.fetch_add(size_of::<*const c_void>(), Ordering::Relaxed));
         let queue = Arc::new(Queue::default());
         let served = Arc::clone(&queue);
         let thread = std::thread::Builder::new()
@@ -63,7 +95,7 @@ impl Stream {
             return Self::NULL;
         };
         queue.state.lock().thread = Some(thread);
-        QUEUES.write().insert(stream, queue);
+        queues.running.write().insert(stream, queue);
         stream
     }
 
@@ -74,7 +106,7 @@ impl Stream {
         };
         let mut state = queue.state.lock();
         state.destroyed = true;
-        let is_idle = state.completed == state.submitted;
+        let is_idle = state.has_started && state.completed == state.submitted;
         let thread = state.thread.take();
         drop(state);
         queue.work_added.notify_one();
@@ -85,8 +117,10 @@ impl Stream {
     }
 
     pub fn exists(self) -> bool {
-        self.queue()
-            .is_some_and(|queue| !queue.state.lock().destroyed)
+        match self.queue() {
+            Some(queue) => !queue.state.lock().destroyed,
+            None => QUEUES.get().inherited.contains(&self),
+        }
     }
 
     /// Queues a kernel, a copy or a call of the program's, after the configured delay.
@@ -101,7 +135,7 @@ impl Stream {
         if let Some(queue) = self.queue() {
             let mut state = queue.state.lock();
             if !state.has_ended() {
-                state.waiting.push_back(Box::new(work));
+                state.waiting.push_back((Box::new(work), Lease::begin()));
                 state.submitted += 1;
                 queue.work_added.notify_one();
                 return;
@@ -114,7 +148,9 @@ impl Stream {
     pub fn follow(self, other: Self) {
         if let Some(milestone) = other.pending() {
             self.submit_bookkeeping(move || {
-                milestone.wait().unwrap_or_else(Abandoned::stop_thread);
+                milestone
+                    .wait(Caller::Other)
+                    .unwrap_or_else(Abandoned::stop_thread);
             });
         }
     }
@@ -125,15 +161,15 @@ impl Stream {
     }
 
     /// Returns at once when called by the queue's own work, which it would otherwise wait for.
-    pub fn synchronize(self) -> Result<(), Abandoned> {
+    pub fn synchronize(self, caller: Caller) -> Result<(), Abandoned> {
         match self.pending() {
-            Some(milestone) if SERVED.get() != self => milestone.wait(),
+            Some(milestone) if SERVED.get() != self => milestone.wait(caller),
             _ => Ok(()),
         }
     }
 
     fn queue(self) -> Option<Arc<Queue>> {
-        QUEUES.read().get(&self).cloned()
+        QUEUES.get().running.read().get(&self).cloned()
     }
 }
 
@@ -148,18 +184,30 @@ impl Queue {
         SERVED.set(stream);
         EXIT_WATCH.with(|_| ());
         let mut state = self.state.lock();
+        state.has_started = true;
         while !state.has_ended() {
-            let Some(work) = state.waiting.pop_front() else {
+            let Some((work, lease)) = state.waiting.pop_front() else {
                 self.work_added.wait(&mut state);
                 continue;
             };
-            parking_lot::MutexGuard::unlocked(&mut state, work);
+            parking_lot::MutexGuard::unlocked(&mut state, || {
+                work();
+                drop(lease);
+            });
             state.completed += 1;
             self.work_done.notify_all();
         }
         drop(state);
-        QUEUES.write().remove(&stream);
+        QUEUES.get().running.write().remove(&stream);
         SERVED.set(Stream::NULL);
+    }
+}
+
+/// Has every thread that waits for a queue look whether the process is ending.
+pub fn wake_waiters() {
+    for queue in QUEUES.get().running.read().values() {
+        let _state = queue.state.lock();
+        queue.work_done.notify_all();
     }
 }
 
@@ -170,10 +218,6 @@ impl Drop for ExitWatch {
     fn drop(&mut self) {
         if SERVED.get() != Stream::NULL {
             exit::note_exit_from_queue();
-            for queue in QUEUES.read().values() {
-                let _state = queue.state.lock();
-                queue.work_done.notify_all();
-            }
         }
     }
 }
@@ -185,15 +229,6 @@ pub struct Milestone {
 }
 
 impl Milestone {
-    /// The end of the work now on each busy queue, except the one that this thread serves.
-    pub fn of_other_queues() -> Vec<Self> {
-        let queues = QUEUES.read();
-        let others = queues.iter().filter(|(stream, _)| **stream != SERVED.get());
-        others
-            .filter_map(|(_, queue)| Self::end_of(queue))
-            .collect()
-    }
-
     fn end_of(queue: &Arc<Queue>) -> Option<Self> {
         let state = queue.state.lock();
         (state.completed < state.submitted).then(|| Self {
@@ -202,17 +237,20 @@ impl Milestone {
         })
     }
 
-    pub fn is_reached(&self) -> bool {
-        self.queue.state.lock().completed >= self.count
-    }
-
-    fn wait(&self) -> Result<(), Abandoned> {
+    fn wait(&self, caller: Caller) -> Result<(), Abandoned> {
         let mut state = self.queue.state.lock();
+        let mut deadline = None;
         while state.completed < self.count {
             if exit::began_on_a_queue() {
                 return Err(Abandoned);
+            } else if caller == Caller::Libgomp && exit::began_on_another_thread() {
+                let deadline = *deadline.get_or_insert_with(|| Instant::now() + exit::GRACE);
+                if (self.queue.work_done.wait_until(&mut state, deadline)).timed_out() {
+                    return Err(Abandoned);
+                }
+            } else {
+                self.queue.work_done.wait(&mut state);
             }
-            self.queue.work_done.wait(&mut state);
         }
         Ok(())
     }

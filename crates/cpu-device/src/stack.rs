@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use copresent_setup::is_on_stack;
+use copresent_setup::{forks, is_on_stack};
 use parking_lot::Mutex;
 
 /// Kernels keep their private arrays on the stack, so a queue gets what the main thread may use,
@@ -28,7 +28,7 @@ pub struct Frames(Arc<Mutex<bool>>);
 impl Frames {
     /// Those of the calling thread, if `address` lies in them.
     pub fn holding(address: usize) -> Option<Self> {
-        is_on_stack(address).then(|| OWN.try_with(|own| own.0.clone()).ok())?
+        is_on_stack(address).then(|| OWN.try_with(|own| own.frames.clone()).ok())?
     }
 
     pub fn if_alive(&self, action: impl FnOnce()) {
@@ -39,14 +39,24 @@ impl Frames {
     }
 }
 
-struct OwnFrames(Frames);
+struct OwnFrames {
+    frames: Frames,
+    /// `forks()` when they were first asked for.
+    process: usize,
+}
 
 thread_local! {
-    static OWN: OwnFrames = OwnFrames(Frames(Arc::new(Mutex::new(true))));
+    static OWN: OwnFrames = OwnFrames {
+        frames: Frames(Arc::new(Mutex::new(true))),
+        process: forks(),
+    };
 }
 
 impl Drop for OwnFrames {
     fn drop(&mut self) {
-        *self.0.0.lock() = false;
+        // In a forked child, a queue of the parent's may hold the lock for ever.
+        if self.process == forks() {
+            *self.frames.0.lock() = false;
+        }
     }
 }

@@ -1,11 +1,11 @@
 //! Copies between host and device memory, at once or in queue order.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use copresent_setup::{PerProcess, forks, say_as};
+use iset::{Entry, IntervalMap};
 use parking_lot::Mutex;
 
 use crate::SETTINGS;
@@ -15,11 +15,16 @@ use crate::stack::Frames;
 /// Sources up to this size are read when their upload is queued.
 const SNAPSHOT_BYTES: usize = 4096;
 
-static BYTES_TO_DEVICE: AtomicU64 = AtomicU64::new(0);
-static BYTES_TO_HOST: AtomicU64 = AtomicU64::new(0);
+static MOVED: PerProcess<Moved> = PerProcess::new();
 
-/// How many queued downloads will write each host range, by start and end.
-static AWAITED: Mutex<BTreeMap<(usize, usize), usize>> = Mutex::new(BTreeMap::new());
+#[derive(Default)]
+struct Moved {
+    to_device: AtomicU64,
+    to_host: AtomicU64,
+}
+
+/// How many queued downloads will write each host range.
+static AWAITED: PerProcess<Mutex<IntervalMap<usize, usize>>> = PerProcess::new();
 
 #[derive(Clone, Copy)]
 pub struct Transfer {
@@ -49,11 +54,11 @@ impl Transfer {
     }
 
     pub fn upload(self) {
-        self.copy_counting(&BYTES_TO_DEVICE);
+        self.copy_counting(&MOVED.get().to_device);
     }
 
     pub fn download(self) {
-        self.copy_counting(&BYTES_TO_HOST);
+        self.copy_counting(&MOVED.get().to_host);
     }
 
     /// The source is read when the upload runs, which exposes programs that change it too early.
@@ -81,15 +86,18 @@ impl Transfer {
 
     /// A download to the stack of a thread that has ended by then is dropped.
     pub fn queue_download(self, stream: Stream) {
-        let range = (self.to, self.to + self.bytes);
+        if self.bytes == 0 {
+            return stream.submit(|| ());
+        }
+        let range = self.to..self.to + self.bytes;
         let frames = Frames::holding(self.to);
-        *AWAITED.lock().entry(range).or_default() += 1;
+        *AWAITED.get().lock().entry(range.clone()).or_default() += 1;
         stream.submit(move || {
             match frames {
                 Some(frames) => frames.if_alive(|| self.download()),
                 None => self.download(),
             }
-            if let Entry::Occupied(mut count) = AWAITED.lock().entry(range) {
+            if let Entry::Occupied(mut count) = AWAITED.get().lock().entry(range) {
                 *count.get_mut() -= 1;
                 if *count.get() == 0 {
                     count.remove();
@@ -99,9 +107,7 @@ impl Transfer {
     }
 
     fn source_is_awaited(self) -> bool {
-        let awaited = AWAITED.lock();
-        let mut starting_before_end = awaited.range(..(self.from + self.bytes, 0));
-        starting_before_end.any(|(&(_, end), _)| end > self.from)
+        self.bytes != 0 && (AWAITED.get().lock()).has_overlap(self.from..self.from + self.bytes)
     }
 
     fn copy_counting(self, total: &AtomicU64) {
@@ -118,14 +124,13 @@ impl Transfer {
 static PRINT_STATS: extern "C" fn() = print_stats;
 
 extern "C" fn print_stats() {
-    if SETTINGS.stats {
-        copresent_setup::say_as(
+    let Moved { to_device, to_host } = MOVED.get();
+    let [to_device, to_host] = [to_device, to_host].map(|bytes| bytes.load(Ordering::Relaxed));
+    let is_idle_child = forks() != 0 && to_device + to_host == 0;
+    if !is_idle_child && SETTINGS.stats {
+        say_as(
             "copresent cpu device",
-            format_args!(
-                "{} bytes to device, {} bytes to host",
-                BYTES_TO_DEVICE.load(Ordering::Relaxed),
-                BYTES_TO_HOST.load(Ordering::Relaxed),
-            ),
+            format_args!("{to_device} bytes to device, {to_host} bytes to host"),
         );
     }
 }
