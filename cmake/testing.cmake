@@ -7,6 +7,8 @@ copresent_find_llvm()
 enable_testing()
 get_filename_component(COPRESENT_SOURCE_DIR "${CMAKE_CURRENT_LIST_DIR}/.." ABSOLUTE)
 
+option(COPRESENT_LLVM_TESTS_ONLY "For a second LLVM release: no tests without LLVM code" OFF)
+
 add_compile_options(-O2 -g -Wall -Wextra -Werror)
 string(APPEND COPRESENT_CLANG_FLAGS " -Wall -Wextra -Werror")
 string(APPEND COPRESENT_FLANG_FLAGS " -Werror")
@@ -53,6 +55,23 @@ function(_copresent_register_case name content)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
+# Whether a target is a library from copresent_add_llvm_library, or needs one.
+function(_copresent_has_llvm_code target result)
+  get_target_property(libraries ${target} LINK_LIBRARIES)
+  get_target_property(passed_on ${target} INTERFACE_LINK_LIBRARIES)
+  get_target_property(loaded ${target} MANUALLY_ADDED_DEPENDENCIES)
+  set(found FALSE)
+  if(TARGET ${target}_build)
+    set(found TRUE)
+  endif()
+  foreach(library IN LISTS libraries passed_on loaded)
+    if(NOT found AND TARGET "${library}")
+      _copresent_has_llvm_code(${library} found)
+    endif()
+  endforeach()
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
 # copresent_add_test(NAME name PROGRAM target-or-path [ARGS ...] [RUN_FLAGS ...] [DIRECT]
 #                    [ENV A=b ...] [OUTPUT regex] [FAILS regex] [REPORT key=value ...] [RANKS n]
 #                    [VALGRIND] [CPU_ONLY] [GPU_ONLY] [TIMEOUT seconds])
@@ -71,6 +90,13 @@ function(copresent_add_test)
     return()
   endif()
   if(TARGET "${arg_PROGRAM}")
+    # A file that the test names may be a library to load.
+    if(COPRESENT_LLVM_TESTS_ONLY AND NOT "${arg_ARGS};${arg_ENV}" MATCHES "TARGET_FILE|/")
+      _copresent_has_llvm_code(${arg_PROGRAM} has_llvm_code)
+      if(NOT has_llvm_code)
+        return()
+      endif()
+    endif()
     set(arg_PROGRAM "$<TARGET_FILE:${arg_PROGRAM}>")
   endif()
 

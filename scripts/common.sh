@@ -11,8 +11,6 @@ prefix=$(realpath -m "${COPRESENT_PREFIX:-$build_dir/prefix}")
 cuda_path=${COPRESENT_CUDA_PATH:-$build_dir/tools/cuda-12}
 libomp_22=$build_dir/tools/libomp-22
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
-# Many tests spend their time waiting, so more of them run than there are cores.
-test_jobs=$((2 * CMAKE_BUILD_PARALLEL_LEVEL))
 
 die() {
     echo "${0##*/}: $*" >&2
@@ -40,7 +38,8 @@ build_tests() {
     case $configuration in
     llvm19) ;;
     llvm22)
-        flags=(-DCOPRESENT_CLANG=clang-22 -DCOPRESENT_LIBOMP_PATH="$libomp_22/usr/lib/llvm-22")
+        flags=(-DCOPRESENT_CLANG=clang-22 -DCOPRESENT_LIBOMP_PATH="$libomp_22/usr/lib/llvm-22"
+            -DCOPRESENT_LLVM_TESTS_ONLY=ON)
         ;;
     sm_*) flags+=(-DCOPRESENT_OFFLOAD="$configuration" -DCOPRESENT_CUDA_PATH="$cuda_path") ;;
     *) die "unknown configuration '$configuration': use llvm19, llvm22 or, say, sm_90" ;;

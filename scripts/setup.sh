@@ -1,19 +1,20 @@
 #!/usr/bin/env bash
 # Installs what is missing on Debian 12, as root or through sudo. Rust must be there already.
 #
-#   setup.sh demo    GCC 12, LLVM 19 and CMake
+#   setup.sh build   CMake and GCC 12, which build copresent itself
+#   setup.sh demo    those, and LLVM 19
 #   setup.sh test    those, LLVM 22, MPI and the checkers (the default)
 #   setup.sh gpu     what GPU builds need; the CUDA 12 tree comes through micromamba
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-compilers=(cmake ninja-build make gcc g++ gfortran
-    clang-19 clang-tools-19 flang-19 libflang-19-dev libomp-19-dev)
+build_tools=(cmake ninja-build make gcc g++ gfortran)
+compilers=("${build_tools[@]}" clang-19 clang-tools-19 flang-19 libflang-19-dev libomp-19-dev)
 example_libraries=(libfftw3-dev libopenmpi-dev openmpi-bin pkgconf)
 gpu_tools=(gcc-12-offload-nvptx git xz-utils)
 llvm_22=(clang-22 clang-tools-22 flang-22 libflang-22-dev liboffload-22-dev lld-22 llvm-22)
-checkers=(gcc-12-source jq libclang-19-dev shellcheck valgrind)
+checkers=(gcc-12-source gnuplot-nox jq libclang-19-dev shellcheck valgrind)
 
 apt_get() {
     local sudo=()
@@ -60,6 +61,9 @@ command -v cargo >/dev/null || die "cargo is not on the path: install Rust first
 command -v apt-get >/dev/null || die "this is not Debian: docs/building.md lists what to install"
 
 case ${1:-test} in
+build)
+    install_packages "${build_tools[@]}"
+    ;;
 demo)
     install_packages "${compilers[@]}"
     ;;
@@ -76,6 +80,6 @@ gpu)
     install_cuda_12
     ;;
 *)
-    die "usage: setup.sh [demo|test|gpu]"
+    die "usage: setup.sh [build|demo|test|gpu]"
     ;;
 esac

@@ -9,13 +9,21 @@ cd "$root"
 
 all_stages=(setup lint rust loom llvm19 llvm22 gcc-suite packaging)
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target}
+logs=$build_dir/logs
 
 lint() {
     local scripts
     cargo fmt --all --check
     cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
-    mapfile -t scripts < <(find benches scripts tests ./*-examples -name '*.sh')
+    mapfile -t scripts < <(find benches crates scripts tests ./*-examples -name '*.sh')
     shellcheck --external-sources .ci/run "${scripts[@]}"
+}
+
+# The models are short, so optimising them fully would cost more than it saves.
+loom() {
+    RUSTFLAGS="--cfg loom" CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_OPT_LEVEL=1 \
+        cargo test --locked --release --package copresent-table --lib \
+        --target-dir "$build_dir/loom" loom_
 }
 
 run_ctest() {
@@ -24,47 +32,64 @@ run_ctest() {
         --no-tests=error
 }
 
-run_stage() {
-    [[ $1 =~ ^(setup|lint|loom)$ ]] || install_copresent
+stage() {
     case $1 in
     setup) scripts/setup.sh test ;;
+    build) install_copresent ;;
     lint) lint ;;
-    rust) COPRESENT_PREFIX=$prefix cargo test --locked --workspace ;;
-    loom)
-        RUSTFLAGS="--cfg loom" cargo test --locked --release --package copresent-table \
-            --target-dir "$build_dir/loom" loom_
-        ;;
+    loom) loom ;;
+    rust) cargo test --locked --workspace --no-fail-fast ;;
     llvm19 | llvm22) run_ctest "$1" ;;
     gcc-suite) tests/gcc-suite/run.sh "$prefix" ;;
     packaging) tests/packaging/run.sh ;;
     esac
 }
 
-(($#)) || set -- "${all_stages[@]}"
-for stage; do
-    [[ " ${all_stages[*]} " == *" $stage "* ]] || die "'$stage' is none of: ${all_stages[*]}"
-done
+is_wanted() {
+    [[ " ${wanted[*]} " == *" $1 "* ]]
+}
 
-# A stage that fails does not hide the results of the others.
-summary=()
-result=0
-for stage; do
-    echo "==== $stage"
-    started=$SECONDS
+# Runs those of these stages that are wanted, in turn. One that fails does not stop the next.
+lane() {
+    local name status verdict TIMEFORMAT='%0R s (processor: %0U s user, %0S s system)'
     set +e
-    (
-        set -e
-        run_stage "$stage"
-    )
-    status=$?
-    set -e
-    verdict=passed
-    if ((status != 0)); then
-        verdict=FAILED
-        result=1
-    fi
-    summary+=("$(printf '%-10s %s in %d s' "$stage" "$verdict" $((SECONDS - started)))")
-    [[ $stage:$verdict != setup:FAILED ]] || break
+    for name; do
+        is_wanted "$name" || continue
+        echo "$name has started; its output goes to $logs/$name.log"
+        { time { (set -e && stage "$name") &>"$logs/$name.log"; }; } </dev/null 2>"$logs/$name.time"
+        status=$? verdict=passed
+        ((status == 0)) || verdict=FAILED
+        printf '%-10s %s in %s\n' "$name" "$verdict" "$(<"$logs/$name.time")" >>"$logs/summary"
+        flock "$logs" cat - "$logs/$name.log" <<<"==== $name"
+    done
+}
+
+# Two lanes at once, so that one has the cores while the other downloads, links or waits. With `&`
+# in place of the pipe, they and their tests would ignore SIGINT.
+# shellcheck disable=SC2086 # Each argument is a list.
+side_by_side() {
+    { lane $1 >&3 | lane $2; } 3>&1
+}
+
+finish() {
+    echo ====
+    cat "$logs/summary"
+    echo "$SECONDS s in all"
+    if grep -q FAILED "$logs/summary"; then exit 1; else exit 0; fi
+}
+
+wanted=("${@:-${all_stages[@]}}")
+for name in "${wanted[@]}"; do
+    [[ " ${all_stages[*]} " == *" $name "* ]] || die "'$name' is none of: ${all_stages[*]}"
+    [[ $name =~ ^(setup|lint|loom)$ ]] || wanted+=(build)
 done
-printf '%s\n' "====" "${summary[@]}"
-exit "$result"
+rm -rf "$logs"
+mkdir -p "$logs"
+
+! is_wanted setup || scripts/setup.sh build
+side_by_side setup build
+! grep -qs FAILED "$logs/summary" || finish
+
+export COPRESENT_PREFIX=$prefix
+side_by_side "llvm19 llvm22" "gcc-suite lint rust loom packaging"
+finish

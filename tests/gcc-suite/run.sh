@@ -21,6 +21,8 @@ source "$here/../../scripts/common.sh"
 
 readonly SKIPPED=77
 folder=$(realpath -m "${COPRESENT_GCC_SUITE_DIR:-$build_dir/gcc-suite}")
+# Many tests spend their time waiting, so more of them run than there are cores.
+jobs=${JOBS:-$((2 * CMAKE_BUILD_PARALLEL_LEVEL))}
 
 skip() {
     echo "gcc-suite: skipped: $*"
@@ -80,7 +82,7 @@ run_suite() {
         ((${#tests[@]})) || return 0
     fi
     chosen=$((chosen + ${#tests[@]}))
-    results=$(printf '%s\n' "${tests[@]}" | xargs -n 1 -P "${JOBS:-$test_jobs}" "$here/one-test.sh")
+    results=$(printf '%s\n' "${tests[@]}" | xargs -n 1 -P "$jobs" "$here/one-test.sh")
 
     while read -r verdict test log; do
         if grep -qF "$test:" "$here/exceptions.txt"; then

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Gets copresent in each way that it is shipped, installs it outside the checkout, and runs the
-# poster's program. The source routes take the last commit. Name cases to run only those.
+# poster's program. Name cases to run only those.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/../../scripts/common.sh"
@@ -9,9 +9,13 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-# Unoptimised builds take a fraction of the time, and the two clones share their dependencies.
-cheap=(-G Ninja -DCMAKE_BUILD_TYPE=Debug)
-shared_crates=-DCOPRESENT_CARGO_TARGET_DIR=$work/cargo
+# A repository of the working tree, so that the checkout needs no history.
+make_repository() {
+    git init --quiet repository
+    git -C repository --work-tree="$root" add --all
+    git -C repository -c user.name=test -c user.email=test@localhost commit --quiet --message=test
+    git -C repository checkout --quiet .
+}
 
 # expect_answer PREFIX RUN-ARGUMENT...
 expect_answer() {
@@ -36,18 +40,40 @@ build_and_run_poster() {
     run_poster "$tree" poster
 }
 
-# Leaves nothing but the installed tree, so that it cannot lean on the others.
-install_from() {
-    local source=$1
-    shift
-    quietly cmake -S "$source" -B build "${cheap[@]}" "$@"
-    quietly cmake --build build
-    quietly cmake --install build --prefix "$PWD/installed"
-    rm -rf build "$source"
+unpack_into() {
+    tar -xf "$work"/repository/dist/* -C "$1"
+    rm -r "$work/repository/dist"
+}
+
+# Enters the unpacked source archive. Both builds from source lie in it, so that the second takes
+# the first one's crates as they were compiled.
+enter_sources() {
+    if [[ ! -e $work/sources ]]; then
+        cd "$work/repository"
+        scripts/archive.sh source
+        unpack_into "$work"
+        mv "$work"/copresent-*/ "$work/sources"
+    fi
+    cd "$work/sources"
+    # Unoptimised builds take a fraction of the time. An empty home has no registry to fall back on.
+    export CMAKE_BUILD_TYPE=Debug CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0
+    export RUSTUP_HOME=${RUSTUP_HOME:-$HOME/.rustup} HOME=$work/home CARGO_NET_OFFLINE=true
+    unset CARGO_HOME
+}
+
+# Runs a command while the sources and their builds are not there to lean on.
+without_sources() {
+    cd "$HOME"
+    mv "$work/sources" "$work/hidden"
+    "$@"
+    mv "$work/hidden" "$work/sources"
 }
 
 test_binary_archive() {
-    tar -xf "$("$root/scripts/archive.sh" binary .)"
+    cd "$work/repository"
+    scripts/archive.sh binary
+    cd "$OLDPWD"
+    unpack_into .
     mv copresent-*/ "moved tree"
     if grep -rIlF -e "$prefix" -e "$root" "moved tree"; then
         die "these files name the place where they were built"
@@ -69,33 +95,32 @@ test_pkg_config() {
 }
 
 test_source_archive() {
-    tar -xf "$("$root/scripts/archive.sh" source .)"
-    # An empty home has no registry to fall back on.
-    CARGO_HOME=$PWD/empty CARGO_NET_OFFLINE=true install_from copresent-*/
-    build_and_run_poster "$PWD/installed"
-}
-
-test_git_clone() {
-    git clone --quiet "file://$root" clone
-    install_from clone "$shared_crates"
-    build_and_run_poster "$PWD/installed"
+    enter_sources
+    cmake -S . -B build
+    cmake --build build
+    cmake --install build --prefix ~/copresent
+    export PATH=~/copresent/bin:$PATH
+    [[ $(command -v copresent) == ~/copresent/bin/copresent ]] || die "it is not on the path"
+    without_sources build_and_run_poster ~/copresent
 }
 
 test_fetch_content() {
-    cp -r "$root/tests/packaging/fetch-content" parent
-    install_from parent "$shared_crates" \
-        -DREPOSITORY="file://$root" -DCOMMIT="$(git -C "$root" rev-parse HEAD)"
-    mv installed moved
-    run_poster "$PWD/moved" moved/bin
+    enter_sources
+    quietly cmake -G Ninja -S tests/packaging/fetch-content -B parent \
+        -DREPOSITORY="file://$work/repository" -DCOMMIT="$(git -C ../repository rev-parse HEAD)" \
+        -DCOPRESENT_CARGO_TARGET_DIR="$PWD/build/cargo"
+    quietly cmake --build parent
+    quietly cmake --install parent --prefix ~/installed
+    mv ~/installed ~/moved
+    without_sources run_poster ~/moved ~/moved/bin
 }
 
 install_copresent
-(($#)) || set -- binary_archive pkg_config source_archive git_clone fetch_content
+export COPRESENT_PREFIX=$prefix
+make_repository
+mkdir home
+(($#)) || set -- binary_archive pkg_config source_archive fetch_content
 for name; do
-    if [[ $name =~ source|git|fetch && ! -e $root/.git ]]; then
-        echo "packaging: $name skipped: this is not a git checkout"
-        continue
-    fi
     started=$SECONDS
     mkdir "$name"
     (
