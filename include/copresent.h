@@ -55,8 +55,9 @@ size_t copresent_last_error(char *buffer, size_t size);
 /* "MAJOR.MINOR.PATCH". The text is static. */
 const char *copresent_version(void);
 
-/* Optional: opens the current device and starts every loaded runtime on it, now rather than at
- * first use. Call it again after dlopen to lend the table to a runtime that came with it. */
+/* Opens the current device and starts every loaded runtime on it, now rather than at first
+ * use. Call it after dlopen to lend the table to a runtime that came with it, and on a GPU
+ * without `copresent run` before the first OpenACC construct. */
 copresent_status copresent_init(void);
 
 /* Withdraws every entry from every runtime, on all devices, without copying, and frees the memory
@@ -246,8 +247,8 @@ copresent_status copresent_verify(void);
 /* ---- Other vendors' runtimes ---- */
 
 /* libgomp and libomptarget are found without help. Any other runtime joins with these callbacks,
- * which receive `user` and copresent's device number, run on the calling thread with no lock
- * held, and must not map or unmap through copresent. */
+ * which receive `user` and copresent's device number. They run on whichever thread maps or unmaps,
+ * while other threads wait for that entry: they may call their own runtime, but not copresent. */
 typedef struct copresent_runtime_info {
     size_t struct_size;
     const char *name; /* Copied. */
@@ -328,7 +329,8 @@ copresent_status copresent_event_query(copresent_event event);
 copresent_status copresent_event_wait(copresent_event event, int64_t timeout_ns);
 
 /* Hooks fire exactly once, on failure too, also if the event has completed already. They run one
- * at a time on copresent's completion thread, so they should be short. */
+ * at a time on copresent's completion thread, so they should be short. A hook may call copresent
+ * and wait for a queue, but not for another hook. */
 copresent_status copresent_event_on_complete(copresent_event event,
                                              void (*hook)(copresent_status status, void *user),
                                              void *user);
@@ -352,7 +354,8 @@ copresent_status copresent_exit_async(void *host, size_t bytes, uint32_t flags,
 copresent_status copresent_update_async(void *host, size_t bytes, uint32_t flags,
                                         copresent_queue queue);
 
-/* Copies between any two of the host (COPRESENT_HOST) and the devices. */
+/* Copies between any two of the host (COPRESENT_HOST) and the devices. With COPRESENT_SYNC, it
+ * first waits for queued work on either side. */
 copresent_status copresent_copy(void *destination, const void *source, size_t bytes,
                                 int destination_device, int source_device, copresent_queue queue);
 

@@ -24,7 +24,8 @@ foreach(variant mapped managed managed+mapped)
     ARGS ${variant} REPORT live_mappings=0)
 endforeach()
 
-copresent_add_test(NAME gridmini.compare PROGRAM "${CMAKE_CURRENT_SOURCE_DIR}/compare.sh" DIRECT
+configure_file(compare.sh su3_compare COPYONLY)
+copresent_add_test(NAME gridmini.compare PROGRAM "${CMAKE_CURRENT_BINARY_DIR}/su3_compare" DIRECT
   ARGS "${CMAKE_CURRENT_BINARY_DIR}" 1024 ENV COPRESENT_DEVICE=cpu CPU_ONLY
   OUTPUT "managed.mapped +openacc +openmp .*%")
 copresent_add_test(NAME gridmini.needs_sharing PROGRAM su3_openmp_openacc RUN_FLAGS --no-auto

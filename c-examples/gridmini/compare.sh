@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
 # Prints the bandwidth of each mixed build beside that of the one-model build with the same kernel,
-# which runs on its runtime alone.
+# which runs on its runtime alone. The build puts it beside the programs, as su3_compare.
+#
+#   compare.sh [FOLDER_OF_THE_PROGRAMS [SITES]]
 set -euo pipefail
 
-folder=${1:?usage: compare.sh FOLDER_OF_THE_SU3_PROGRAMS [SITES]}
+folder=${1:-$(dirname "$0")}
 sites=${2:-2097152}
 
 compare() {

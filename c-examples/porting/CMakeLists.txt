@@ -1,4 +1,5 @@
-# The files of docs/porting.md. project/ is what a user would write, and stands alone.
+# The files of docs/porting.md. project/ is what a user would write, and stands alone;
+# tests/manual builds it so.
 
 # GCC 12 does not count a data directive as a use.
 add_compile_options(-Wno-unused-parameter -Wno-unused-but-set-parameter)
@@ -13,12 +14,3 @@ copresent_add_test(NAME porting.step1_needs_sharing PROGRAM step1 RUN_FLAGS --no
   FAILS "wrong: u")
 copresent_add_test(NAME porting.step3_needs_no_copresent PROGRAM step3 DIRECT
   ENV OMP_TARGET_OFFLOAD=mandatory)
-
-# A user's own builds, with a clang that has its libomp beside it.
-if(NOT COPRESENT_LIBOMP_PATH)
-  set(script "${CMAKE_CURRENT_SOURCE_DIR}/build-and-run.sh")
-  copresent_add_test(NAME porting.cmake PROGRAM "${script}" DIRECT CPU_ONLY TIMEOUT 300
-    ARGS cmake "-DCMAKE_PREFIX_PATH=${COPRESENT_PREFIX}" "-DCOPRESENT_CLANG=${COPRESENT_CLANG}")
-  copresent_add_test(NAME porting.make PROGRAM "${script}" DIRECT CPU_ONLY TIMEOUT 300
-    ARGS make "CLANG=${COPRESENT_CLANG}")
-endif()

@@ -6,9 +6,9 @@ program unmodified
 
   a = initial
   !$acc data copy(a)
-  call add_delta(n, a, delta)
-  call multiply(a)
-  on_host = a
+  call add_delta(n, a, delta)  ! built by flang: !$omp target parallel do map(tofrom: a)
+  call multiply(a)             ! built by gfortran: !$acc parallel loop present(a)
+  on_host = a                  ! still the first values, since nothing was copied
   !$acc end data
 
   print '(10f6.1)', a

@@ -80,6 +80,15 @@ add_special_case(libgomp_is_loaded_later api_bare RUN_FLAGS --no-auto
 add_special_case(llvm_is_loaded_later api_bare RUN_FLAGS --no-auto
   ENV MODEL_LIBRARY=$<TARGET_FILE:llvm_model>)
 
+# ---- The recipe for another vendor's runtime ----
+
+add_library(api_vendor_runtime SHARED docs/vendor_runtime.c)
+add_library(api_vendor_join SHARED docs/join.c)
+target_link_libraries(api_vendor_runtime PUBLIC copresent::copresent)
+target_link_libraries(api_vendor_join PUBLIC api_vendor_runtime)
+copresent_add_mixed_executable(api_vendor GNU_SOURCES docs/vendor.c LIBRARIES api_vendor_join)
+copresent_add_test(NAME api.explicit.vendor_recipe PROGRAM api_vendor RUN_FLAGS --no-auto)
+
 # ---- The header alone ----
 
 configure_file(header.c header.cpp COPYONLY)

@@ -1,8 +1,6 @@
 /* The OpenACC side of the code in docs/api.md. */
 #include "examples.h"
 
-#include <omp.h>
-
 #include "gate.h"
 
 static double x[COUNT];
@@ -55,50 +53,11 @@ TEST(block_example) {
     CHECK_DEVICE_VALUES(device_address_of(&grid[15][3]), 1, 1);
 }
 
-/* Stands in for another vendor's runtime, which would export the real routines. */
-static const void *vendor_entry;
-
-static int vendor_associate(const void *host, void *device, size_t bytes, size_t offset,
-                            int number) {
-    CHECK(device && bytes == sizeof x && offset == 0 && number == 0);
-    vendor_entry = host;
-    return 0;
-}
-
-static int vendor_disassociate(const void *host, int number) {
-    CHECK(host == vendor_entry && number == 0);
-    vendor_entry = NULL;
-    return 0;
-}
-
-#define omp_target_associate_ptr vendor_associate
-#define omp_target_disassociate_ptr vendor_disassociate
-
-static int lend(void *user, const void *host, void *device, size_t bytes, int device_number) {
-    (void)user;
-    return omp_target_associate_ptr(host, device, bytes, 0, device_number);
-}
-
-static int withdraw(void *user, const void *host, int device_number) {
-    (void)user;
-    return omp_target_disassociate_ptr(host, device_number);
-}
-
-static copresent_status join_copresent(copresent_runtime *runtime) {
-    const copresent_runtime_info info = {
-        .struct_size = sizeof info,
-        .name = "vendor",
-        .associate = lend,
-        .disassociate = withdraw,
-    };
-    return copresent_register_runtime(&info, runtime);
-}
-
-TEST(registration_example) {
-    copresent_runtime runtime;
-    CHECK_OK(join_copresent(&runtime));
+TEST(no_transfers_example) {
     enter_filled(x, 1);
-    CHECK_EQUAL(vendor_entry, x);
-    CHECK_OK(copresent_unregister_runtime(runtime));
-    CHECK_EQUAL(vendor_entry, NULL);
+    CHECK_OK(copresent_assert_no_transfers_begin());
+    add_with_openmp(x, n, 10);
+    CHECK_OK(copresent_assert_no_transfers_end());
+    CHECK_VALUES(x, n, 1);
+    CHECK_DEVICE_VALUES(device_address_of(x), n, 11);
 }

@@ -1,0 +1,119 @@
+#!/usr/bin/env bash
+# The pages that build programs. tests/packaging builds copresent itself.
+# shellcheck disable=SC2016,SC2317 # The loader expands $ORIGIN; `follow` calls the cases.
+set -euo pipefail
+# shellcheck source-path=SCRIPTDIR source=support.sh
+source "$(dirname "$0")/support.sh"
+
+poster=$checkout/fortran-examples/poster
+
+copy_poster() {
+    cat "$poster"/{poster,unmodified}.f90 >main.f90
+    cp "$poster/add_delta.c" kernels.c
+}
+
+link_kernels() {
+    clang-19 -O2 -fPIC -shared -fopenmp -fopenmp-targets=x86_64-pc-linux-gnu kernels.c \
+        -Wl,-rpath,/usr/lib/llvm-19/lib -o libkernels.so
+}
+
+test_demo() {
+    copy_checkout
+    scripts/setup.sh demo
+    expect 0 scripts/demo.sh
+    shows ' 3\.0 +6\.0 '
+    shows_answer
+}
+
+test_cmake_project() {
+    copy_poster
+    block docs/building.md 'cmake_minimum_required' >CMakeLists.txt
+    cmake -B build -DCMAKE_PREFIX_PATH=~/copresent
+    cmake --build build
+    expect 0 copresent run -- build/app
+    shows_answer
+}
+
+test_link_layout() {
+    copy_poster
+    link_kernels
+    gfortran -O2 -fopenacc -foffload=disable main.f90 -L. -lkernels -Wl,-rpath,'$ORIGIN' -o app
+    expect 0 copresent run -- ./app
+    shows_answer
+}
+
+test_fortran_module() {
+    copy_poster
+    link_kernels
+    cat "$poster"/{poster,shared}.f90 >main.f90
+    gfortran -c ~/copresent/include/copresent.f90
+    gfortran -fopenacc -foffload=disable main.f90 copresent.o -L. -lkernels -o app \
+        -L"$HOME/copresent/lib" -lcopresent -Wl,-rpath,"$HOME/copresent/lib":'$ORIGIN'
+    expect 0 copresent run --no-auto -- ./app
+    shows_answer
+}
+
+test_tutorial() {
+    copy_checkout
+    cp -r fortran-examples/tutorial ~/tutorial
+    cd ~/tutorial
+    make
+    expect 0 copresent doctor ./relax
+    expect 1 copresent run --no-auto -- ./relax
+    prints docs/tutorial.md 'wrong:'
+    expect 0 copresent run -- ./relax
+    prints docs/tutorial.md 'right:'
+    expect 0 copresent run --summary -- ./relax
+    prints docs/tutorial.md 'summary: 808000'
+
+    sed -i "s/.*acc data .*/$(block docs/tutorial.md 'copyin(weight)')/" main.f90
+    make
+    expect 0 copresent run --summary --check -- ./relax
+    prints docs/tutorial.md 'summary: 16000'
+    lacks 'hidden copy'
+    make clean
+    expect 2 ls relax
+}
+
+take_porting_steps() {
+    expect 0 copresent run --summary -- ./step0
+    shows 'matches the serial code' '80000 bytes to device, 80000 bytes to host'
+    expect 0 copresent run --summary -- ./step1
+    shows 'matches the serial code' '80000 bytes to device, 80000 bytes to host'
+    expect 1 copresent run --no-auto -- ./step1
+    shows 'wrong: u'
+    expect 0 copresent run -- ./step2
+    expect 0 ./step3
+    shows 'matches the serial code'
+}
+
+test_porting_with_make() {
+    cp "$checkout"/c-examples/porting/project/* .
+    make
+    take_porting_steps
+}
+
+test_porting_with_cmake() {
+    cp "$checkout"/c-examples/porting/project/* .
+    cmake -B build -DCMAKE_PREFIX_PATH=~/copresent
+    cmake --build build
+    cd build
+    take_porting_steps
+}
+
+test_one_example() {
+    copy_checkout
+    cmake -S c-examples -B build/c-examples -DCMAKE_PREFIX_PATH=~/copresent
+    cmake --build build/c-examples --target arguments
+    expect 0 ctest --test-dir build/c-examples -R argv
+    shows '100% tests passed'
+}
+
+test_one_suite() {
+    copy_checkout
+    COPRESENT_SUITES=toolchain scripts/test.sh llvm19
+    expect 0 ctest --test-dir build/llvm19 -R flang_reduces
+    shows '100% tests passed'
+}
+
+follow "$1"
