@@ -42,6 +42,17 @@ test_sample_traces() {
             + .start_unix_us" trace-1.json) | fabs < 1"
 }
 
+test_in_two_steps() {
+    local kind
+    for kind in report trace; do
+        copresent merge $kind-0.json >first.json
+        copresent merge $kind-1.json >second.json
+        copresent merge $kind-?.json >direct.json
+        expect 0 cmp direct.json <(copresent merge first.json $kind-1.json)
+        expect 0 cmp direct.json <(copresent merge first.json second.json)
+    done
+}
+
 test_under_mpirun() {
     expect 0 on_ranks 3 --report r%r.json --trace t%r.json -- "$PROGRAM" hand_over
     expect 0 copresent merge -o report.json r?.json
@@ -85,6 +96,10 @@ test_files_that_do_not_belong_together() {
     refuses 'come from the same process' report-0.json report-1.json report-0.json
     copresent merge trace-?.json >merged.json
     refuses 'merged.json is merged already' merged.json
+    refuses 'come from the same process' merged.json merged.json
+    refuses 'a report and a trace' merged.json report-0.json
+    copresent merge report-?.json >merged.json
+    refuses 'come from the same process' merged.json report-1.json
 }
 
 test_bad_output() {

@@ -26,7 +26,7 @@ copresent_add_test(NAME compat.fortran PROGRAM compat_fortran RUN_FLAGS --no-aut
 copresent_add_test(NAME compat.fortran.automatic PROGRAM compat_fortran)
 
 foreach(case files interposed_symbols options variables old_reports_merge old_traces_merge
-    reports_keep_their_keys)
+    old_merged_files_merge reports_keep_their_keys)
   copresent_add_test(NAME compat.${case} PROGRAM "${CMAKE_CURRENT_SOURCE_DIR}/release.sh"
     ARGS ${case} DIRECT CPU_ONLY ENV "RELEASE=${release}" PROGRAM=$<TARGET_FILE:compat_c>)
 endforeach()

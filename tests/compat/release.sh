@@ -60,6 +60,20 @@ test_old_traces_merge() {
     merges_as_before trace
 }
 
+test_old_merged_files_merge() {
+    expect 0 copresent run --report report.json --trace trace.json -- "$PROGRAM" sharing
+    copresent merge -o all.json "$RELEASE/merged-report.json" report.json
+    expect 0 jq -es '.[0] as $all | .[1:]
+        | $all.bytes_to_device == (map(.bytes_to_device) | add)
+        and ($all.arrays | length) == (map(.arrays | length) | add)
+        and ($all.ranks | map(.rank)) == [null, 0, 1]
+        and $all.findings == .[0].findings' all.json "$RELEASE/merged-report.json" report.json
+
+    copresent merge -o all.json "$RELEASE/merged-trace.json" trace.json
+    expect 0 jq -es 'map(.traceEvents | map([.pid, .name, .args])) as [$all, $old, $new]
+        | $all == $old + ($new | map(.[0] = 3))' all.json "$RELEASE/merged-trace.json" trace.json
+}
+
 # A job may have ranks of both releases, and a reader may rely on each key.
 test_reports_keep_their_keys() {
     expect 0 copresent run --report new.json -- "$PROGRAM" sharing

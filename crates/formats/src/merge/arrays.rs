@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize, Serializer};
 use crate::report::Array;
 
 #[derive(Serialize, Deserialize)]
-struct ArrayOfRank {
-    rank: Option<u64>,
+pub struct ArrayOfRank {
+    pub rank: Option<u64>,
     #[serde(flatten)]
-    array: Array,
+    pub array: Array,
 }
 
 /// Sorts as the arrays are listed.
@@ -41,9 +41,9 @@ impl Arrays {
         })
     }
 
-    pub fn add(&mut self, rank: Option<u64>, array: Array) -> io::Result<()> {
-        let bytes_moved = Reverse(array.totals.bytes_moved());
-        let text = serde_json::to_vec(&ArrayOfRank { rank, array })?;
+    pub fn add(&mut self, item: ArrayOfRank) -> io::Result<()> {
+        let bytes_moved = Reverse(item.array.totals.bytes_moved());
+        let text = serde_json::to_vec(&item)?;
         self.records.push(Record {
             bytes_moved,
             offset: self.length,

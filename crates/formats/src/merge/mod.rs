@@ -1,15 +1,17 @@
 //! One file from the reports, or the traces, of several processes.
 
 mod arrays;
+mod list;
 mod reports;
 mod traces;
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Serialize};
 
 use crate::{Format, Label, VERSION};
 
@@ -37,19 +39,29 @@ pub enum Error {
     Output(#[from] io::Error),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct ProcessId {
+    rank: Option<u64>,
+    process: u64,
+}
+
 /// Flat, since serde would keep a whole trace in memory to flatten it.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Deserialize)]
 struct Identity {
     format: Format,
     version: u64,
     rank: Option<u64>,
-    process: u64,
+    process: Option<u64>,
+    #[serde(default)]
+    ranks: Vec<ProcessId>,
     start_unix_us: Option<u64>,
 }
 
 struct Input<'a> {
     path: &'a Path,
     identity: Identity,
+    /// One, unless the file is merged. A merged trace names none.
+    processes: Vec<ProcessId>,
 }
 
 type Parser = serde_json::Deserializer<serde_json::de::IoRead<BufReader<File>>>;
@@ -78,7 +90,7 @@ fn parse<T: DeserializeOwned>(
 
 impl<'a> Input<'a> {
     fn open(path: &'a Path) -> Result<Self, Error> {
-        // Each file is read twice, which a pipe cannot be.
+        // Each file is read more than once, which a pipe cannot be.
         if path.metadata().is_ok_and(|file| !file.is_file()) {
             let cause = io::Error::other("it is not a plain file");
             return Err(Error::Unreadable(path.into(), cause));
@@ -91,13 +103,57 @@ impl<'a> Input<'a> {
             }) => Label { format, version },
             Err(_) => parse(path, Error::Foreign)?,
         };
-        match format {
-            Format::MergedReport | Format::MergedTrace => Err(Error::Merged(path.into())),
-            Format::UnfinishedReport => Err(Error::Unfinished(path.into())),
-            _ if version != VERSION => Err(Error::Version(path.into(), version)),
-            _ => identity.map(|identity| Self { path, identity }),
+        let mut identity = match format {
+            Format::UnfinishedReport => return Err(Error::Unfinished(path.into())),
+            _ if version != VERSION => return Err(Error::Version(path.into(), version)),
+            _ => identity?,
+        };
+        let rank = identity.rank;
+        let processes = match (format, identity.process) {
+            (Format::MergedReport | Format::MergedTrace, _) => std::mem::take(&mut identity.ranks),
+            (_, Some(process)) => vec![ProcessId { rank, process }],
+            (_, None) => {
+                let cause = serde_json::Error::missing_field("process");
+                return Err(Error::Damaged(path.into(), cause));
+            }
+        };
+        Ok(Self {
+            path,
+            identity,
+            processes,
+        })
+    }
+
+    fn is_merged(&self) -> bool {
+        matches!(
+            self.identity.format,
+            Format::MergedReport | Format::MergedTrace
+        )
+    }
+
+    fn is_trace(&self) -> bool {
+        matches!(self.identity.format, Format::Trace | Format::MergedTrace)
+    }
+}
+
+/// Fails if the files overlap. A merged trace is known only by the start of its first process.
+fn require_distinct(inputs: &[Input]) -> Result<(), Error> {
+    let same = |one: &Input, other: &Input| Error::SameProcess(one.path.into(), other.path.into());
+    let (mut processes, mut starts) = (BTreeMap::new(), BTreeMap::new());
+    for input in inputs {
+        for process in &input.processes {
+            if let Some(other) = processes.insert(process, input) {
+                return Err(same(other, input));
+            }
+        }
+        if let Some(start) = input.identity.start_unix_us
+            && let Some(other) = starts.insert(start, input)
+            && (other.is_merged() || input.is_merged())
+        {
+            return Err(same(other, input));
         }
     }
+    Ok(())
 }
 
 /// Files that belong together, in the order of their ranks.
@@ -107,25 +163,27 @@ impl<'a> Inputs<'a> {
     pub fn open(paths: &'a [PathBuf]) -> Result<Self, Error> {
         let inputs = paths.iter().map(|path| Input::open(path));
         let mut inputs = inputs.collect::<Result<Vec<_>, _>>()?;
-        let process = |input: &Input| (input.identity.rank, input.identity.process);
-        inputs.sort_by_key(process);
+        inputs.sort_by_key(|input| input.processes.first().copied());
+        if let [only] = &*inputs
+            && only.is_merged()
+        {
+            return Err(Error::Merged(only.path.into()));
+        }
         for (first, second) in inputs.iter().zip(inputs.iter().skip(1)) {
-            if first.identity.format != second.identity.format {
+            if first.is_trace() != second.is_trace() {
                 return Err(Error::TwoKinds(first.path.into(), second.path.into()));
             }
-            if process(first) == process(second) {
-                return Err(Error::SameProcess(first.path.into(), second.path.into()));
-            }
         }
+        require_distinct(&inputs)?;
         Ok(Self(inputs))
     }
 
     /// Of traces, one event at a time is in memory.
     pub fn merge(&self, output: impl Write) -> Result<(), Error> {
         let mut output = BufWriter::new(output);
-        match self.0.first().map(|input| input.identity.format) {
-            Some(Format::Trace) => traces::merge(&self.0, &mut output)?,
-            _ => reports::merge(&self.0, &mut output)?,
+        match self.0.iter().any(Input::is_trace) {
+            true => traces::merge(&self.0, &mut output)?,
+            false => reports::merge(&self.0, &mut output)?,
         }
         Ok(output.flush()?)
     }

@@ -4,29 +4,30 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use serde::Serialize;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 
-use super::arrays::Arrays;
-use super::{Error, Identity, Input, parse};
+use super::arrays::{ArrayOfRank, Arrays};
+use super::{Error, Input, ProcessId, list, parse};
 use crate::report::{Body, Origin, Overall, Site};
 use crate::{Finding, Format, Label, Severity, Totals};
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 struct Process {
-    rank: Option<u64>,
-    process: u64,
+    #[serde(flatten)]
+    id: ProcessId,
     #[serde(flatten)]
     overall: Overall,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 struct FindingOfRanks {
     #[serde(flatten)]
     finding: Finding,
     ranks: Vec<u64>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Sum {
     #[serde(flatten)]
     totals: Totals,
@@ -37,6 +38,9 @@ struct Sum {
     arrays_are_complete: bool,
     sites: Vec<Site>,
     findings: Vec<FindingOfRanks>,
+    /// Named, so that reading a merged report does not keep them.
+    #[serde(rename = "arrays", skip_serializing)]
+    _arrays: IgnoredAny,
     #[serde(skip)]
     site_positions: BTreeMap<Origin, usize>,
     #[serde(skip)]
@@ -53,25 +57,54 @@ struct Merged {
 }
 
 impl Sum {
-    fn add(&mut self, Identity { rank, process, .. }: Identity, report: Body) {
+    fn of_one(id: ProcessId, report: Body) -> Self {
         let overall = report.overall;
-        self.totals.add(&overall.totals);
-        self.live_mappings = self.live_mappings.saturating_add(overall.live_mappings);
-        self.peak_bytes_in_use = self.peak_bytes_in_use.max(overall.peak_bytes_in_use);
-        self.ranks.push(Process {
-            rank,
-            process,
-            overall,
-        });
-        for (runtime, totals) in report.runtimes {
+        let of_rank = |finding| FindingOfRanks {
+            finding,
+            ranks: Vec::from_iter(id.rank),
+        };
+        Self {
+            totals: overall.totals,
+            live_mappings: overall.live_mappings,
+            peak_bytes_in_use: overall.peak_bytes_in_use,
+            ranks: vec![Process { id, overall }],
+            runtimes: report.runtimes,
+            arrays_are_complete: report.arrays_are_complete,
+            sites: report.sites,
+            findings: report.findings.into_iter().map(of_rank).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// Reads a report, merged or not, but for its arrays, which go to `arrays`.
+    fn read(input: &Input, arrays: &mut Arrays) -> Result<Self, Error> {
+        let mut keep = |array| arrays.add(array).map_err(Error::Scratch);
+        if input.is_merged() {
+            list::for_each(input.path, "arrays", keep)?;
+            return parse(input.path, Error::Damaged);
+        }
+        let id @ ProcessId { rank, .. } = input.processes[0];
+        let mut report: Body = parse(input.path, Error::Damaged)?;
+        for array in report.arrays.drain(..) {
+            keep(ArrayOfRank { rank, array })?;
+        }
+        Ok(Self::of_one(id, report))
+    }
+
+    fn add(&mut self, other: Self) {
+        self.totals.add(&other.totals);
+        self.live_mappings = self.live_mappings.saturating_add(other.live_mappings);
+        self.peak_bytes_in_use = self.peak_bytes_in_use.max(other.peak_bytes_in_use);
+        self.ranks.extend(other.ranks);
+        for (runtime, totals) in other.runtimes {
             self.runtimes.entry(runtime).or_default().add(&totals);
         }
-        self.arrays_are_complete &= report.arrays_are_complete;
-        for site in report.sites {
+        self.arrays_are_complete &= other.arrays_are_complete;
+        for site in other.sites {
             self.add_site(site);
         }
-        for finding in report.findings {
-            self.add_finding(finding, rank);
+        for finding in other.findings {
+            self.add_finding(finding);
         }
     }
 
@@ -84,7 +117,7 @@ impl Sum {
         }
     }
 
-    fn add_finding(&mut self, finding: Finding, rank: Option<u64>) {
+    fn add_finding(&mut self, FindingOfRanks { finding, ranks }: FindingOfRanks) {
         let key = (
             finding.kind.clone(),
             finding.severity,
@@ -97,12 +130,9 @@ impl Sum {
         match self.findings.get_mut(position) {
             Some(known) => {
                 known.finding.count = known.finding.count.saturating_add(finding.count);
-                known.ranks.extend(rank);
+                known.ranks.extend(ranks);
             }
-            None => self.findings.push(FindingOfRanks {
-                finding,
-                ranks: Vec::from_iter(rank),
-            }),
+            None => self.findings.push(FindingOfRanks { finding, ranks }),
         }
     }
 }
@@ -113,12 +143,12 @@ pub(super) fn merge(inputs: &[Input], output: &mut impl Write) -> Result<(), Err
         ..Sum::default()
     };
     let mut arrays = Arrays::new().map_err(Error::Scratch)?;
-    for Input { path, identity } in inputs {
-        let mut report: Body = parse(path, Error::Damaged)?;
-        for array in report.arrays.drain(..) {
-            arrays.add(identity.rank, array).map_err(Error::Scratch)?;
-        }
-        sum.add(*identity, report);
+    for input in inputs {
+        sum.add(Sum::read(input, &mut arrays)?);
+    }
+    sum.ranks.sort_by_key(|process| process.id);
+    for finding in &mut sum.findings {
+        finding.ranks.sort_unstable();
     }
     arrays.rank().map_err(Error::Scratch)?;
     sum.sites
