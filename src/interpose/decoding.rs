@@ -19,7 +19,7 @@ impl Memory for Process {
 
 impl Host for Process {
     fn is_mapped(&self, range: Range) -> bool {
-        !self.0.table.overlapping(range).is_empty()
+        !self.0.table.is_vacant(range)
     }
 }
 
@@ -41,7 +41,7 @@ pub fn refusal(cause: DecodeError, origin: Origin) -> Error {
             "{cause} in {origin}: this {compiler} is newer than copresent knows\n  \
              try: run with --no-auto and share the data by hand"
         ),
-        DecodeError::UnknownKernelArguments(_) => error!(
+        DecodeError::UnknownKernelArguments(_) | DecodeError::UnknownStrided { .. } => error!(
             Invalid,
             "{cause} in {origin}: this LLVM is not one that copresent knows\n  \
              try: run with --no-auto and share the data by hand"

@@ -100,6 +100,9 @@ pub unsafe extern "C" fn copresent_auto___tgt_register_lib(_caller: usize, image
     or_exit(|| {
         // SAFETY: the descriptor is the program's.
         unsafe { (libomptarget()?.functions.__tgt_register_lib)(images) };
+        if is_switched_off()? {
+            return Ok(());
+        }
         let image = llvm::Image::read(images, &ProcessMemory)?;
         if image.shares_memory {
             LLVM_SHARES_MEMORY.store(true, Ordering::Relaxed);
@@ -115,7 +118,7 @@ pub unsafe extern "C" fn copresent_auto___tgt_register_lib(_caller: usize, image
                 is_link: false,
             }
         });
-        if !is_switched_off()? && !llvm_shares_memory() {
+        if !llvm_shares_memory() {
             globals::declare(declared.collect());
         }
         Ok(())

@@ -8,8 +8,16 @@ pub enum DecodeError {
     UnknownKind { compiler: &'static str, code: u64 },
     #[error("unknown kernel argument version {0}")]
     UnknownKernelArguments(u32),
+    #[error(
+        "unknown layout of a strided section, whose element has offset {offset} and count {count}"
+    )]
+    UnknownStrided { offset: usize, count: usize },
+    #[error("unknown {field} {value:#x} in a device image's entry")]
+    UnknownImage { field: &'static str, value: usize },
     #[error("a struct has more members than its map list")]
     TruncatedStruct,
+    #[error("a struct's members include another struct's header")]
+    NestedStruct,
     #[error("{0} cannot be read")]
     Unreadable(Range),
     #[error(transparent)]

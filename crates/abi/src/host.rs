@@ -30,6 +30,12 @@ pub trait Host: Memory {
     fn is_mapped(&self, range: Range) -> bool;
 }
 
+/// `None` for no bytes, and for what cannot be data of a program.
+#[inline]
+pub(crate) fn extent(start: usize, bytes: usize) -> Option<Range> {
+    Range::between(start, start.wrapping_add(bytes)).filter(|_| isize::try_from(bytes).is_ok())
+}
+
 /// The field at a byte offset in a record that has been read whole.
 #[inline]
 pub(crate) fn field<const BYTES: usize>(record: &[u8], offset: usize) -> [u8; BYTES] {

@@ -8,6 +8,7 @@ mod host;
 mod list;
 pub mod llvm;
 pub mod markers;
+mod sorted;
 pub mod versions;
 
 pub use error::DecodeError;

@@ -1,7 +1,7 @@
 //! Which release of a compiler passes what. Whatever has no row here is refused by name.
 //!
-//! A row's release is the first supported one that has it. The recorded lists in `tests/` check that
-//! no compiler passes a row of a later release.
+//! A row's release is the first supported one that has it. The recorded lists in `tests/` check
+//! that no compiler passes a row of a later release.
 
 use std::ops::RangeInclusive;
 

@@ -35,7 +35,7 @@ pub unsafe fn read(arrays: Arrays, count: usize, origin: Origin) -> Result<Liste
             // A mapper must not run on an item that we do not understand.
             item.check_known().map_err(|cause| refusal(cause, origin))?;
             // SAFETY: the compiler paired this mapper with the item.
-            listed.expansions.push((i, unsafe { expand(item, mapper) }));
+            listed.expand_last(unsafe { expand(item, mapper) });
         }
     }
     if origin.action == Action::Exit {
@@ -63,11 +63,6 @@ unsafe fn expand(item: Item, mapper: usize) -> Vec<Item> {
         )
     };
     EXPANDING.set(std::ptr::null_mut());
-    // A mapper passes on the direction alone, but modifiers apply to all that it maps.
-    let inherited = item.kind & (Type::ALWAYS | Type::DELETE);
-    components
-        .iter_mut()
-        .for_each(|component| component.kind |= inherited);
     components
 }
 

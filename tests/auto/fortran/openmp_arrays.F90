@@ -261,6 +261,31 @@ contains
 #endif
   end subroutine
 
+  subroutine enter_and_exit(dummy)
+    real(dp), allocatable, intent(inout) :: dummy(:)
+
+    !$omp target enter data map(to: dummy)
+    !$omp target exit data map(from: dummy)
+  end subroutine
+
+  ! The dummy's descriptor lies in the item, which its exit must not take along.
+  subroutine component_as_dummy()
+#if defined(__GFORTRAN__) || __flang_major__ < 22
+    call skip('this compiler does not map allocatable components in OpenMP')
+#else
+    type(field) :: item
+
+    item%step = 2
+    allocate (item%values(n))
+    call fill(item%values)
+    !$omp target enter data map(to: item%step, item%values)
+    item%step = 5
+    call enter_and_exit(item%values)
+    !$omp target exit data map(from: item%step, item%values)
+    call check(nint(item%step) == 2, 'the item stayed on the device')
+#endif
+  end subroutine
+
   subroutine run_openmp_case(letters, length) bind(c)
     integer(c_int), value :: length
     character(kind=c_char), intent(in) :: letters(length)
@@ -292,6 +317,8 @@ contains
       call use_device_addr()
     case ('allocatable_component')
       call allocatable_component()
+    case ('component_as_dummy')
+      call component_as_dummy()
     case default
       call check(.false., 'there is a case named '//name)
     end select

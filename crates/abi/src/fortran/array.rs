@@ -17,7 +17,10 @@ pub enum ArrayError {
     Rank(usize),
     #[error("the array's address is null: it is not allocated or not associated")]
     Unallocated,
-    #[error("the array is assumed-size, so its size is unknown; pass a section such as a(1:n)")]
+    #[error(
+        "the array is assumed-size, so its size is unknown; pass a section such as a(1:n)\n  \
+         gfortran passes the empty a(1:-1) in the same way; write a(1:max(n, 0))"
+    )]
     AssumedSize,
     #[error(
         "the array is a strided section, not contiguous: it has pieces of {piece_bytes} bytes, \
@@ -66,10 +69,9 @@ impl Array {
         let mut dimensions = header
             .dimensions(memory)?
             .map(|[_, extent, stride]| (extent, stride));
-        if dimensions
-            .clone()
-            .last()
-            .is_some_and(|(extent, _)| extent == -1)
+        // gfortran leaves an empty dimension's extent below zero, so -1 may be either.
+        let extents = dimensions.clone().map(|(extent, _)| extent);
+        if extents.clone().last() == Some(-1) && extents.filter(|&extent| extent <= 0).count() == 1
         {
             return Err(ArrayError::AssumedSize);
         }

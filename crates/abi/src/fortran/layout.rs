@@ -8,6 +8,7 @@ use crate::host::{field, word};
 use crate::versions::{FLANG_DESCRIPTORS, GFORTRAN_C_DESCRIPTOR, GFORTRAN_OWN_DESCRIPTOR};
 
 pub(super) const MAX_RANK: usize = 15;
+pub(crate) const MIN_DESCRIPTOR_BYTES: usize = Layout::C.header_bytes();
 const DIMENSION_BYTES: usize = 3 * POINTER_BYTES;
 
 /// A header that starts with the data's address, and then three words for each dimension.
@@ -62,11 +63,12 @@ impl Header {
         })
     }
 
-    /// The header at the start of some data, if there is room for one.
+    /// The header of a descriptor that starts some data, if there is room for all of it.
     #[inline]
     fn starting(layout: Layout, data: Range, memory: &impl Memory) -> Option<Self> {
-        let has_room = data.len() >= layout.header_bytes();
-        has_room.then(|| Self::read(layout, data.start(), memory).ok())?
+        let room = data.len().checked_sub(layout.header_bytes())?;
+        let header = Self::read(layout, data.start(), memory).ok()?;
+        (header.rank <= MAX_RANK && header.rank * DIMENSION_BYTES <= room).then_some(header)
     }
 
     #[inline]
@@ -106,8 +108,6 @@ pub fn is_empty_array(data: Range, memory: &impl Memory) -> bool {
     let has_dimension = |layout: Layout, is_empty: fn([isize; 3]) -> bool| {
         Header::starting(layout, data, memory).is_some_and(|header| {
             (header.is_flangs() || layout == Layout::Gfortran && header.has_known_version())
-                && header.rank <= MAX_RANK
-                && layout.header_bytes() + header.rank * DIMENSION_BYTES <= data.len()
                 && header
                     .dimensions(memory)
                     .is_ok_and(|mut all| all.any(is_empty))

@@ -3,6 +3,7 @@
 use copresent_table::{POINTER_BYTES, Range};
 use smallvec::SmallVec;
 
+use super::attached::Attached;
 use super::{Columns, Item, Kind};
 use crate::error::{DecodeError, Result};
 use crate::{
@@ -44,16 +45,24 @@ pub fn decode(
         model,
         construct,
         memory,
+        attached: Attached::of(items),
         items,
         list,
         members_left: 0,
+        descriptor: None,
     };
     for i in 0..given.kinds.len() {
+        let item = decoder.items[i];
         // An optional argument that is not there has a null address.
-        if decoder.items[i].address != 0 {
+        if item.address != 0 {
             decoder.items[i].clause = decoder.item(i)?.map(|clause| decoder.list.push(clause));
         }
         decoder.members_left = decoder.members_left.saturating_sub(1);
+        match item.kind {
+            Kind::Descriptor => decoder.descriptor = item.range(),
+            Kind::Pointer => {}
+            _ => decoder.descriptor = None,
+        }
     }
     Ok(())
 }
@@ -64,8 +73,11 @@ struct Decoder<'a, M> {
     memory: &'a M,
     items: &'a mut [Item],
     list: &'a mut MapList,
+    attached: Option<Box<Attached>>,
     /// Above zero inside a struct's group.
     members_left: usize,
+    /// The descriptor that only pointers have followed so far.
+    descriptor: Option<Range>,
 }
 
 impl<M: Memory> Decoder<'_, M> {
@@ -110,7 +122,7 @@ impl<M: Memory> Decoder<'_, M> {
 
     /// What the item's neighbours say about it.
     #[inline]
-    fn role(&self, i: usize, flags: Flags) -> Flags {
+    fn role(&mut self, i: usize, flags: Flags) -> Flags {
         let is_bare = (flags - Flags::FINALIZE).is_empty();
         if is_bare && self.carries_pointer(i) {
             return Flags::CARRIER;
@@ -129,52 +141,24 @@ impl<M: Memory> Decoder<'_, M> {
 
     /// Whether the item is a pointer's target, or holds a pointer that gets attached.
     fn is_linked(&self, i: usize) -> bool {
-        let holds = |link: &Item| {
-            self.items[i]
-                .range()
-                .is_some_and(|range| range.holds(link.address))
-        };
-        self.items
-            .get(i + 1)
-            .is_some_and(|next| next.is_link() || next.kind == Kind::Descriptor)
-            || self
-                .items
-                .iter()
-                .any(|other| other.is_link() && holds(other))
+        let next = self.items.get(i + 1);
+        next.is_some_and(|next| next.is_link() || next.kind == Kind::Descriptor)
+            || (self.attached.as_ref().zip(self.items[i].range()))
+                .is_some_and(|(attached, range)| attached.has_slot_in(range))
     }
 
-    /// For `s.p[0:n]`, GCC adds the pointer, or its descriptor, as a member of `s` with no copy.
-    fn carries_pointer(&self, i: usize) -> bool {
-        let item = self.items[i];
-        let is_carrier_of = |link: usize| {
-            let before = &self.items[..link];
-            let descriptor = before
-                .last()
-                .filter(|before| before.kind == Kind::Descriptor);
-            let has_target = before[..link - usize::from(descriptor.is_some())]
-                .last()
-                .is_some_and(|target| {
-                    target.address != item.address
-                        && matches!(target.kind, Kind::Data(_) | Kind::ZeroLength(_))
-                });
-            has_target
-                && item.size == descriptor.map_or(POINTER_BYTES, |descriptor| descriptor.size)
-        };
-        // A struct of one pointer looks the same on exit, but then its own clause comes as well.
-        let is_repeat = || {
-            self.list
-                .clauses
-                .iter()
-                .any(|clause| clause.has(Flags::CARRIER) && Some(clause.range) == item.range())
-        };
+    /// An exit lists a struct's members with no header.
+    #[inline]
+    fn carries_pointer(&mut self, i: usize) -> bool {
         (self.members_left > 0 || self.construct == ConstructKind::Exit)
-            && (i + 1..self.items.len()).any(|j| {
-                self.items[j].is_link() && self.items[j].address == item.address && is_carrier_of(j)
-            })
-            && !is_repeat()
+            && (self.attached.as_mut())
+                .is_some_and(|attached| attached.take_carrier(&self.items[i], i))
     }
 
     fn span(&mut self, i: usize) -> Result<Option<Clause>> {
+        if self.members_left > 0 {
+            return Err(DecodeError::NestedStruct);
+        }
         let header = self.items[i];
         let Some(members) = self
             .items
@@ -188,23 +172,15 @@ impl<M: Memory> Decoder<'_, M> {
         // OpenMP's members share one count; OpenACC's come and go one by one.
         let mut flags = Flags::SPAN;
         flags.set(Flags::SPLIT, self.model == Model::OpenAcc);
-        Ok(span.map(|span| Clause::new(span, flags)))
-    }
-
-    /// The descriptor that a pointer item lies in.
-    fn descriptor_of(&self, i: usize) -> Option<Range> {
-        let descriptor = self.items[..i]
-            .iter()
-            .rev()
-            .find(|item| item.kind != Kind::Pointer)?;
-        descriptor.range().filter(|range| {
-            descriptor.kind == Kind::Descriptor && range.holds(self.items[i].address)
-        })
+        let Some(span) = span else { return Ok(None) };
+        Ok(Some(Clause::new(
+            Range::new(span.start(), span.len())?,
+            flags,
+        )))
     }
 
     fn link(&mut self, i: usize) -> Result<()> {
         let item = self.items[i];
-        let descriptor = self.descriptor_of(i);
         let is_openacc = self.model == Model::OpenAcc;
         let mut flags = PointerFlags::empty();
         match item.kind {
@@ -229,7 +205,7 @@ impl<M: Memory> Decoder<'_, M> {
         self.list.links.push(PointerClause {
             slot,
             anchor: item.anchor(self.memory.pointer(item.address)?),
-            descriptor,
+            descriptor: self.descriptor.filter(|range| range.contains(slot)),
             flags,
         });
         Ok(())

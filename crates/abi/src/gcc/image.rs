@@ -4,7 +4,7 @@ use copresent_table::{POINTER_BYTES, Range};
 
 use crate::Memory;
 use crate::error::Result;
-use crate::host::word;
+use crate::host::{extent, word};
 
 /// A global from `acc declare` or `omp declare target`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +24,7 @@ pub fn image_variables(table: usize, memory: &impl Memory) -> Result<Vec<Variabl
     let variable = |row: &[u8]| {
         let (address, size) = (word(row, 0), word(row, 1));
         Some(Variable {
-            host: Range::between(address, address.checked_add(size & !LINK)?)?,
+            host: extent(address, size & !LINK)?,
             is_link: size & LINK != 0,
         })
     };

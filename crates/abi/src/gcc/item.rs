@@ -3,6 +3,7 @@
 use copresent_table::Range;
 
 use crate::error::{DecodeError, Result};
+use crate::host::extent;
 use crate::versions::{GCC_FORCED, GCC_KINDS};
 use crate::{ConstructKind, Flags};
 
@@ -87,7 +88,7 @@ pub struct Item {
 impl Item {
     #[inline]
     pub fn range(&self) -> Option<Range> {
-        Range::between(self.address, self.address.wrapping_add(self.size))
+        extent(self.address, self.size)
     }
 
     /// For an item that names a pointer: an address in its target, given the pointer's value.

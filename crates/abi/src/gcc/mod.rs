@@ -1,5 +1,6 @@
 //! GCC's map lists and device images, which OpenACC and OpenMP share.
 
+mod attached;
 mod decode;
 mod image;
 mod item;

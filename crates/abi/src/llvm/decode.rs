@@ -1,11 +1,13 @@
 //! Turns LLVM's items into clauses.
 
+use std::cell::OnceCell;
+
 use copresent_table::{POINTER_BYTES, Range};
 use smallvec::SmallVec;
 
-use super::{Item, Listed, Type};
+use super::{Item, Listed, Type, descriptors};
 use crate::error::Result;
-use crate::fortran::is_flang_descriptor;
+use crate::sorted::{ByAddress, Cover};
 use crate::{
     Clause, ConstructKind, Flags, Host, MAX_SCALAR_BYTES, MapList, PointerClause, PointerFlags,
 };
@@ -39,9 +41,7 @@ pub fn decode(listed: &Listed, construct: ConstructKind, host: &impl Host) -> Re
             ..MapList::default()
         },
     };
-    let mut roles = decoder.items(&listed.items, |i| {
-        listed.expansions.iter().any(|(mapped, _)| *mapped == i)
-    })?;
+    let mut roles = decoder.items(&listed.items, |i| listed.has_mapper(i))?;
     for (i, components) in &listed.expansions {
         let item = &listed.items[*i];
         decoder.items(components, |_| false)?;
@@ -72,6 +72,15 @@ fn members(items: &[Item], i: usize) -> &[Item] {
         .count()]
 }
 
+/// The addresses of the pointers that a list attaches, and of their targets.
+fn linked_addresses(items: &[Item]) -> ByAddress<()> {
+    items
+        .iter()
+        .filter(|item| item.is(Type::ATTACH | Type::POINTER_AND_OBJECT))
+        .flat_map(|item| [(item.base, ()), (item.begin, ())])
+        .collect()
+}
+
 struct Decoder<'a, H> {
     construct: ConstructKind,
     host: &'a H,
@@ -87,13 +96,21 @@ impl<H: Host> Decoder<'_, H> {
     ) -> Result<SmallVec<[Role; 16]>> {
         items.iter().try_for_each(Item::check_known)?;
         let mut roles = SmallVec::with_capacity(items.len());
+        let linked = OnceCell::new();
+        let is_linked = |range| {
+            let linked = linked.get_or_init(|| linked_addresses(items));
+            linked.has_any_in(range)
+        };
         while let Some(item) = items.get(roles.len()) {
             let i = roles.len();
             let members = members(items, i);
-            if has_mapper(i) || item.is(Type::STRIDED) {
+            if item.is(Type::STRIDED) && self.construct != ConstructKind::Update {
+                return Err(item.unknown());
+            } else if has_mapper(i) || item.is(Type::STRIDED) {
                 roles.push(Role::None);
             } else if members.is_empty() {
-                roles.push(self.single(items, i)?);
+                let is_scalar = self.may_be_scalar(item) && !item.range().is_some_and(is_linked);
+                roles.push(self.single(item, is_scalar)?);
             } else {
                 self.group(item, members, &has_mapper, &mut roles)?;
             }
@@ -129,8 +146,15 @@ impl<H: Host> Decoder<'_, H> {
     }
 
     #[inline]
-    fn single(&mut self, items: &[Item], i: usize) -> Result<Role> {
-        let item = &items[i];
+    fn may_be_scalar(&self, item: &Item) -> bool {
+        self.construct == ConstructKind::Kernel
+            && item.size <= MAX_SCALAR_BYTES
+            && item.is(Type::PARAMETER)
+            && !item.is(Type::PRESENT | Type::MEMBER_OF | Type::LITERAL | Type::PRIVATE)
+    }
+
+    #[inline]
+    fn single(&mut self, item: &Item, is_scalar: bool) -> Result<Role> {
         if item.is_capture() {
             self.link(item.base, item.begin, None, PointerFlags::empty())?;
             return Ok(Role::None);
@@ -147,26 +171,14 @@ impl<H: Host> Decoder<'_, H> {
             return Ok(Role::None);
         }
         if item.is(Type::ATTACH) {
-            let descriptor = Range::between(item.base, item.base.wrapping_add(item.size))
-                .filter(|range| range.len() > POINTER_BYTES);
+            let descriptor =
+                Some(Range::new(item.base, item.size)?).filter(|range| range.len() > POINTER_BYTES);
             self.link(item.base, item.begin, descriptor, PointerFlags::COUNTED)?;
             return Ok(Role::None);
         }
         if item.is(Type::POINTER_AND_OBJECT) {
             self.pointer_and_object(item, None)?;
         }
-        let is_linked = || {
-            let holds = |address| item.range().is_some_and(|range| range.holds(address));
-            items.iter().any(|other| {
-                other.is(Type::ATTACH | Type::POINTER_AND_OBJECT)
-                    && (holds(other.base) || holds(other.begin))
-            })
-        };
-        let is_scalar = self.construct == ConstructKind::Kernel
-            && item.size <= MAX_SCALAR_BYTES
-            && item.is(Type::PARAMETER)
-            && !item.is(Type::PRESENT | Type::MEMBER_OF)
-            && !is_linked();
         self.data(
             item,
             if is_scalar {
@@ -213,36 +225,7 @@ impl<H: Host> Decoder<'_, H> {
         roles: &mut SmallVec<[Role; 16]>,
     ) -> Result<()> {
         let first = roles.len() + 1;
-        let plain = || {
-            members
-                .iter()
-                .filter(|member| !member.is(Type::POINTER_AND_OBJECT | Type::ATTACH))
-        };
-        // flang lists a descriptor, parts of it, and then its data, whose pointer comes first in it.
-        // flang 22 empties the first item, and lists what follows the pointer as the next.
-        let descriptor_of = |pointer: &Item| {
-            let mut candidates = plain()
-                .filter(|member| {
-                    [0, POINTER_BYTES].contains(&member.begin.wrapping_sub(pointer.base))
-                })
-                .filter_map(|member| Range::between(pointer.base, member.range()?.end()));
-            candidates.find(|&range| {
-                pointer.is(Type::POINTER_AND_OBJECT) && is_flang_descriptor(range, self.host)
-            })
-        };
-        let is_fortran = plain().any(|member| match member.range() {
-            Some(range) => range.len() <= 512 && is_flang_descriptor(range, self.host),
-            None => member.is(Type::ALWAYS),
-        });
-        let descriptors: SmallVec<[(usize, Range); 2]> = match is_fortran {
-            true => members
-                .iter()
-                .enumerate()
-                .filter_map(|(m, member)| Some((m, descriptor_of(member)?)))
-                .collect(),
-            false => SmallVec::new(),
-        };
-
+        let descriptors = descriptors::find(members, self.host);
         if let [(data, descriptor)] = descriptors[..]
             && Some(descriptor) == parent.range()
             && !members.iter().any(|member| member.is(Type::RETURN))
@@ -251,7 +234,9 @@ impl<H: Host> Decoder<'_, H> {
             roles.push(Role::Descriptor { data: first + data });
             for (m, member) in members.iter().enumerate() {
                 roles.push(if m == data && !has_mapper(first + m) {
-                    self.data(member, Flags::empty())?
+                    // flang 22 names the descriptor alone.
+                    let name = parent.name;
+                    self.data(&Item { name, ..*member }, Flags::empty())?
                 } else {
                     Role::None
                 });
@@ -263,23 +248,19 @@ impl<H: Host> Decoder<'_, H> {
             .range()
             .map(|range| Clause::new(range, Flags::SPAN | (parent.flags() & Flags::PRESENT)));
         roles.push(span.map_or(Ok(Role::None), |span| self.push(parent, span))?);
+        let in_descriptors: Cover = descriptors.iter().map(|&(_, range)| range).collect();
+        let mut descriptors = descriptors.into_iter().peekable();
         for (m, member) in members.iter().enumerate() {
-            let is_descriptor = descriptors
-                .iter()
-                .any(|(_, descriptor)| descriptor.holds(member.begin));
+            let descriptor = descriptors.next_if(|&(data, _)| data == m);
             let role = if has_mapper(first + m) {
                 Role::None
             } else if member.is(Type::POINTER_AND_OBJECT) {
-                let descriptor = descriptors
-                    .iter()
-                    .find(|(data, _)| *data == m)
-                    .map(|(_, descriptor)| *descriptor);
-                self.pointer_and_object(member, descriptor)?;
+                self.pointer_and_object(member, descriptor.map(|(_, range)| range))?;
                 self.data(member, Flags::empty())?
-            } else if is_descriptor {
+            } else if in_descriptors.holds(member.begin) {
                 Role::None
             } else {
-                self.single(members, m)?
+                self.single(member, false)?
             };
             roles.push(role);
         }

@@ -3,8 +3,8 @@
 use copresent_table::{POINTER_BYTES, Range};
 
 use crate::Memory;
-use crate::error::Result;
-use crate::host::{field, word};
+use crate::error::{DecodeError, Result};
+use crate::host::{extent, field, word};
 
 /// A global from `declare target`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,12 +41,35 @@ const LLVM_20: Layout = Layout {
     flags: 12,
     data: 40,
 };
-/// How an entry starts from LLVM 20 on: a word of zero, version 1, and OpenMP's kind.
-const LLVM_20_START: [u8; 12] = [0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 0];
+/// From LLVM 20 on, an entry starts with a word of zero, its version and its language.
+const VERSION: u16 = 1;
+const OPENMP: u16 = 1;
 
 const INDIRECT_FUNCTION: u32 = 0x08;
 const REQUIREMENTS: u32 = 0x10;
+/// Those two, `link`, constructor, destructor and virtual table.
+const KNOWN_FLAGS: u32 = 0x3f;
 const UNIFIED_SHARED_MEMORY: u32 = 0x08;
+
+/// In LLVM 19 an entry starts with its address, which only that of the requirements lacks.
+fn is_llvm_19(entries: &[u8]) -> bool {
+    entries.len() >= LLVM_19.bytes
+        && (word(entries, 0) != 0
+            || u32::from_ne_bytes(field(entries, LLVM_19.flags)) == REQUIREMENTS)
+}
+
+/// Other languages, such as CUDA, keep their entries in the same table.
+fn is_openmp(entry: &[u8]) -> Result<bool> {
+    let [version, language] = [8, 10].map(|at| u16::from_ne_bytes(field(entry, at)));
+    match version {
+        VERSION => Ok(language == OPENMP),
+        _ => unknown("version", version.into()),
+    }
+}
+
+fn unknown<T>(field: &'static str, value: usize) -> Result<T> {
+    Err(DecodeError::UnknownImage { field, value })
+}
 
 impl Image {
     /// Reads what `__tgt_register_lib` is given: the count and address of the images, then where
@@ -55,17 +78,25 @@ impl Image {
         let bounds = memory.read(descriptor, 4 * POINTER_BYTES)?;
         let (start, end) = (word(bounds, 2), word(bounds, 3));
         let entries = memory.read(start, end.saturating_sub(start))?;
-        let is_newer = entries.len() >= LLVM_20.bytes && entries.starts_with(&LLVM_20_START);
+        let is_newer = !is_llvm_19(entries);
         let layout = if is_newer { LLVM_20 } else { LLVM_19 };
         let mut image = Self::default();
-        for entry in entries.chunks_exact(layout.bytes) {
+        for entry in entries.chunks(layout.bytes) {
+            if entry.len() < layout.bytes {
+                return unknown("size", entry.len());
+            } else if is_newer && !is_openmp(entry)? {
+                continue;
+            }
             let [address, name, size] = [0, 1, 2].map(|i| word(&entry[layout.address..], i));
             let [flags, data] =
                 [layout.flags, layout.data].map(|at| u32::from_ne_bytes(field(entry, at)));
+            if flags & !KNOWN_FLAGS != 0 {
+                return unknown("flags", flags as usize);
+            }
             image.shares_memory |= flags == REQUIREMENTS && data & UNIFIED_SHARED_MEMORY != 0;
             // A kernel's entry has no size.
             if flags & (INDIRECT_FUNCTION | REQUIREMENTS) == 0
-                && let Some(host) = Range::between(address, address.wrapping_add(size))
+                && let Some(host) = extent(address, size)
             {
                 image.variables.push(Variable { host, name });
             }

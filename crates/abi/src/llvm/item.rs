@@ -5,6 +5,7 @@ use copresent_table::{POINTER_BYTES, Range};
 use smallvec::SmallVec;
 
 use crate::error::{DecodeError, Result};
+use crate::host::extent;
 use crate::{Flags, Memory, SourceName};
 
 bitflags! {
@@ -50,7 +51,7 @@ impl Item {
 
     #[inline]
     pub fn range(&self) -> Option<Range> {
-        Range::between(self.begin, self.begin.wrapping_add(self.size))
+        extent(self.begin, self.size)
     }
 
     /// A variable that a lambda captures, whose pointer in the lambda must be translated.
@@ -91,10 +92,15 @@ impl Item {
     pub fn check_known(&self) -> Result<()> {
         match Type::all().contains(self.kind) {
             true => Ok(()),
-            false => Err(DecodeError::UnknownKind {
-                compiler: "LLVM",
-                code: self.kind.bits(),
-            }),
+            false => Err(self.unknown()),
+        }
+    }
+
+    #[cold]
+    pub(super) fn unknown(&self) -> DecodeError {
+        DecodeError::UnknownKind {
+            compiler: "LLVM",
+            code: self.kind.bits(),
         }
     }
 }
@@ -110,8 +116,25 @@ pub struct Listed {
 }
 
 impl Listed {
-    /// For an exit. The end of `target data` passes the same arrays as its start, which has replaced
-    /// the base of each `use_device` item by a device address.
+    /// Takes what the last item's mapper has made of it.
+    pub fn expand_last(&mut self, mut components: Vec<Item>) {
+        let last = self.items.last().expect("a mapper belongs to an item");
+        // A mapper passes on the direction alone, but modifiers apply to all that it maps.
+        let inherited = last.kind & (Type::ALWAYS | Type::DELETE);
+        for component in &mut components {
+            component.kind |= inherited;
+        }
+        self.expansions.push((self.items.len() - 1, components));
+    }
+
+    #[inline]
+    pub(super) fn has_mapper(&self, i: usize) -> bool {
+        let found = self.expansions.binary_search_by_key(&i, |(item, _)| *item);
+        found.is_ok()
+    }
+
+    /// For an exit. The end of `target data` passes the same arrays as its start, which has
+    /// replaced the base of each `use_device` item by a device address.
     pub fn restore_bases(&mut self) {
         let mut previous: Option<Item> = None;
         for item in self.items.iter_mut() {

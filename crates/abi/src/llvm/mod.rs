@@ -2,6 +2,7 @@
 
 mod arguments;
 mod decode;
+mod descriptors;
 mod image;
 mod item;
 mod strided;

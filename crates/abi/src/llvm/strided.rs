@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Item;
 use crate::Memory;
-use crate::error::Result;
+use crate::error::{DecodeError, Result};
 use crate::host::word;
 
 const DIMENSION_BYTES: usize = 3 * POINTER_BYTES;
@@ -39,6 +39,10 @@ pub fn strided_block(item: &Item, memory: &impl Memory) -> Result<Option<(usize,
     let Some((element, dimensions)) = dimensions.split_last() else {
         return Ok(None);
     };
+    let (offset, count) = (element.offset, element.count);
+    if (offset, count) != (0, 1) {
+        return Err(DecodeError::UnknownStrided { offset, count });
+    }
     let fastest_first = || dimensions.iter().rev();
     let axes: SmallVec<[_; 4]> = fastest_first()
         .map(|dimension| Axis::alike(dimension.count, dimension.stride_bytes))
@@ -51,7 +55,10 @@ pub fn strided_block(item: &Item, memory: &impl Memory) -> Result<Option<(usize,
         .try_fold(item.base, |start, (dimension, unit)| {
             start.checked_add(dimension.offset.checked_mul(unit.stride_bytes)?)
         });
-    let element_bytes = element.count.checked_mul(element.stride_bytes);
-    let (start, element_bytes) = start.zip(element_bytes).ok_or(Invalid::SectionOverflow)?;
-    Ok(Shape::new(element_bytes, &axes)?.map(|shape| (start, shape)))
+    let start = start.ok_or(Invalid::SectionOverflow)?;
+    let Some(shape) = Shape::new(element.stride_bytes, &axes)? else {
+        return Ok(None);
+    };
+    shape.source_range(start)?;
+    Ok(Some((start, shape)))
 }
