@@ -30,9 +30,10 @@ const RESERVED: [(&str, &[&str]); 3] = [
 ];
 
 /// Each package, and those of ours that it may depend on, without the common prefix.
-const CRATES: [(&str, &[&str]); 8] = [
+const CRATES: [(&str, &[&str]); 9] = [
     ("table", &[]),
     ("abi", &["table"]),
+    ("abi-fuzz", &["abi", "table"]),
     ("formats", &[]),
     ("setup", &[]),
     ("cpu-device", &["setup", "abi"]),
