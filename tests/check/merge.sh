@@ -148,7 +148,9 @@ test_memory_and_descriptors_are_bounded() {
         ulimit -d 4096 -n 20
         copresent merge -o trace.json large.json t[0-9]*.json
         copresent merge -o report.json r[0-9]*.json
+        copresent merge -o again.json report.json report-0.json
     )
+    holds again.json '.arrays | length == 40 * 150 * 3 + 3'
     holds report.json '.arrays | length == 40 * 150 * 3'
     (($(grep -c '"pid":1,' trace.json) == 12000 * $(grep -c '"ph"' trace-0.json))) ||
         fail "events are missing"

@@ -138,4 +138,6 @@ for suite; do
     run_suite "$suite"
 done
 ((chosen > 0)) || die "no test matches $only"
+cd "$BUILD_DIR"
+grep -rE --include='*.log' '^exit status .* after [0-9]{2,} s' | sed 's/^/slow: /' || true
 exit "$status"
