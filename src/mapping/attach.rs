@@ -126,6 +126,7 @@ impl Requester {
             attachment.count = 0;
         }
         attachment.count = attachment.count.saturating_add(link.is_counted().into());
+        attachment.host_value = value;
         attachment.restores |= link.flags.contains(PointerFlags::RESTORES);
         let is_current = attachment.written == digest;
         drop(state);

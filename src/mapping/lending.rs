@@ -189,7 +189,7 @@ impl DeviceTable {
                 fail!(
                     Conflict,
                     "{range} has two device copies: {}'s at {:#x} and {}'s at {device:#x}\n  \
-                     try: map it in one front_end only, and share it before the other uses it",
+                     try: map it in one model only, and share it before the other uses it",
                     first.name(),
                     foreign.device,
                     borrower.name()

@@ -16,14 +16,31 @@ const MAX_NAMED_TRANSFERS: usize = 8;
 
 struct Stretch {
     thread: ThreadId,
-    transfers: u64,
-    bytes: u64,
+    before: Moved,
     /// The first few: what moved where, and who moved it.
     named: Vec<(String, Origin)>,
 }
 
-/// Innermost last.
-static STRETCHES: Mutex<Vec<Stretch>> = Mutex::new(Vec::new());
+#[derive(Clone, Copy)]
+struct Moved {
+    transfers: u64,
+    bytes: u64,
+}
+
+struct Stretches {
+    /// Innermost last.
+    open: Vec<Stretch>,
+    /// While any was open.
+    moved: Moved,
+}
+
+static STRETCHES: Mutex<Stretches> = Mutex::new(Stretches {
+    open: Vec::new(),
+    moved: Moved {
+        transfers: 0,
+        bytes: 0,
+    },
+});
 static OPEN: AtomicUsize = AtomicUsize::new(0);
 
 struct NoTransfers;
@@ -54,12 +71,14 @@ impl Tool for NoTransfers {
 
 pub fn begin() {
     let thread = thread::current().id();
-    STRETCHES.lock().push(Stretch {
+    let mut stretches = STRETCHES.lock();
+    let before = stretches.moved;
+    stretches.open.push(Stretch {
         thread,
-        transfers: 0,
-        bytes: 0,
+        before,
         named: Vec::new(),
     });
+    drop(stretches);
     OPEN.fetch_add(1, Ordering::Relaxed);
     tool::wants_have_changed();
 }
@@ -80,20 +99,22 @@ fn transfer(
     let what = subject.map_or(format!("{bytes} bytes"), |(entry, range)| {
         label(entry.state().payload.name().as_deref(), range)
     });
-    for stretch in STRETCHES.lock().iter_mut() {
-        stretch.transfers += 1;
-        stretch.bytes += bytes as u64;
-        if stretch.named.len() < MAX_NAMED_TRANSFERS {
-            stretch
-                .named
-                .push((format!("{what} to the {side}"), by.origin));
-        }
+    let stretches = &mut *STRETCHES.lock();
+    stretches.moved.transfers += 1;
+    stretches.moved.bytes += bytes as u64;
+    // An older stretch has named at least as many.
+    let has_room = |stretch: &&mut Stretch| stretch.named.len() < MAX_NAMED_TRANSFERS;
+    for stretch in stretches.open.iter_mut().rev().take_while(has_room) {
+        stretch
+            .named
+            .push((format!("{what} to the {side}"), by.origin));
     }
 }
 
 pub fn end(site: Site) -> Result<()> {
     let mut stretches = STRETCHES.lock();
     let Some(position) = stretches
+        .open
         .iter()
         .rposition(|stretch| stretch.thread == thread::current().id())
     else {
@@ -102,12 +123,9 @@ pub fn end(site: Site) -> Result<()> {
             "this thread has no copresent_assert_no_transfers_begin to end"
         );
     };
-    let Stretch {
-        transfers,
-        bytes,
-        named,
-        ..
-    } = stretches.remove(position);
+    let Stretch { before, named, .. } = stretches.open.remove(position);
+    let transfers = stretches.moved.transfers - before.transfers;
+    let bytes = stretches.moved.bytes - before.bytes;
     drop(stretches);
     OPEN.fetch_sub(1, Ordering::Relaxed);
     tool::wants_have_changed();
@@ -121,7 +139,7 @@ pub fn end(site: Site) -> Result<()> {
     let failure = error!(
         Fault,
         "the stretch that ends at {site} moved {bytes} bytes in {transfers} transfers{named}\n  \
-         try: map these arrays before it begins"
+         try: map these arrays before it begins, and move updates and `always` out of it"
     );
     Err(failure.at(site))
 }

@@ -43,6 +43,8 @@ add_twins(check_c host_pointer EACH ${models} KIND host-pointer AT c/contents.c 
   SAYS ".*member at offset 8.*not on the device")
 add_twins(check_c unattached EACH ${models} KIND host-pointer AT c/contents.c unattached
   SAYS ".*member at offset 8.*points at [^\n]*mapped by")
+add_twins(check_c repointed EACH ${models} KIND repointed AT c/contents.c repointed
+  SAYS ".*member at offset 0 is still attached")
 add_twins(check_c host_only_array EACH ${models} KIND host-pointer AT c/contents.c selective WARNING
   SAYS ".*member at offset 8")
 add_twins(check_c host_only_counter EACH ${models} KIND stale AT c/contents.c selective WARNING
@@ -58,7 +60,8 @@ add_twins(check_c moved KIND moved AT c/assertions.c moved TIMES 3
 
 foreach(model IN LISTS models)
   add_sound_test(check.c.no_alarm_${model} check_c RUN_FLAGS --check
-    ARGS input_and_scratch_${model} halves_${model} output_${model} hidden_copy_${model})
+    ARGS input_and_scratch_${model} halves_${model} output_${model} hidden_copy_${model}
+      swapped_on_both_sides_${model})
 endforeach()
 
 # ---- Findings in Fortran ----
@@ -146,8 +149,12 @@ foreach(model IN LISTS models)
     ARGS --faulty unchanged_upload_${model} RUN_FLAGS --summary
     OUTPUT "hidden copy: .* at ${region}, was uploaded unchanged 3 times .1536 bytes.")
 
+  copresent_add_test(NAME check.summary.whole_updates_${model} PROGRAM check_c
+    ARGS --faulty whole_updates_${model} RUN_FLAGS --summary
+    OUTPUT "crosses on every call .3 kernels.\n +try: it stays mapped, so update only")
+
   copresent_add_test(NAME check.summary.no_hints_${model} PROGRAM check_c
-    ARGS hidden_copy_${model} unchanged_upload_${model} RUN_FLAGS --summary
+    ARGS hidden_copy_${model} unchanged_upload_${model} whole_updates_${model} RUN_FLAGS --summary
     OUTPUT "by source line(\n +[0-9]+ to device[^\n]*)+$")
 endforeach()
 

@@ -14,6 +14,8 @@ pub struct Attachment {
     pub restores: bool,
     /// A host address in the target's entry, while that exists.
     pub target: Option<usize>,
+    /// What the pointer held on the host when it was attached.
+    pub host_value: usize,
     /// A digest of what was last written to the device copy, set once the write is done.
     pub written: Option<u64>,
 }

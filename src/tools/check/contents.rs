@@ -157,6 +157,7 @@ pub fn look_for_stale_copies(by: &Requester, list: &MapList, mapped: &Mapped) {
         let mut notes = watched.notes.lock();
         notes.kernels += 1;
         let changed = range
+            .filter(|_| !notes.has_repointed_member)
             .filter(|_| !notes.is_gone && !is_new && !is_output && !notes.digests.0.is_empty())
             .and_then(|range| {
                 // Without the preloaded library, nothing tells us of memory that has gone.

@@ -1,6 +1,8 @@
 //! Findings, folded by kind and source line.
 
+use std::collections::HashMap;
 use std::fmt::Display;
+use std::sync::LazyLock;
 
 use copresent_formats::Finding;
 pub use copresent_formats::Severity;
@@ -9,7 +11,8 @@ use parking_lot::Mutex;
 
 use crate::sys::site::Site;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Kind {
     Partial,
     Absent,
@@ -19,31 +22,21 @@ pub enum Kind {
     Dropped,
     Stale,
     HostPointer,
+    Repointed,
     Disagreement,
     Moved,
 }
 
-impl Kind {
-    fn key(self) -> &'static str {
-        match self {
-            Self::Partial => "partial",
-            Self::Absent => "absent",
-            Self::Freed => "freed",
-            Self::Stack => "stack",
-            Self::Leak => "leak",
-            Self::Dropped => "dropped",
-            Self::Stale => "stale",
-            Self::HostPointer => "host-pointer",
-            Self::Disagreement => "disagreement",
-            Self::Moved => "moved",
-        }
-    }
+#[derive(Default)]
+struct Findings {
+    in_order: Vec<Finding>,
+    positions: HashMap<(Kind, Severity, Option<String>), usize>,
 }
 
-static FINDINGS: Mutex<Vec<Finding>> = Mutex::new(Vec::new());
+static FINDINGS: LazyLock<Mutex<Findings>> = LazyLock::new(Mutex::default);
 
 pub fn findings() -> Vec<Finding> {
-    FINDINGS.lock().clone()
+    FINDINGS.lock().in_order.clone()
 }
 
 pub fn report(kind: Kind, site: Site, message: impl FnOnce() -> String) {
@@ -53,17 +46,18 @@ pub fn report(kind: Kind, site: Site, message: impl FnOnce() -> String) {
 /// Prints the first of its kind at its line at once, since the program may be about to crash.
 pub fn report_as(severity: Severity, kind: Kind, site: Site, message: impl FnOnce() -> String) {
     let place = site.known_place();
-    let is_same = |finding: &&mut Finding| {
-        (&*finding.kind, finding.severity, &finding.place) == (kind.key(), severity, &place)
-    };
     let mut findings = FINDINGS.lock();
-    if let Some(finding) = findings.iter_mut().find(is_same) {
+    let next = findings.in_order.len();
+    let position = *findings
+        .positions
+        .entry((kind, severity, place.clone()))
+        .or_insert(next);
+    if let Some(finding) = findings.in_order.get_mut(position) {
         finding.count += 1;
         return;
     }
-    let position = findings.len();
-    findings.push(Finding {
-        kind: kind.key().into(),
+    findings.in_order.push(Finding {
+        kind: kind.to_string(),
         severity,
         place,
         count: 1,
@@ -72,8 +66,8 @@ pub fn report_as(severity: Severity, kind: Kind, site: Site, message: impl FnOnc
     // Making the message locks entries.
     drop(findings);
     let message = message();
-    say(format_args!("{severity} [{}]: {message}", kind.key()));
-    FINDINGS.lock()[position].message = message;
+    say(format_args!("{severity} [{kind}]: {message}"));
+    FINDINGS.lock().in_order[position].message = message;
 }
 
 pub fn say_in_tally(text: impl Display) {

@@ -2,9 +2,12 @@
 //! each kind.
 
 mod agreement;
+mod allowance;
 mod contents;
 mod findings;
+mod frames;
 mod pointers;
+mod repointed;
 mod stack;
 mod watch;
 
@@ -46,13 +49,14 @@ impl Tool for Checker {
             ToolEvent::Created(by, entry) => created(by, entry),
             ToolEvent::Withdrawing(env, entry) => agreement::before_withdrawal(env, entry),
             ToolEvent::Removed(by, entry) => removed(by, entry),
-            ToolEvent::Used(by, ..) => stack::look_for_dead_frames(by.origin),
+            ToolEvent::Used(by, ..) => stack::glance_for_dead_frames(by.origin),
             ToolEvent::Copied(by, entry, range, direction) => {
                 contents::copied(by, entry, range, direction)
             }
             ToolEvent::Kernel(by, list, mapped) => {
+                let reached = pointers::follow(by, mapped);
                 contents::look_for_stale_copies(by, list, mapped);
-                return Some(Box::new(pointers::look_for_host_pointers(by, mapped)));
+                return Some(Box::new(pointers::look_for_host_pointers(by, reached)));
             }
             ToolEvent::Refused(error, refusal) => refused(error, refusal),
             ToolEvent::HostFreed {
@@ -80,13 +84,14 @@ impl Scope for pointers::Suspects {}
 
 fn created(by: &Requester, entry: &Arc<Entry>) {
     if entry.owner != Owner::Image {
-        stack::look_for_dead_frames(by.origin);
-        watch::add(entry, stack::frame_of(by, entry.host));
+        stack::glance_for_dead_frames(by.origin);
+        stack::remember(by, &watch::add(entry));
+        pointers::allow_for_new_entry();
     }
 }
 
 fn removed(by: &Requester, entry: &Arc<Entry>) {
-    stack::look_for_dead_frames(by.origin);
+    stack::glance_for_dead_frames(by.origin);
     if let Some(watched) = watch::remove(entry) {
         contents::look_for_dropped_results(by, entry, &watched);
     }

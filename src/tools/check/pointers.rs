@@ -5,8 +5,10 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use super::allowance::Allowance;
 use super::contents::read_device;
 use super::findings::{Kind, Severity, report_as};
+use super::repointed::look_for_repointed_members;
 use super::watch;
 use crate::mapping::{Entry, Mapped, Requester, allocation, describe_entry, pinned};
 use crate::sys::host::{self, ProcessMemory, is_on_stack};
@@ -17,6 +19,12 @@ use copresent_table::{POINTER_BYTES, Range};
 
 /// Only the start of an entry is searched; in an array of structs the first show the fault.
 const SEARCHED_BYTES: usize = 4096;
+
+/// Of a struct that a kernel names, when its pointers cannot all be followed.
+const FIRST_POINTERS: usize = 32;
+
+/// In entries and pointers.
+static FOLLOWING: Allowance = Allowance::new();
 
 struct Suspect {
     entry: Arc<Entry>,
@@ -31,9 +39,31 @@ pub struct Suspects {
     on_stack: Vec<Suspect>,
 }
 
-pub fn look_for_host_pointers(by: &Requester, mapped: &Mapped) -> Suspects {
+pub fn allow_for_new_entry() {
+    FOLLOWING.earn();
+}
+
+/// The entries that a kernel can reach, after a look at the pointers that lead to them. Many
+/// kernels on one large tree take turns at this, and otherwise see only the entries that they name.
+pub fn follow(by: &Requester, mapped: &Mapped) -> Vec<Arc<Entry>> {
+    let named = mapped.entries().cloned().collect();
+    let is_allowed = FOLLOWING.earn();
+    let (entries, limit) = match is_allowed {
+        true => (by.env.with_targets(named), usize::MAX),
+        false => (named, FIRST_POINTERS),
+    };
+    for entry in &entries {
+        let pointers = look_for_repointed_members(by, entry, limit);
+        if is_allowed {
+            FOLLOWING.spend(1 + pointers);
+        }
+    }
+    entries
+}
+
+pub fn look_for_host_pointers(by: &Requester, reached: Vec<Arc<Entry>>) -> Suspects {
     let mut on_stack = Vec::new();
-    for entry in by.env.with_targets(mapped.entries().cloned().collect()) {
+    for entry in reached {
         let is_due = entry.owner == Owner::Table
             && watch::get(&entry).is_some_and(|watched| {
                 let mut notes = watched.notes.lock();
@@ -115,7 +145,10 @@ impl Suspect {
         };
         report_as(severity, Kind::HostPointer, by.origin.site, || {
             let (target, advice) = match target {
-                Some(target) => (describe_entry(&target), "attach the member"),
+                Some(target) => (
+                    describe_entry(&target),
+                    "attach the member while the struct is mapped, or in OpenMP map `s.member[:0]`",
+                ),
                 None => (
                     "data that is not on the device".into(),
                     "map the member's array too, after the struct",

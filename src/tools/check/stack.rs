@@ -5,57 +5,56 @@ use std::fmt::Display;
 use std::mem::ManuallyDrop;
 use std::sync::{Arc, Weak};
 
-use super::findings::{Kind, report};
-use super::watch::Watched;
-use crate::mapping::Action;
-use crate::mapping::{Requester, describe_entry};
-use crate::sys::host::is_on_stack;
 use copresent_table::Range;
 
-/// A call: where its frame begins, and where it returns to.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Frame {
-    top: usize,
-    return_address: usize,
-}
+use super::allowance::Allowance;
+use super::findings::{Kind, report};
+use super::frames::{Frame, Frames, Local};
+use super::watch::Watched;
+use crate::mapping::{Action, Requester, describe_entry};
+use crate::sys::host::is_on_stack;
 
-impl Frame {
-    /// Unwinding that ends early, in code with no tables for it, proves nothing.
-    fn is_dead(self, live: &[Self]) -> bool {
-        !live.contains(&self) && live.iter().any(|frame| frame.top >= self.top)
-    }
-}
+/// In frames.
+static UNWINDING: Allowance = Allowance::new();
 
 thread_local! {
     // With no destructor, since the main thread's are looked at once more at exit.
-    static ON_THIS_STACK: RefCell<ManuallyDrop<Vec<Weak<Watched>>>> = const {
-        RefCell::new(ManuallyDrop::new(Vec::new()))
+    static ON_THIS_STACK: RefCell<ManuallyDrop<Frames<Weak<Watched>>>> = const {
+        RefCell::new(ManuallyDrop::new(Frames::new()))
     };
 }
 
-/// Innermost first.
-fn live_frames() -> Vec<Frame> {
-    let mut frames = Vec::new();
+impl Local for Weak<Watched> {
+    fn is_mapped(&self) -> bool {
+        self.strong_count() > 0
+    }
+}
+
+/// Visits the live frames, innermost first, until `visit` returns false.
+fn unwind(visit: &mut dyn FnMut(Frame) -> bool) {
     backtrace::trace(|caller| {
-        frames.push(Frame {
+        UNWINDING.spend(1);
+        visit(Frame {
             top: caller.sp() as usize,
             return_address: caller.ip() as usize,
-        });
-        true
+        })
     });
-    frames
 }
 
 /// The frame to watch for a new entry. Regions and kernels end before their routine does, and the
 /// main program's variables last as long as the program.
-pub fn frame_of(by: &Requester, host: Range) -> Option<Frame> {
-    if matches!(by.origin.action, Action::Kernel | Action::Region) || !is_on_stack(host.start()) {
+fn frame_of(by: &Requester, host: Range) -> Option<Frame> {
+    let is_scoped = matches!(by.origin.action, Action::Kernel | Action::Region);
+    if is_scoped || !is_on_stack(host.start()) || !UNWINDING.earn() {
         return None;
     }
-    let frames = live_frames();
-    let position = frames.iter().position(|frame| frame.top > host.start())?;
-    let owner = frames[position.checked_sub(1)?];
-    (!is_main_program(owner, frames[position])).then_some(frames[position])
+    let (mut owner, mut caller) = (None, None);
+    unwind(&mut |frame| {
+        owner = caller.replace(frame);
+        frame.top <= host.start()
+    });
+    let caller = caller.filter(|frame| frame.top > host.start())?;
+    (!is_main_program(owner?, caller)).then_some(caller)
 }
 
 /// The routines at a frame's return address, innermost first, and whether each is in Fortran.
@@ -80,30 +79,25 @@ fn is_main_program(routine: Frame, caller: Frame) -> bool {
             .is_some_and(|(name, is_fortran)| name == "main" && *is_fortran)
 }
 
-pub fn remember(watched: &Arc<Watched>) {
-    ON_THIS_STACK.with_borrow_mut(|entries| entries.push(Arc::downgrade(watched)));
+pub fn remember(by: &Requester, watched: &Arc<Watched>) {
+    if let Some(frame) = frame_of(by, watched.entry.host) {
+        ON_THIS_STACK.with_borrow_mut(|frames| frames.add(frame, Arc::downgrade(watched)));
+    }
+}
+
+/// At any construct, or at only some of those that are made far down in a recursion.
+pub fn glance_for_dead_frames(noticed_by: impl Display) {
+    if UNWINDING.earn() {
+        look_for_dead_frames(noticed_by);
+    }
 }
 
 pub fn look_for_dead_frames(noticed_by: impl Display) {
-    let entries: Vec<_> = ON_THIS_STACK.with_borrow_mut(|entries| {
-        entries.retain(|watched| {
-            watched
-                .upgrade()
-                .is_some_and(|watched| !watched.notes.lock().is_gone)
-        });
-        entries.iter().filter_map(Weak::upgrade).collect()
-    });
-    if entries.is_empty() {
-        return;
-    }
-    let frames = live_frames();
-    for watched in entries {
-        let mut notes = watched.notes.lock();
-        if notes.frame.is_none_or(|frame| !frame.is_dead(&frames)) {
+    let dead = ON_THIS_STACK.with_borrow_mut(|frames| frames.take_dead(|visit| unwind(visit)));
+    for watched in dead.iter().filter_map(Weak::upgrade) {
+        if std::mem::replace(&mut watched.notes.lock().is_gone, true) {
             continue;
         }
-        notes.is_gone = true;
-        drop(notes);
         report(Kind::Stack, watched.entry.origin().site, || {
             format!(
                 "{}, lies in a dead stack frame: its routine has returned\n  \

@@ -11,7 +11,6 @@ use parking_lot::{Mutex, RwLock};
 
 use super::contents::Digests;
 use super::findings::{Kind, report};
-use super::stack::Frame;
 use crate::mapping::{Entry, label};
 use crate::sys::site::Site;
 use copresent_table::Range;
@@ -23,8 +22,6 @@ pub struct Watched {
 
 #[derive(Default)]
 pub struct Notes {
-    /// The stack frame that the data lies in.
-    pub frame: Option<Frame>,
     /// Reported as freed or dead, so the host side must not be read.
     pub is_gone: bool,
     pub digests: Digests,
@@ -32,10 +29,23 @@ pub struct Notes {
     pub was_downloaded: bool,
     /// Uploaded since its pointers were last looked at.
     pub has_new_contents: bool,
+    /// Which explains a difference between the two sides.
+    pub has_repointed_member: bool,
 }
 
 /// By last byte and entry: entries of different devices may overlap.
-static WATCHED: RwLock<BTreeMap<(usize, usize), Arc<Watched>>> = RwLock::new(BTreeMap::new());
+type ByEnd = BTreeMap<(usize, usize), Arc<Watched>>;
+
+struct All {
+    live: ByEnd,
+    /// Apart, so that each later `free` of that memory need not pass them again.
+    freed: ByEnd,
+}
+
+static WATCHED: RwLock<All> = RwLock::new(All {
+    live: BTreeMap::new(),
+    freed: BTreeMap::new(),
+});
 
 thread_local! {
     /// Set while this thread has the lock, under which the map itself frees memory.
@@ -53,26 +63,29 @@ fn key(entry: &Arc<Entry>) -> (usize, usize) {
     (entry.host.last(), Arc::as_ptr(entry) as usize)
 }
 
-pub fn add(entry: &Arc<Entry>, frame: Option<Frame>) {
+pub fn add(entry: &Arc<Entry>) -> Arc<Watched> {
     let watched = Arc::new(Watched {
         entry: entry.clone(),
-        notes: Mutex::new(Notes {
-            frame,
-            ..Notes::default()
-        }),
+        notes: Mutex::default(),
     });
-    if frame.is_some() {
-        super::stack::remember(&watched);
-    }
-    inside(|| WATCHED.write().insert(key(entry), watched));
+    inside(|| WATCHED.write().live.insert(key(entry), watched.clone()));
+    watched
 }
 
 pub fn get(entry: &Arc<Entry>) -> Option<Arc<Watched>> {
-    inside(|| WATCHED.read().get(&key(entry)).cloned())
+    let key = &key(entry);
+    inside(|| {
+        let all = WATCHED.read();
+        all.live.get(key).or_else(|| all.freed.get(key)).cloned()
+    })
 }
 
 pub fn remove(entry: &Arc<Entry>) -> Option<Arc<Watched>> {
-    inside(|| WATCHED.write().remove(&key(entry)))
+    let key = &key(entry);
+    inside(|| {
+        let mut all = WATCHED.write();
+        all.live.remove(key).or_else(|| all.freed.remove(key))
+    })
 }
 
 pub fn host_freed(freed: Range, caller: Site, is_realloc: bool) {
@@ -81,11 +94,13 @@ pub fn host_freed(freed: Range, caller: Site, is_realloc: bool) {
     }
     inside(|| {
         let all = WATCHED.read();
-        let ending_inside = all
-            .range((freed.start(), 0)..(freed.end(), 0))
-            .map(|(_, watched)| watched.clone());
-        let hits: Vec<_> = ending_inside.collect();
+        let ending_inside = all.live.range((freed.start(), 0)..(freed.end(), 0));
+        let hits: Vec<_> = ending_inside.map(|(_, watched)| watched.clone()).collect();
         drop(all);
+        for key in hits.iter().map(|watched| key(&watched.entry)) {
+            let all = &mut *WATCHED.write();
+            all.freed.extend(all.live.remove_entry(&key));
+        }
         for Watched { entry, notes } in hits.iter().map(|watched| &**watched) {
             if !std::mem::replace(&mut notes.lock().is_gone, true) {
                 let verb = if is_realloc { "reallocated" } else { "freed" };

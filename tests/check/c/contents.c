@@ -88,16 +88,71 @@ TEST_THIS_MODEL(host_pointer) {
     }
 }
 
-/* The array is mapped before its struct, so nothing attaches the member. */
+/* The array is mapped before its struct, so nothing attaches the member, unless the program follows
+ * the advice. */
 TEST_THIS_MODEL(unattached) {
     double *values = new_array();
-    struct holder holder = {.values = is_faulty ? values : NULL};
+    struct holder holder = {.values = values};
 #pragma acc data copyin(values[0:COUNT])
 #pragma omp target data map(to: values[0:COUNT])
+#pragma acc data copy(holder)
+#pragma omp target data map(holder)
+    {
+#pragma acc enter data attach(holder.values) if(!is_faulty)
+#pragma omp target data map(holder.values[:0]) if(!is_faulty)
 #pragma acc parallel copy(holder) // @unattached
 #pragma omp target map(holder)    // @unattached
-    holder.after = 1;
+        holder.after = 1;
+    }
     CHECK_EQUAL(holder.after, 1);
+}
+
+struct levels {
+    double *now, *next;
+};
+
+/* The host swaps two attached members. Updating the struct is no cure, and the advice is one. */
+TEST_THIS_MODEL(repointed) {
+    double *first = new_array(), *second = new_array();
+    struct levels levels = {first, second};
+#pragma acc enter data copyin(levels)
+#pragma acc enter data copyin(levels.now[0:COUNT], levels.next[0:COUNT])
+#pragma omp target enter data map(to: levels, levels.now[0:COUNT], levels.next[0:COUNT])
+#pragma acc exit data detach(levels.now, levels.next) if(!is_faulty)
+    levels = (struct levels){second, first};
+#pragma acc update device(levels) if(is_faulty)
+#pragma omp target update to(levels) if(is_faulty)
+#pragma acc enter data attach(levels.now, levels.next) if(!is_faulty)
+#pragma omp target data map(levels.now[:0], levels.next[:0]) if(!is_faulty)
+#pragma acc parallel present(levels)  // @repointed
+#pragma omp target map(alloc: levels) // @repointed
+    {
+        struct levels *volatile seen = &levels;
+        seen->now[0] = -1;
+    }
+#pragma acc exit data copyout(first[0:COUNT], second[0:COUNT])
+#pragma omp target exit data map(from: first[0:COUNT], second[0:COUNT])
+#pragma acc exit data delete(levels)
+#pragma omp target exit data map(delete: levels)
+    CHECK_EQUAL((is_faulty ? first : second)[0], -1);
+}
+
+/* Both sides swap the members, so they agree. */
+TEST_THIS_MODEL(swapped_on_both_sides) {
+    struct levels levels = {new_array(), new_array()};
+#pragma acc data copyin(levels) copyin(levels.now[0:COUNT], levels.next[0:COUNT])
+#pragma omp target data map(to: levels, levels.now[0:COUNT], levels.next[0:COUNT])
+    for (int step = 0; step < 2; step++) {
+#pragma acc serial present(levels)
+#pragma omp target map(alloc: levels)
+        {
+            struct levels *volatile seen = &levels;
+            *seen = (struct levels){seen->next, seen->now};
+        }
+        levels = (struct levels){levels.next, levels.now};
+#pragma acc update device(levels)
+#pragma omp target update to(levels)
+    }
 }
 
 struct model_state {

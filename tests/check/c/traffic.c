@@ -29,3 +29,18 @@ TEST_THIS_MODEL(unchanged_upload) {
 #pragma omp target update to(values[0:COUNT])
     }
 }
+
+/* The array is mapped once already, so a region would cure nothing. */
+TEST_THIS_MODEL(whole_updates) {
+    double *values = new_array();
+#pragma acc data copy(values[0:COUNT])
+#pragma omp target data map(values[0:COUNT])
+    for (int step = 0; step < repeats; step++) {
+#pragma acc parallel loop present(values[0:COUNT])
+#pragma omp target map(alloc: values[0:COUNT])
+        ADD_TO_EACH(values, COUNT, 1)
+        int count = is_faulty ? COUNT : 1;
+#pragma acc update self(values[0:count])
+#pragma omp target update from(values[0:count])
+    }
+}
