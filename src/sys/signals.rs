@@ -1,7 +1,6 @@
 //! The calling thread's mask of signals.
 
 use std::ffi::c_int;
-use std::io;
 use std::mem::MaybeUninit;
 
 pub fn set_of(signals: impl IntoIterator<Item = c_int>) -> libc::sigset_t {
@@ -28,7 +27,7 @@ pub fn with_blocked<R>(signals: &libc::sigset_t, work: impl FnOnce() -> R) -> R 
 }
 
 /// A write to a pipe with no reader, or past `ulimit -f`, only fails, and does not end the program.
-pub fn without_write_signals<T>(write: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+pub fn without_write_signals<T>(write: impl FnOnce() -> T) -> T {
     let signals = set_of([libc::SIGPIPE, libc::SIGXFSZ]);
     with_blocked(&signals, || {
         let outcome = write();

@@ -72,6 +72,15 @@ test_reader_that_leaves() {
     shows 'warning: cannot write .*/trace: Broken pipe' 'the result'
 }
 
+test_standard_error_without_a_reader() {
+    mkfifo pipe
+    # shellcheck disable=SC2094 # Opens the pipe to write, and then takes its only reader away.
+    exec 3<>pipe 4>pipe 3<&-
+    expect 0 sh -c 'copresent run --report /dev/stderr -- env --default-signal=PIPE \
+        "$0" round_trip print_result 2>&4' "$PROGRAM"
+    output_is 'the result'
+}
+
 test_links() {
     echo '{}' >kept.json
     chmod 640 kept.json
@@ -84,9 +93,10 @@ test_links() {
     cmp kept.json twin.json
 }
 
-test_file_that_the_program_removes() {
+test_files_that_the_program_removes() {
     observe 0 -- "$PROGRAM" round_trip remove_files
-    uploaded 512
+    holds report.json '.bytes_to_device == 512'
+    shows 'cannot write .*/trace.json: it was removed while the program ran'
 }
 
 test_one_file_for_both() {

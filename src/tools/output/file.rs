@@ -4,7 +4,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::mem::ManuallyDrop;
 use std::os::fd::{AsRawFd, IntoRawFd};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use copresent_setup::open_files::{FileId, duplicate_aside, reserve};
@@ -170,6 +170,9 @@ impl OutputFile {
 
     /// A network file system reports a full disk only when a descriptor is closed.
     pub fn close(mut self) -> io::Result<()> {
+        if self.is_plain() && self.file()?.metadata()?.nlink() == 0 {
+            return Err(io::Error::other("it was removed while the program ran"));
+        }
         let copy = self.file()?.try_clone()?.into_raw_fd();
         // SAFETY: the copy has no other owner.
         match unsafe { libc::close(copy) } {

@@ -17,6 +17,7 @@ use parking_lot::Mutex;
 pub use self::file::OutputFile;
 use crate::mapping::opened_tables;
 use crate::sys::loader::Library;
+use crate::sys::signals::without_write_signals;
 
 pub struct Output {
     /// Where the program started; it may go elsewhere.
@@ -150,5 +151,6 @@ enum Contents {
 }
 
 fn warn(text: String) {
-    say(format_args!("warning: {}", printable(&text)));
+    // Standard error may be the very file that failed.
+    without_write_signals(|| say(format_args!("warning: {}", printable(&text))));
 }

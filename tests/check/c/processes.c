@@ -120,7 +120,7 @@ TEST(end_main_thread) {
 }
 
 TEST(remove_files) {
-    CHECK(unlink("report.json") == 0);
+    CHECK(unlink("report.json") == 0 && unlink("trace.json") == 0);
 }
 
 TEST(redirect_output) {
