@@ -180,7 +180,6 @@ impl Device {
         Some(Work {
             event,
             stream: Stream(0),
-            front_end: None,
         })
     }
 

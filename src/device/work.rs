@@ -2,56 +2,52 @@
 
 use std::sync::Arc;
 
+use copresent_table::Queued;
 use smallvec::SmallVec;
 
 use super::Stream;
 use crate::device::event::Event;
-use crate::mapping::FrontEnd;
 
 #[derive(Clone)]
 pub struct Work {
     pub event: Arc<Event>,
     pub stream: Stream,
-    /// Who queued it; `None` for a library's work, which every model must wait for.
-    pub front_end: Option<FrontEnd>,
 }
 
-/// The latest work of each model on each stream.
+impl Queued for Work {
+    fn stream(&self) -> usize {
+        self.stream.0
+    }
+
+    fn serial(&self) -> u64 {
+        self.event.serial()
+    }
+
+    fn is_known_pending(&self) -> bool {
+        self.event.is_known_pending()
+    }
+
+    fn is_pending(&self) -> bool {
+        self.event.is_pending()
+    }
+}
+
+/// The latest work on each stream.
 #[derive(Clone, Default)]
 pub struct Pending(SmallVec<[Work; 1]>);
 
 impl FromIterator<Work> for Pending {
+    #[inline]
     fn from_iter<I: IntoIterator<Item = Work>>(work: I) -> Self {
-        Self(work.into_iter().collect())
+        let mut latest: SmallVec<[Work; 1]> = work.into_iter().collect();
+        latest.sort_unstable_by_key(|work| (work.stream, std::cmp::Reverse(work.serial())));
+        latest.dedup_by_key(|work| work.stream);
+        Self(latest)
     }
 }
 
 impl Pending {
-    pub fn add(&mut self, work: Work) {
-        self.0
-            .retain(|earlier| (earlier.stream, earlier.front_end) != (work.stream, work.front_end));
-        self.0.push(work);
-    }
-
-    pub fn forget(&mut self, event: &Arc<Event>) {
-        self.0.retain(|work| !Arc::ptr_eq(&work.event, event));
-    }
-
-    /// Keeps everything, since the order of two lists' work is not known.
-    pub fn merge(&mut self, other: Self) {
-        self.0.extend(other.0);
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = &Work> {
         self.0.iter()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// Asks the driver, so no lock may be held.
-    pub fn drop_completed(&mut self) {
-        self.0.retain(|work| work.event.is_pending());
     }
 }

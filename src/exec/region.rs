@@ -1,13 +1,12 @@
-//! Each thread's stacks of open regions. A region releases what was mapped in it.
+//! Each thread's open regions. A region releases what was mapped in it.
 
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 
-use crate::mapping::FrontEnd;
-use crate::mapping::{MapList, Mapped, Requester};
+use super::Construct;
+use crate::mapping::{FrontEnd, MapList, Mapped, Requester};
 use crate::sys::error::Result;
 use crate::sys::site::Site;
-use copresent_table::Count;
 
 #[derive(Default)]
 pub struct Region {
@@ -15,39 +14,35 @@ pub struct Region {
     mappings: Vec<(Requester, MapList, Mapped)>,
 }
 
-/// One stack for each model that has regions, so that their lifetimes need not nest.
-type Stacks = [Vec<Region>; 4];
+/// Outermost first. Regions of different front ends need not nest.
+type Open = Vec<(FrontEnd, Region)>;
 
 thread_local! {
-    // With no destructor it still works in exit handlers; an emptied stack frees its memory.
-    static STACKS: RefCell<ManuallyDrop<Stacks>> = const {
-        RefCell::new(ManuallyDrop::new([const { Vec::new() }; 4]))
-    };
-}
-
-fn with_stack<R>(front_end: FrontEnd, work: impl FnOnce(&mut Vec<Region>) -> R) -> R {
-    STACKS.with_borrow_mut(|stacks| work(&mut stacks[front_end as usize]))
+    // With no destructor it still works in exit handlers; an emptied list frees its memory.
+    static OPEN: RefCell<ManuallyDrop<Open>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
 }
 
 pub fn push(front_end: FrontEnd, region: Region) {
-    with_stack(front_end, |stack| stack.push(region));
+    OPEN.with_borrow_mut(|open| open.push((front_end, region)));
 }
 
+/// The front end's innermost region.
 pub fn pop(front_end: FrontEnd) -> Option<Region> {
-    with_stack(front_end, |stack| {
-        let region = stack.pop();
-        if stack.is_empty() {
-            stack.shrink_to_fit();
+    OPEN.with_borrow_mut(|open| {
+        let position = open.iter().rposition(|(owner, _)| *owner == front_end)?;
+        let (_, region) = open.remove(position);
+        if open.is_empty() {
+            open.shrink_to_fit();
         }
-        region
+        Some(region)
     })
 }
 
-/// The handles of the open regions, outermost first.
-pub fn open_handles(front_end: FrontEnd) -> Vec<u64> {
-    with_stack(front_end, |stack| {
-        stack.iter().map(|region| region.handle).collect()
-    })
+/// Whether the thread has an open region of the front end for which `is_wanted(handle)` holds.
+pub fn is_open(front_end: FrontEnd, is_wanted: impl Fn(u64) -> bool) -> bool {
+    let matches =
+        |(owner, region): &(FrontEnd, Region)| *owner == front_end && is_wanted(region.handle);
+    OPEN.with_borrow(|open| open.iter().rev().any(matches))
 }
 
 impl Region {
@@ -59,22 +54,17 @@ impl Region {
     }
 
     pub fn map(&mut self, by: Requester, list: MapList) -> Result<&Mapped> {
-        let mapped = by.enter(&list, Count::Structured)?;
+        let mapped = Construct::new(&by, &list).open()?;
         self.mappings.push((by, list, mapped));
         Ok(&self.mappings[self.mappings.len() - 1].2)
     }
 
-    /// Innermost first. After a failure the region holds what is left. `before` sees each list.
-    /// Without a site, the end counts as part of the directive that began the region.
-    pub fn release(
-        &mut self,
-        site: Option<Site>,
-        before: impl Fn(&Requester, &MapList),
-    ) -> Result<()> {
+    /// Innermost first. After a failure the region holds what is left. Without a site, the end
+    /// counts as part of the directive that began the region.
+    pub fn release(&mut self, site: Option<Site>) -> Result<()> {
         while let Some((by, list, mapped)) = self.mappings.last_mut() {
             by.origin.site = site.unwrap_or(by.origin.site);
-            before(by, list);
-            by.leave(list, mapped)?;
+            Construct::new(by, list).close(mapped)?;
             self.mappings.pop();
         }
         Ok(())

@@ -172,12 +172,10 @@ fn wait(by: &Requester, list: &MapList) {
         .iter()
         .flat_map(|&range| by.env.table.overlapping(range))
         .collect();
-    ranges.extend(
-        by.env
-            .with_referrers(by.env.with_targets(entries))
-            .iter()
-            .map(|entry| entry.host),
-    );
+    match by.env.reachable(entries) {
+        Some(entries) => ranges.extend(entries.iter().map(|entry| entry.host)),
+        None => ranges.extend(Range::between(1, usize::MAX)),
+    }
 
     let this_thread = thread::current().id();
     let has_llvm_tasks = TASKS

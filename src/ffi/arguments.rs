@@ -88,6 +88,11 @@ pub fn flags_among(flags: u32, allowed: Flags) -> Result<Flags> {
     }
 }
 
+/// For a call that is not told its caller, and finds its device by its arguments.
+pub fn origin(action: Action) -> Origin {
+    Origin::new(FrontEnd::Api, action, 0)
+}
+
 /// A synchronous operation on the thread's device.
 pub fn operation(action: Action, caller: usize) -> Result<Requester> {
     crate::device::expect_independent_streams();

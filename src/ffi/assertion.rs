@@ -5,6 +5,7 @@ use std::ffi::c_void;
 use super::arguments::operation;
 use super::copresent_status;
 use super::guard::guard;
+use crate::exec::calls;
 use crate::mapping::{Action, tool};
 use crate::sys::site::Site;
 use crate::tools::check;
@@ -21,8 +22,7 @@ pub extern "C" fn copresent_at_assert_present(
         let Some(range) = Range::unless_empty(host as usize, bytes)? else {
             return Ok(());
         };
-        operation(Action::Assert, caller)?
-            .assert_present(range)
+        calls::assert_present(&operation(Action::Assert, caller)?, range)
             .inspect_err(tool::assertion_failed)
     })
 }

@@ -6,6 +6,7 @@ use super::arguments::{operation, optional_queue};
 use super::guard::guard;
 use super::{COPRESENT_HOST, copresent_queue, copresent_status};
 use crate::device::When;
+use crate::exec::calls;
 use crate::mapping::Action;
 use crate::mapping::{self, DeviceTable, Requester, allocation, device_table};
 use crate::sys::error::Result;
@@ -29,15 +30,13 @@ fn copy(
     let Some(block) = block else {
         return Ok(());
     };
-    allocation::check_bounds(block.shape.destination_range(block.destination)?)?;
-    allocation::check_bounds(block.shape.source_range(block.source)?)?;
     let by = operation(Action::Copy, caller)?;
     let env = queue
         .map(|queue| queue.env)
         .or(to)
         .or(from)
         .unwrap_or(by.env);
-    mapping::copy(
+    calls::copy(
         &Requester {
             env,
             stream: queue.map(|queue| queue.stream),

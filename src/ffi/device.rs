@@ -4,12 +4,13 @@ use std::ffi::{c_char, c_int};
 
 use copresent_setup::DeviceKind;
 
-use super::arguments::{answer, operation, text_field};
+use super::arguments::{answer, operation, origin, text_field};
 use super::copresent_status;
 use super::guard::guard;
 use super::structs::answer_struct;
+use crate::exec::calls;
+use crate::mapping::Action;
 use crate::mapping::{self, current, device_table, device_tables};
-use crate::mapping::{Action, FrontEnd, Origin};
 
 pub const COPRESENT_DEVICE_CPU: i32 = 1;
 pub const COPRESENT_DEVICE_CUDA: i32 = 2;
@@ -37,14 +38,14 @@ pub extern "C" fn copresent_init() -> copresent_status {
         by.prepare()?;
         let mut in_use = mapping::opened_tables()
             .iter()
-            .filter(|env| env.table.len() > 0);
+            .filter(|env| !env.table.is_empty());
         in_use.try_for_each(|env| mapping::Requester { env, ..by }.prepare())
     })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_shutdown() -> copresent_status {
-    guard(|| mapping::shutdown(Origin::new(FrontEnd::Api, Action::Exit, 0)))
+    guard(|| calls::shutdown(origin(Action::Exit)))
 }
 
 #[unsafe(no_mangle)]

@@ -55,7 +55,7 @@ fn info_of(env: &DeviceTable, entry: &Entry) -> copresent_entry_info {
         host: entry.host.start() as *mut c_void,
         device: entry.device.start() as *mut c_void,
         bytes: entry.host.len(),
-        structured_count: count(Count::Structured),
+        structured_count: state.counts.scoped().into(),
         dynamic_count: count(Count::Dynamic),
         share_count: count(Count::Share),
         hold_count: count(Count::Hold),

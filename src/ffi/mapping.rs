@@ -5,6 +5,7 @@ use std::ffi::c_void;
 use super::arguments::{answer, flags_among, operation, optional_queue, queued_operation};
 use super::guard::guard;
 use super::{COPRESENT_SYNC, copresent_queue, copresent_region, copresent_status};
+use crate::exec::Construct;
 use crate::exec::region::{self, Region};
 use crate::mapping::{Action, FrontEnd};
 use crate::mapping::{Clause, Flags, MapList, PointerClause, PointerFlags};
@@ -12,7 +13,6 @@ use crate::sys::error::{Result, error, fail};
 use crate::sys::handle::Kind;
 use crate::sys::host;
 use crate::sys::site::Site;
-use copresent_table::Count;
 use copresent_table::section::Shape;
 use copresent_table::{POINTER_BYTES, Range};
 
@@ -48,9 +48,7 @@ pub unsafe extern "C" fn copresent_at_enter_async(
             return Ok(());
         };
         let list = MapList::of(Clause::new(range, flags));
-        queued_operation(Action::Enter, caller, queue)?
-            .enter(&list, Count::Dynamic)
-            .map(drop)
+        Construct::new(&queued_operation(Action::Enter, caller, queue)?, &list).perform()
     })
 }
 
@@ -68,11 +66,8 @@ pub unsafe extern "C" fn copresent_at_exit_async(
         let Some(range) = Range::unless_empty(host as usize, bytes)? else {
             return Ok(());
         };
-        let list = MapList::of(Clause::new(
-            range,
-            present_by_default(flags) | Flags::STRICT,
-        ));
-        queued_operation(Action::Exit, caller, queue)?.exit(&list)
+        let list = MapList::of(Clause::new(range, present_by_default(flags)));
+        Construct::new(&queued_operation(Action::Exit, caller, queue)?, &list).perform()
     })
 }
 
@@ -92,11 +87,9 @@ pub(super) fn update(
     }
     let queue = optional_queue(queue)?;
     block.map_or(Ok(()), |(start, shape)| {
-        queued_operation(Action::Update, caller, queue)?.update_block(
-            start,
-            &shape,
-            present_by_default(flags),
-        )
+        let by = queued_operation(Action::Update, caller, queue)?;
+        let clause = Clause::new(shape.source_range(start)?, present_by_default(flags));
+        Construct::update_block(&by, clause, &shape)
     })
 }
 
@@ -194,20 +187,18 @@ pub unsafe extern "C" fn copresent_at_region_end(
     region: copresent_region,
 ) -> copresent_status {
     guard(|| {
-        let open = region::open_handles(FrontEnd::Api);
-        if !open.contains(&region) {
+        if !region::is_open(FrontEnd::Api, |handle| handle == region) {
             return Err(Kind::Region.refuse(region));
         }
-        if open.last() != Some(&region) {
-            fail!(
+        let mut innermost = region::pop(FrontEnd::Api).expect("one is open");
+        let ended = match innermost.handle == region {
+            true => innermost.release(Some(Site(caller))),
+            false => Err(error!(
                 Invalid,
                 "region {region:#x} is not the innermost; end the regions inside it first"
-            );
-        }
-        let mut innermost = region::pop(FrontEnd::Api).expect("it is open");
-        innermost
-            .release(Some(Site(caller)), |_, _| ())
-            .inspect_err(|_| region::push(FrontEnd::Api, innermost))
+            )),
+        };
+        ended.inspect_err(|_| region::push(FrontEnd::Api, innermost))
     })
 }
 
@@ -216,8 +207,7 @@ fn link_list(pointer: *const c_void, flags: PointerFlags) -> Result<MapList> {
     let slot = Range::new(pointer as usize, POINTER_BYTES)?;
     // Only a pointer that is mapped is known to be readable.
     operation(Action::Attach, 0)?.require(slot)?;
-    let flags =
-        flags | PointerFlags::NEEDS_POINTER | PointerFlags::COUNTED | PointerFlags::RESTORES;
+    let flags = flags | PointerFlags::NEEDS_POINTER | PointerFlags::COUNTED;
     let mut list = MapList::default();
     list.links.push(PointerClause {
         slot,
@@ -235,9 +225,7 @@ pub unsafe extern "C" fn copresent_at_attach(
 ) -> copresent_status {
     guard(|| {
         let list = link_list(pointer, PointerFlags::NEEDS_TARGET)?;
-        operation(Action::Attach, caller)?
-            .enter(&list, Count::Dynamic)
-            .map(drop)
+        Construct::new(&operation(Action::Attach, caller)?, &list).perform()
     })
 }
 
@@ -248,11 +236,12 @@ pub unsafe extern "C" fn copresent_at_detach(
     flags: u32,
 ) -> copresent_status {
     guard(|| {
-        let mut link_flags = PointerFlags::STRICT;
+        let mut link_flags = PointerFlags::empty();
         link_flags.set(
             PointerFlags::FINALIZE,
             !flags_among(flags, Flags::FINALIZE)?.is_empty(),
         );
-        operation(Action::Detach, caller)?.exit(&link_list(pointer, link_flags)?)
+        let list = link_list(pointer, link_flags)?;
+        Construct::new(&operation(Action::Detach, caller)?, &list).perform()
     })
 }

@@ -2,11 +2,12 @@
 
 use std::ffi::c_void;
 
-use super::arguments::answer_address;
+use super::arguments::{answer_address, origin};
 use super::copresent_status;
 use super::guard::guard;
+use crate::exec::calls;
 use crate::mapping::pinned::{self, Source};
-use crate::mapping::{allocation, current};
+use crate::mapping::{Action, allocation, current};
 use copresent_table::Range;
 
 #[unsafe(no_mangle)]
@@ -37,7 +38,7 @@ pub unsafe extern "C" fn copresent_alloc_managed(
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_free(device: *mut c_void) -> copresent_status {
-    guard(|| allocation::free(device as usize))
+    guard(|| calls::free(origin(Action::Exit), device as usize))
 }
 
 #[unsafe(no_mangle)]
@@ -65,7 +66,7 @@ pub extern "C" fn copresent_host_free(host: *mut c_void) -> copresent_status {
         if host.is_null() {
             Ok(())
         } else {
-            pinned::release(host as usize, Source::Allocated)
+            calls::unpin(origin(Action::Exit), host as usize, Source::Allocated)
         }
     })
 }
@@ -83,7 +84,7 @@ pub unsafe extern "C" fn copresent_host_register(
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_host_unregister(host: *mut c_void) -> copresent_status {
-    guard(|| pinned::release(host as usize, Source::Registered))
+    guard(|| calls::unpin(origin(Action::Exit), host as usize, Source::Registered))
 }
 
 #[unsafe(no_mangle)]

@@ -5,7 +5,8 @@ use std::ffi::{c_int, c_void};
 use super::arguments::{answer, answer_address, queued_operation};
 use super::guard::guard;
 use super::{copresent_event, copresent_queue, copresent_status};
-use crate::device::{Stream, Work};
+use crate::device::Stream;
+use crate::exec::calls;
 use crate::exec::queue::{self, Queue};
 use crate::mapping::current;
 use crate::mapping::tool;
@@ -127,13 +128,6 @@ pub extern "C" fn copresent_mark_pending(
         let Some(range) = Range::unless_empty(host as usize, bytes)? else {
             return Ok(());
         };
-        let entry = queued_operation(Action::Lookup, 0, Some(queue))?.require(range)?;
-        let work = Work {
-            event: queue.env.device.record(queue.stream)?,
-            stream: queue.stream,
-            front_end: None,
-        };
-        queue.env.add_work(&work, [&entry]);
-        Ok(())
+        calls::mark_pending(&queued_operation(Action::Lookup, 0, Some(queue))?, range)
     })
 }

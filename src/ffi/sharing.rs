@@ -2,11 +2,12 @@
 
 use std::ffi::c_void;
 
-use super::arguments::{answer, answer_address, operation};
+use super::arguments::{answer, answer_address, operation, origin};
 use super::guard::{guard, guard_query};
 use super::{COPRESENT_OK, copresent_mapping, copresent_status};
-use crate::mapping::{self, Removal, current};
-use crate::mapping::{Action, FrontEnd, Origin};
+use crate::exec::calls;
+use crate::mapping::Action;
+use crate::mapping::{self, current};
 use copresent_table::Range;
 
 #[unsafe(no_mangle)]
@@ -17,14 +18,14 @@ pub extern "C" fn copresent_at_share(
 ) -> copresent_status {
     guard(|| {
         Range::unless_empty(host as usize, bytes)?.map_or(Ok(()), |range| {
-            operation(Action::Share, caller)?.share(range)
+            calls::share(&operation(Action::Share, caller)?, range)
         })
     })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_unshare(host: *const c_void) -> copresent_status {
-    guard(|| operation(Action::Share, 0)?.unshare(host as usize))
+    guard(|| calls::unshare(&operation(Action::Share, 0)?, host as usize))
 }
 
 #[unsafe(no_mangle)]
@@ -37,14 +38,18 @@ pub unsafe extern "C" fn copresent_at_associate(
     guard(|| {
         let range = Range::unless_empty(host as usize, bytes)?;
         range.map_or(Ok(()), |range| {
-            operation(Action::Associate, caller)?.associate(range, device as usize)
+            calls::associate(
+                &operation(Action::Associate, caller)?,
+                range,
+                device as usize,
+            )
         })
     })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_disassociate(host: *const c_void) -> copresent_status {
-    guard(|| operation(Action::Associate, 0)?.disassociate(host as usize, Removal::IfUnused))
+    guard(|| calls::disassociate(&operation(Action::Associate, 0)?, host as usize))
 }
 
 #[unsafe(no_mangle)]
@@ -95,14 +100,19 @@ pub unsafe extern "C" fn copresent_hold(
     bytes: usize,
     device: *mut *mut c_void,
 ) -> copresent_status {
-    let hold = || operation(Action::Lookup, 0)?.hold(Range::new(host as usize, bytes)?);
+    let hold = || {
+        calls::hold(
+            &operation(Action::Lookup, 0)?,
+            Range::new(host as usize, bytes)?,
+        )
+    };
     // SAFETY: the header asks for a place for the result.
     guard_query(|| unsafe { answer_address(device, hold) })
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_unhold(host: *const c_void) -> copresent_status {
-    guard(|| operation(Action::Exit, 0)?.unhold(host as usize))
+    guard(|| calls::unhold(&operation(Action::Exit, 0)?, host as usize))
 }
 
 #[unsafe(no_mangle)]
@@ -113,7 +123,7 @@ pub unsafe extern "C" fn copresent_mapping_of(
     // SAFETY: the header asks for a place for the result.
     guard(|| unsafe {
         answer(mapping, || {
-            operation(Action::Lookup, 0)?.handle_of(host as usize)
+            calls::handle_of(&operation(Action::Lookup, 0)?, host as usize)
         })
     })
 }
@@ -124,7 +134,7 @@ pub unsafe extern "C" fn copresent_release(
     device: *mut *mut c_void,
 ) -> copresent_status {
     guard(|| {
-        let address = mapping::release(mapping, Origin::new(FrontEnd::Api, Action::Exit, 0))?;
+        let address = calls::release(origin(Action::Exit), mapping)?;
         if !device.is_null() {
             // SAFETY: the header asks for a place for the result, or null.
             unsafe { device.write(address.unwrap_or(0) as *mut c_void) };

@@ -2,17 +2,15 @@
 
 use parking_lot::RwLock;
 
-use super::{DeviceTable, describe_entry, opened_tables};
-use crate::device::{Pending, Work};
-use crate::sys::error::{Result, error, fail};
+use super::{DeviceTable, Turn, describe_entry, opened_tables};
+use crate::sys::error::{Error, Result, error, fail};
 use copresent_table::Index;
 use copresent_table::Range;
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 struct Allocation {
     env: &'static DeviceTable,
     is_managed: bool,
-    pending: Pending,
 }
 
 /// All devices share one address space.
@@ -25,15 +23,9 @@ pub fn allocate(env: &'static DeviceTable, bytes: usize, is_managed: bool) -> Re
         true => env.device.allocate_managed(bytes)?,
         false => env.device.allocate(bytes, None)?,
     };
-    let pending = Pending::default();
-    ALLOCATIONS.write().insert((
-        memory,
-        Allocation {
-            env,
-            is_managed,
-            pending,
-        },
-    ));
+    ALLOCATIONS
+        .write()
+        .insert((memory, Allocation { env, is_managed }));
     Ok(memory.start())
 }
 
@@ -41,48 +33,54 @@ pub fn is_ours(address: usize) -> bool {
     ALLOCATIONS.read().at(address).is_some()
 }
 
-pub fn free(address: usize) -> Result<()> {
-    if address == 0 {
-        return Ok(());
-    }
-    let unknown = || {
-        error!(
-            Absent,
-            "{address:#x} is not allocated: copresent did not give it out, or it was freed already"
-        )
-    };
-    let memory = ALLOCATIONS.read().at(address).ok_or_else(unknown)?.0;
+pub(super) fn is_device_only(address: usize) -> bool {
+    (ALLOCATIONS.read().at(address)).is_some_and(|(_, allocation)| !allocation.is_managed)
+}
+
+/// The allocation that holds an address, and its device.
+pub(super) fn around(address: usize) -> Option<(&'static DeviceTable, Range)> {
+    let &(memory, allocation) = ALLOCATIONS.read().at(address)?;
+    Some((allocation.env, memory))
+}
+
+fn not_allocated(address: usize) -> Error {
+    error!(
+        Absent,
+        "{address:#x} is not allocated: copresent did not give it out, or it was freed already"
+    )
+}
+
+/// The allocation that starts at an address, and its device.
+pub fn starting_at(address: usize) -> Result<(&'static DeviceTable, Range)> {
+    let (env, memory) = around(address).ok_or_else(|| not_allocated(address))?;
     if memory.start() != address {
         fail!(
             Invalid,
             "{address:#x} is an interior address of the allocation {memory}; pass its start"
         );
     }
-    if let Some(entry) = opened_tables()
-        .iter()
-        .find_map(|env| env.table.on_device(memory))
-    {
-        fail!(
-            Busy,
-            "the allocation {memory} is still associated with {}\n  try: disassociate that first",
-            describe_entry(&entry)
-        );
+    Ok((env, memory))
+}
+
+impl Turn<'_> {
+    pub fn free(&mut self, memory: Range) -> Result<()> {
+        let tables = || opened_tables().iter();
+        if let Some(entry) = tables().find_map(|env| env.table.on_device(memory)) {
+            fail!(
+                Busy,
+                "the allocation {memory} is still associated with {}\n  try: disassociate that first",
+                describe_entry(&entry)
+            );
+        }
+        let removed = ALLOCATIONS.write().remove(memory);
+        let (memory, allocation) = removed.ok_or_else(|| not_allocated(memory.start()))?;
+        if allocation.is_managed {
+            tables().for_each(|env| env.drain(memory));
+            return allocation.env.device.backend.free(memory);
+        }
+        allocation.env.release_memory(memory, true);
+        Ok(())
     }
-    let (
-        _,
-        Allocation {
-            env,
-            is_managed,
-            mut pending,
-        },
-    ) = ALLOCATIONS.write().remove(memory).ok_or_else(unknown)?;
-    if is_managed {
-        pending.iter().for_each(|work| drop(work.event.wait()));
-        return env.device.backend.free(memory);
-    }
-    pending.merge(env.device.unseen_work().into_iter().collect());
-    env.device.release(memory, pending);
-    Ok(())
 }
 
 /// Checks memory that is about to be associated. False if it is not from `allocate`.
@@ -114,18 +112,4 @@ pub fn check_bounds(range: Range) -> Result<()> {
         ),
         _ => Ok(()),
     }
-}
-
-pub(super) fn note_work(address: usize, work: &Work) {
-    if let Some((_, allocation)) = ALLOCATIONS.write().at_mut(address) {
-        allocation.pending.add(work.clone());
-    }
-}
-
-pub(super) fn work_at(address: usize) -> Pending {
-    ALLOCATIONS
-        .read()
-        .at(address)
-        .map(|(_, allocation)| allocation.pending.clone())
-        .unwrap_or_default()
 }

@@ -1,30 +1,31 @@
 //! Points the device copies of pointers at the device copies of their targets.
 
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::sync::Arc;
 
+use copresent_table::{Attachment, Count, Effect, Found, POINTER_BYTES, Range};
 use smallvec::SmallVec;
 
-use super::exit::Orphans;
-use super::{Entry, MapList, PointerClause, PointerFlags, Requester};
+use super::entry_data::Claim;
+use super::footprint::on_device;
+use super::ordering::POINTERS;
+use super::turn::Side;
+use super::{Entry, MapList, PointerClause, PointerFlags, Requester, Turn, tool};
 use crate::device::Direction;
-use crate::mapping::tool;
-use crate::sys::error::{Error, Result, error, fail};
+use crate::sys::error::{Error, Result, error};
 use crate::sys::host;
-use copresent_table::{Count, Found};
-use copresent_table::{POINTER_BYTES, Range};
 
-/// What the device should hold in place of the pointer, or of its whole descriptor.
-fn patched(link: &PointerClause, device_value: usize) -> (Range, SmallVec<[u8; 128]>) {
-    let range = link.extent();
-    let mut bytes = host::with_bytes(range, SmallVec::from_slice);
-    let offset = link.slot.start() - range.start();
-    bytes[offset..][..POINTER_BYTES].copy_from_slice(&device_value.to_ne_bytes());
-    (range, bytes)
+/// What the device should hold in place of a pointer, or of its whole descriptor.
+struct Patch {
+    range: Range,
+    bytes: SmallVec<[u8; 128]>,
+    /// The attachment, but for its count.
+    attachment: Attachment,
 }
 
 impl Requester {
     /// The entry that holds the link's pointer.
-    fn holder(&self, link: &PointerClause) -> Result<Option<Arc<Entry>>> {
+    pub(super) fn holder(&self, link: &PointerClause) -> Result<Option<Arc<Entry>>> {
         match self.env.find_settled(link.slot) {
             Found::Inside(entry) => Ok(Some(entry).filter(|entry| !entry.is_host_variable())),
             _ if link.flags.contains(PointerFlags::NEEDS_POINTER) => {
@@ -38,216 +39,209 @@ impl Requester {
         error!(
             Absent,
             "{what} at {address:#x} is not present on device {}\n  asked for by {}\n  \
-             try: map the struct and the pointer's target before attaching, and detach before unmapping them",
+             try: map the struct and the pointer's target before attaching, and detach before \
+             unmapping them",
             self.env.number(),
             self.origin
         )
     }
 
-    /// Whether the list's pointers are all in no entry, and would not be counted if they were.
+    /// Whether the list's pointers are all in no entry.
     #[inline]
     pub(super) fn attaches_nothing(&self, list: &MapList) -> bool {
-        list.links
-            .iter()
-            .all(|link| !link.is_counted() && self.env.table.is_vacant(link.extent()))
+        (list.links.iter()).all(|link| self.env.table.is_vacant(link.extent()))
     }
 
-    /// Finds every pointer and target before it changes any.
-    #[inline]
-    pub(super) fn attach_all(&self, list: &MapList) -> Result<()> {
-        if list.links.is_empty() {
-            return Ok(());
+    /// The link's target, and an address in it.
+    fn target(&self, link: &PointerClause, holder: &Entry) -> Result<Option<(Arc<Entry>, usize)>> {
+        let at = |anchor| Some((self.env.entry_at(anchor)?, anchor));
+        let found = at(link.anchor);
+        if found.is_some() || !link.flags.contains(PointerFlags::NEEDS_TARGET) {
+            return Ok(found);
         }
-        let mut found: SmallVec<[_; 4]> = SmallVec::new();
-        for link in &list.links {
-            let Some(holder) = self.holder(link)? else {
-                continue;
-            };
-            let value = host::read_pointer(link.slot.start());
-            let link = self.with_known_anchor(link, &holder);
-            match self.env.entry_at(link.anchor).filter(|_| value != 0) {
-                Some(target) => found.push((link, holder, target, value)),
-                None if value != 0 && link.flags.contains(PointerFlags::NEEDS_TARGET) => {
-                    return Err(self.unattachable("the pointer's target", link.anchor));
-                }
-                None => {}
-            }
-        }
-        found
-            .into_iter()
-            .try_for_each(|(link, holder, target, value)| {
-                self.attach(&link, &holder, &target, value)
-            })
+        // A bare `attach` names the start of an array, of which only a later section may be mapped.
+        let attachment = holder.state().attachments.get(link.slot.start());
+        let section = attachment.and_then(|attachment| at(attachment.target?.get()));
+        (section.map(Some)).ok_or_else(|| self.unattachable("the pointer's target", link.anchor))
     }
 
-    /// A bare `attach` names the start of an array, of which only a later section may be mapped.
-    /// If the pointer is attached already, that section is its target.
-    fn with_known_anchor(&self, link: &PointerClause, holder: &Entry) -> PointerClause {
-        let is_bare = link.flags.contains(PointerFlags::NEEDS_TARGET);
-        if !is_bare || self.env.entry_at(link.anchor).is_some() {
-            return *link;
-        }
-        let mut state = holder.state();
-        let attachment = state.attachments.get_mut(link.slot.start());
-        let known = attachment.and_then(|attachment| attachment.target);
-        PointerClause {
-            anchor: known.unwrap_or(link.anchor),
-            ..*link
-        }
-    }
-
-    fn attach(
+    fn patch(
         &self,
         link: &PointerClause,
-        holder: &Arc<Entry>,
-        target: &Arc<Entry>,
-        value: usize,
-    ) -> Result<()> {
-        let slot = link.slot.start();
+        holder: &Entry,
+        (target, anchor): (&Entry, usize),
+        host_value: usize,
+    ) -> Patch {
         let descriptor = link
             .descriptor
             .filter(|&descriptor| holder.host.contains(descriptor));
-        let (range, bytes) = patched(
-            &PointerClause {
-                descriptor,
-                ..*link
-            },
-            target.device_address(value),
-        );
-        let digest = Some(xxhash_rust::xxh3::xxh3_64(&bytes));
-
-        let mut state = holder.state();
-        let attachment = state.attachments.get_or_insert(slot);
-        let previous = attachment
-            .target
-            .replace(link.anchor)
-            .filter(|&old| !target.host.holds(old));
-        if previous.is_some() {
-            attachment.count = 0;
+        let range = descriptor.unwrap_or(link.slot);
+        let mut bytes = host::with_bytes(range, SmallVec::from_slice);
+        bytes[link.slot.start() - range.start()..][..POINTER_BYTES]
+            .copy_from_slice(&target.device_address(host_value).to_ne_bytes());
+        let attachment = Attachment {
+            count: 0,
+            restores: link.is_counted() && self.rules().restores_pointers,
+            target: NonZeroUsize::new(anchor),
+            host_value,
+            written: Some(NonZeroU64::MIN | xxhash_rust::xxh3::xxh3_64(&bytes)),
+        };
+        Patch {
+            range,
+            bytes,
+            attachment,
         }
-        attachment.count = attachment.count.saturating_add(link.is_counted().into());
-        attachment.host_value = value;
-        attachment.restores |= link.flags.contains(PointerFlags::RESTORES);
-        let is_current = attachment.written == digest;
-        drop(state);
+    }
+}
 
-        self.unlink(slot, previous);
-        target.state().payload.extras_mut().referrers.insert(slot);
-        if !is_current {
-            self.write_pointer(holder, range.start(), &bytes)?;
-            holder.state().attachments.get_or_insert(slot).written = digest;
+impl Patch {
+    /// The attachment after one more attach.
+    fn on_top_of(&self, former: Attachment, link: &PointerClause) -> Attachment {
+        Attachment {
+            count: former.count.saturating_add(link.is_counted().into()),
+            restores: former.restores || self.attachment.restores,
+            ..self.attachment
+        }
+    }
+}
+
+impl Turn<'_> {
+    #[inline]
+    pub(super) fn attach_all(&mut self, list: &MapList) -> Result<()> {
+        for (done, link) in list.links.iter().enumerate() {
+            (self.attach(link)).inspect_err(|_| self.undo_attaches(&list.links[..done]))?;
         }
         Ok(())
     }
 
-    fn write_pointer(&self, holder: &Arc<Entry>, host: usize, bytes: &[u8]) -> Result<()> {
-        self.wait_for_entries([holder])?;
-        self.env
-            .device
-            .backend
-            .write(holder.device_address(host), bytes, self.when())?;
-        tool::copied(
-            self,
-            holder,
-            Range::new(host, bytes.len())?,
-            Direction::ToDevice,
-        );
-        self.mark_pending([holder])
-    }
-
-    pub(super) fn check_detachable(&self, list: &MapList) -> Result<()> {
-        for link in &list.links {
-            let slot = link.slot.start();
-            let count = |holder: Arc<Entry>| {
-                holder
-                    .state()
-                    .attachments
-                    .get_mut(slot)
-                    .map(|attachment| attachment.count)
+    fn attach(&mut self, link: &PointerClause) -> Result<()> {
+        // A round that settles nothing has lost the holder or the target to another thread.
+        while let Some(holder) = self.holder(link)? {
+            let value @ 1.. = host::read_pointer(link.slot.start()) else {
+                break;
             };
-            let is_attached = self.holder(link)?.and_then(count).is_some();
-            if link.flags.contains(PointerFlags::STRICT)
-                && !is_attached
-                && host::read_pointer(slot) != 0
+            let Some((target, anchor)) = self.target(link, &holder)? else {
+                break;
+            };
+            let patch = self.patch(link, &holder, (&target, anchor), value);
+            if self.attach_again(link, &holder, &target, &patch)?
+                || self.attach_anew(link, &holder, &target, &patch)?
             {
-                fail!(Absent, "the pointer at {slot:#x} is not attached");
+                break;
             }
         }
         Ok(())
     }
 
-    #[inline]
-    pub(super) fn detach_all(&self, list: &MapList) -> Result<()> {
-        list.links
-            .iter()
-            .filter(|link| link.is_counted())
-            .try_for_each(|link| self.detach(link))
-    }
-
-    fn detach(&self, link: &PointerClause) -> Result<()> {
+    /// Counts a pointer whose device copy is right already. That needs no claim.
+    fn attach_again(
+        &self,
+        link: &PointerClause,
+        holder: &Arc<Entry>,
+        target: &Entry,
+        patch: &Patch,
+    ) -> Result<bool> {
         let slot = link.slot.start();
-        let Some(holder) = self.env.entry_at(slot) else {
-            return Ok(());
-        };
-        let mut state = holder.state();
-        let Some(attachment) = state.attachments.get_mut(slot) else {
-            return Ok(());
-        };
-        let finalize = link.flags.contains(PointerFlags::FINALIZE);
-        attachment.count = if finalize {
-            0
-        } else {
-            attachment.count.saturating_sub(1)
-        };
-        if attachment.count > 0
-            || !(attachment.restores || link.flags.contains(PointerFlags::RESTORES))
-        {
-            return Ok(());
+        if !target.state().attachments.has_referrer(slot) {
+            return Ok(false);
         }
-        let target = attachment.target;
-        state.attachments.remove(slot);
+        let Some(mut state) = holder.settled() else {
+            return Ok(false);
+        };
+        let is_right = |former: &Attachment| former.written == patch.attachment.written;
+        let Some(former) = state.attachments.get(slot).filter(is_right) else {
+            return Ok(false);
+        };
+        state.attachments.set(slot, patch.on_top_of(former, link));
         drop(state);
-        // Work on the struct may still be using the target, which no pointer will lead to now.
-        if let Some(target) = self.unlink(slot, target) {
-            self.env.inherit_work(&target, &holder);
-        }
-        self.write_pointer(&holder, slot, &host::read_pointer(slot).to_ne_bytes())
+        // The write that made it right may still be queued.
+        let place = (holder, on_device(holder, link.slot));
+        (self.order_pointer(POINTERS, place, Effect::Read))
+            .inspect_err(|_| _ = self.lower_attach_count(link))?;
+        Ok(true)
     }
 
-    /// Tells a pointer's former target, and returns it.
-    pub(super) fn unlink(&self, slot: usize, target: Option<usize>) -> Option<Arc<Entry>> {
-        let target = self.env.visible(Range::byte(target?).ok()?)?;
-        target.state().payload.extras_mut().referrers.remove(&slot);
-        Some(target)
+    fn attach_anew(
+        &mut self,
+        link: &PointerClause,
+        holder: &Arc<Entry>,
+        target: &Entry,
+        patch: &Patch,
+    ) -> Result<bool> {
+        let (env, slot, awaited) = (self.env, link.slot.start(), self.awaited() | POINTERS);
+        let Some(claim) = self.claim_for_pointer(holder, patch.range, awaited)? else {
+            return Ok(false);
+        };
+        let mut state = target.state();
+        // A removal makes the target invisible, and then tells its referrers.
+        if !target.is_visible() {
+            return Ok(false);
+        }
+        let was_referrer = state.attachments.has_referrer(slot);
+        state.attachments.add_referrer(slot);
+        drop(state);
+
+        let former = claim.state().attachments.get(slot).unwrap_or_default();
+        let written = match former.written == patch.attachment.written {
+            true => self.order_pointer(
+                POINTERS,
+                (holder, on_device(holder, link.slot)),
+                Effect::Read,
+            ),
+            false => self.write_pointer(&claim, patch.range, &patch.bytes, awaited),
+        };
+        if written.is_err() && !was_referrer {
+            target.state().attachments.remove_referrer(slot);
+        }
+        written?;
+
+        if (former.target).is_some_and(|anchor| !target.host.holds(anchor.get())) {
+            env.unlink(
+                slot,
+                former,
+                &env.kernels_reaching(holder, on_device(holder, link.slot)),
+            );
+        }
+        // Attaches to an earlier target will have no detach.
+        let abandoned = if was_referrer { 0 } else { former.count };
+        let count = former.count - abandoned;
+        let mut state = claim.state();
+        (state.attachments).set(slot, patch.on_top_of(Attachment { count, ..former }, link));
+        let carried = state.counts.get(Count::Carrier);
+        (state.counts).set(
+            Count::Carrier,
+            carried.saturating_sub(abandoned).max(carried.min(1)),
+        );
+        Ok(true)
     }
 
-    /// Not every compiler says so when it unmaps a pointer's target. The pointer keeps its device
-    /// address, so copies go on avoiding it, but a carrier with nothing left to carry goes.
-    #[inline]
-    pub(super) fn forget_targets(&self, orphans: Orphans) -> Result<()> {
-        for (slot, removed) in orphans {
-            let Some(holder) = self.env.entry_at(slot) else {
-                continue;
-            };
-            let mut state = holder.state();
-            if let Some(attachment) = state.attachments.get_mut(slot)
-                && attachment
-                    .target
-                    .take_if(|target| removed.holds(*target))
-                    .is_some()
-            {
-                attachment.count = 0;
-            }
-            let is_idle = state.counts.get(Count::Carrier) != 0
-                && state
-                    .attachments
-                    .iter()
-                    .all(|(_, attachment)| attachment.target.is_none());
-            drop(state);
-            if is_idle {
-                self.lower(&holder, Count::Carrier, true)?;
-            }
+    /// Claims a pointer's entry. A host wait comes first, so that it holds up nobody else.
+    pub(super) fn claim_for_pointer(
+        &self,
+        holder: &Arc<Entry>,
+        pointer: Range,
+        queuers: u32,
+    ) -> Result<Option<Claim>> {
+        if self.stream.is_none() {
+            self.order_pointer(queuers, (holder, on_device(holder, pointer)), Effect::Write)?;
         }
-        Ok(())
+        Ok(self.env.table.claim(holder))
+    }
+
+    /// Writes the device copy of a pointer, after the work of `queuers`.
+    pub(super) fn write_pointer(
+        &mut self,
+        holder: &Claim,
+        pointer: Range,
+        bytes: &[u8],
+        queuers: u32,
+    ) -> Result<()> {
+        let place = on_device(holder, pointer);
+        self.order_pointer(queuers, (holder, place), Effect::Write)?;
+        (self.env.device.backend).write(place.start(), bytes, self.when())?;
+        tool::copied(self, holder, pointer, Direction::ToDevice);
+        self.note(Side::Device, place, Effect::Write);
+        self.note(Side::Pointer, place, Effect::Write);
+        self.record()
     }
 }

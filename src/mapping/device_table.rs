@@ -2,19 +2,18 @@
 
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::entry_data::{Entry, EntryData};
 use super::globals::Imports;
 use super::lending::{Borrowers, Depth, Presence};
-use super::ordering::Timeline;
 use super::{Clause, Flags, Requester, current};
-use crate::device::{self, Device};
+use crate::device::{self, Device, Work};
 use crate::mapping::{Action, FrontEnd, Origin};
 use crate::runtime::LendTo;
 use crate::sys::error::{Error, Result, Status, error};
-use copresent_table::Range;
-use copresent_table::{Cache, Found, Table};
+use crate::sys::settings::settings;
+use copresent_table::{Cache, Found, Hazards, Range, Table};
 
 pub struct DeviceTable {
     pub device: &'static Device,
@@ -22,7 +21,11 @@ pub struct DeviceTable {
     pub bytes_to_device: AtomicU64,
     pub bytes_to_host: AtomicU64,
     pub(super) borrowers: Borrowers,
-    pub(super) timeline: Timeline,
+    /// Queued work, by device address.
+    pub(super) work: Hazards<Work>,
+    /// That of all devices, by host address.
+    pub(super) host_work: &'static Hazards<Work>,
+    pub(super) orders_by_entry: bool,
     pub(super) imports: Imports,
 }
 
@@ -33,8 +36,10 @@ pub fn device_tables() -> Result<&'static [DeviceTable]> {
     if let Some(device_tables) = TABLES.get() {
         return Ok(device_tables);
     }
-    let devices = device::devices()?;
-    Ok(TABLES.get_or_init(|| devices.iter().map(DeviceTable::new).collect()))
+    static HOST_WORK: LazyLock<Hazards<Work>> = LazyLock::new(Hazards::default);
+    let (devices, orders_by_entry) = (device::devices()?, settings()?.order_by_entry);
+    let open = |device| DeviceTable::new(device, &HOST_WORK, orders_by_entry);
+    Ok(TABLES.get_or_init(|| devices.iter().map(open).collect()))
 }
 
 /// None in a process that has not needed a device.
@@ -103,14 +108,20 @@ pub fn lookup(range: Range) -> Result<usize> {
 }
 
 impl DeviceTable {
-    fn new(device: &'static Device) -> Self {
+    pub(super) fn new(
+        device: &'static Device,
+        host_work: &'static Hazards<Work>,
+        orders_by_entry: bool,
+    ) -> Self {
         Self {
             device,
             table: Table::new(),
             bytes_to_device: AtomicU64::new(0),
             bytes_to_host: AtomicU64::new(0),
             borrowers: Borrowers::default(),
-            timeline: Timeline::default(),
+            work: Hazards::default(),
+            host_work,
+            orders_by_entry,
             imports: Imports::default(),
         }
     }
@@ -150,6 +161,11 @@ impl DeviceTable {
     /// The visible entry that contains a range.
     pub fn visible(&self, range: Range) -> Option<Arc<Entry>> {
         self.with_visible(range, Arc::clone)
+    }
+
+    #[inline]
+    pub fn visible_at(&self, address: usize) -> Option<Arc<Entry>> {
+        self.visible(Range::between(address, address.wrapping_add(1))?)
     }
 
     /// Like `Table::find`, but waits for entries that other threads are bringing or removing. The
@@ -207,11 +223,17 @@ impl DeviceTable {
 }
 
 impl Requester {
+    /// Starts runtimes that are new to the device, and learns of new globals.
+    #[inline]
+    pub fn prepare(&self) -> Result<()> {
+        self.env.enrol(self.rules().lends_to)?;
+        self.import_globals()
+    }
+
     /// The device address of a range, also if only a runtime that we do not interpose has it.
     /// `escapes` says that the program gets to see the address.
     #[inline]
     pub fn find_anywhere(&self, range: Range, escapes: bool) -> Result<Option<usize>> {
-        self.prepare()?;
         let ours = self.env.with_visible(range, |entry| {
             if escapes {
                 entry.expose_address();
@@ -227,7 +249,6 @@ impl Requester {
 
     /// Also accepts data that a runtime has and that nobody has shared.
     pub fn assert_present(&self, range: Range) -> Result<()> {
-        self.prepare()?;
         match self.require(range) {
             Err(miss) if miss.status == Status::Absent => {
                 match self.env.probe(range, LendTo::All, Depth::Ends)? {

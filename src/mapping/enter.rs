@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
+use copresent_table::{Count, Effect, State};
 use smallvec::SmallVec;
 
 use super::entering::Entering;
 use super::entry_data::EntryData;
-use super::tool;
-use super::{Clause, Entry, Flags, MapList, Requester};
+use super::{Clause, Entry, Flags, MapList, Requester, Turn, tool};
 use crate::runtime;
 use crate::sys::error::Result;
-use copresent_table::{Count, State};
 
 /// The entry behind a clause, and the count that the clause has on it.
 pub(super) struct Counted {
@@ -18,10 +17,17 @@ pub(super) struct Counted {
     pub count: Option<Count>,
 }
 
+impl Counted {
+    #[inline]
+    pub fn is_structured(&self) -> bool {
+        self.count == Some(Count::Structured)
+    }
+}
+
 /// What a list was mapped to, clause by clause.
 #[derive(Default)]
 pub struct Mapped {
-    pub(super) held: SmallVec<[Option<Counted>; 8]>,
+    pub(super) counted: SmallVec<[Option<Counted>; 8]>,
     /// Whether all was present and nothing was attached, so that `reenter` may be tried.
     pub is_repeatable: bool,
 }
@@ -30,91 +36,77 @@ impl Mapped {
     /// `None` if the clause allowed its data to be absent, and it is.
     #[inline]
     pub fn entry(&self, clause: usize) -> Option<&Arc<Entry>> {
-        self.held[clause].as_ref().map(|held| &held.entry)
+        self.counted[clause].as_ref().map(|counted| &counted.entry)
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> + Clone {
-        self.held.iter().flatten().map(|held| &held.entry)
+        self.counted.iter().flatten().map(|counted| &counted.entry)
     }
-}
 
-/// Raises the count that the clause calls for, if any.
-#[inline]
-pub(super) fn take_count(
-    clause: &Clause,
-    state: &mut State<EntryData>,
-    count: Count,
-    is_new: bool,
-) -> Result<Option<Count>> {
-    let count = match clause.has(Flags::CARRIER) {
-        true if is_new || state.counts.get(Count::Carrier) != 0 => Count::Carrier,
-        false if !clause.has(Flags::SPAN) => clause.count(count),
-        _ => return Ok(None),
-    };
-    state.counts.raise(count)?;
-    Ok(Some(count))
+    /// Each clause that has an entry.
+    #[inline]
+    pub(super) fn pairs<'a>(
+        &'a self,
+        list: &'a MapList,
+    ) -> impl Iterator<Item = (&'a Clause, &'a Arc<Entry>)> {
+        (list.clauses.iter().zip(&self.counted))
+            .filter_map(|(clause, counted)| Some((clause, &counted.as_ref()?.entry)))
+    }
 }
 
 impl Requester {
-    /// `count` is structured or dynamic. The result of a structured enter goes to `leave`.
-    pub fn enter(&self, list: &MapList, count: Count) -> Result<Mapped> {
-        self.prepare()?;
-        let mut mapped = Mapped::default();
-        let is_complete = count == Count::Structured && self.hold_present(list, &mut mapped);
-        mapped.held.resize_with(list.clauses.len(), || None);
-        let mut entering = Entering::new(self, list, count);
-        let admitted = if is_complete {
-            Ok(())
-        } else {
-            entering.run(list, &mut mapped)
-        };
-        let outcome = admitted.and_then(|()| {
-            self.wait_for_entries(mapped.entries())?;
-            self.attach_all(list)
-        });
-        if let Err(failure) = outcome {
-            entering.abandon(&mapped);
-            return Err(failure);
-        }
-        for (clause, held) in list.clauses.iter().zip(&mapped.held) {
-            if let Some(held) = held.as_ref().filter(|_| clause.has(Flags::ESCAPES)) {
-                held.entry.expose_address();
-            }
-        }
-        mapped.is_repeatable = is_complete
-            && mapped.held.iter().flatten().all(Counted::is_structured)
-            && self.attaches_nothing(list);
-        tool::used(self, list, &mapped);
-        if count == Count::Dynamic {
-            self.mark_pending(mapped.entries())?;
-        }
-        Ok(mapped)
-    }
-
+    /// Raises the count that the clause calls for, if any. `may_carry` lets a carrier count on an
+    /// entry that is none so far.
     #[inline]
-    pub fn prepare(&self) -> Result<()> {
-        self.env.enrol(self.lend_to())?;
-        self.import_globals()
+    pub(super) fn take_count(
+        &self,
+        clause: &Clause,
+        state: &mut State<EntryData>,
+        count: Count,
+        may_carry: bool,
+    ) -> Result<Option<Count>> {
+        let count = match clause.has(Flags::CARRIER) {
+            true if may_carry || state.counts.get(Count::Carrier) != 0 => Count::Carrier,
+            false if !clause.has(Flags::SPAN) => clause.count(count),
+            _ => return Ok(None),
+        };
+        self.rules().raise(&mut state.counts, count)?;
+        Ok(Some(count))
     }
 
     /// The path of a kernel whose data is present: the thread's cache, and no lock. Returns whether
     /// that has settled every clause.
     #[inline]
-    fn hold_present(&self, list: &MapList, mapped: &mut Mapped) -> bool {
+    fn count_present(&self, list: &MapList, mapped: &mut Mapped) -> bool {
         let mut is_complete = true;
         self.env.with_cache(|cache| {
             for clause in &list.clauses {
                 if self.is_absent_scalar(clause) {
-                    mapped.held.push(None);
+                    mapped.counted.push(None);
                     continue;
                 }
                 let entry = cache.find(&self.env.table, clause.range, Arc::clone);
-                let held = entry.and_then(|entry| Counted::without_copy(clause, entry));
-                is_complete &= held.is_some();
-                mapped.held.push(held);
+                let counted = entry.and_then(|entry| self.count_without_copy(clause, entry));
+                is_complete &= counted.is_some();
+                mapped.counted.push(counted);
             }
         });
         is_complete
+    }
+
+    /// `None` if the clause may have something to copy in.
+    #[inline]
+    fn count_without_copy(&self, clause: &Clause, entry: Arc<Entry>) -> Option<Counted> {
+        if !clause.has(Flags::ALWAYS | Flags::SPAN | Flags::CARRIER) {
+            let count = Some(Count::Structured);
+            return entry.try_reference().then_some(Counted { entry, count });
+        }
+        let mut state = entry
+            .settled()
+            .filter(|state| !clause.has(Flags::ALWAYS) && !entry.is_only_kept(state))?;
+        let count = self.take_count(clause, &mut state, Count::Structured, false);
+        drop(state);
+        count.ok().map(|count| Counted { entry, count })
     }
 
     /// Most scalars are absent, which no cache can tell.
@@ -124,58 +116,71 @@ impl Requester {
             && !runtime::any_registered()
             && self.env.table.is_vacant(clause.range)
     }
+}
 
-    /// Enters a list again after `leave`, if it would get just the same entries.
+impl Turn<'_> {
+    /// Unless `count` is the dynamic one, the result goes to `end_structured`.
+    pub fn enter(&mut self, list: &MapList, count: Count) -> Result<Mapped> {
+        let mut mapped = Mapped::default();
+        let is_complete = count == Count::Structured && self.count_present(list, &mut mapped);
+        if !is_complete {
+            mapped.counted.resize_with(list.clauses.len(), || None);
+            Entering::run(self, list, count, &mut mapped)?;
+        }
+        mapped.is_repeatable = is_complete
+            && mapped.counted.iter().flatten().all(Counted::is_structured)
+            && self.attaches_nothing(list);
+        let attached = self
+            .order_named(list, &mapped)
+            .and_then(|()| match mapped.is_repeatable {
+                true => Ok(()),
+                false => self.attach_all(list),
+            });
+        if let Err(failure) = attached {
+            self.uncount(mapped.counted.iter().flatten());
+            return Err(failure);
+        }
+        for (_, entry) in (mapped.pairs(list)).filter(|(clause, _)| clause.has(Flags::ESCAPES)) {
+            entry.expose_address();
+        }
+        tool::used(self, list, &mapped);
+        Ok(mapped)
+    }
+
+    /// Takes the counts of a failed enter back, copying nothing.
+    #[cold]
+    pub(super) fn uncount<'m>(&mut self, counted: impl Iterator<Item = &'m Counted>) {
+        for Counted { entry, count } in counted {
+            // The first failure is the one to report.
+            count.inspect(|&count| drop(self.lower(entry, count)));
+        }
+    }
+
+    /// Enters a list again after `end_structured`, if it would get just the same entries.
     #[inline]
-    pub fn reenter(&self, list: &MapList, mapped: &Mapped) -> Result<bool> {
+    pub fn reenter(&mut self, list: &MapList, mapped: &Mapped) -> Result<bool> {
         debug_assert!(mapped.is_repeatable);
-        self.prepare()?;
         if !self.attaches_nothing(list) {
             return Ok(false);
         }
-        let is_as_before = |(clause, held): &(&Clause, &Option<Counted>)| match held {
-            Some(held) => held.entry.try_reference(),
+        let is_as_before = |(clause, counted): &(&Clause, &Option<Counted>)| match counted {
+            Some(counted) => counted.entry.try_reference(),
             None => self.is_absent_scalar(clause),
         };
-        let pinned = list
-            .clauses
-            .iter()
-            .zip(&mapped.held)
-            .take_while(is_as_before)
-            .count();
-        let outcome = match pinned == list.clauses.len() {
-            true => self.wait_for_entries(mapped.entries()).map(|()| true),
+        let clauses = list.clauses.iter().zip(&mapped.counted);
+        let referenced = clauses.take_while(is_as_before).count();
+        let outcome = match referenced == list.clauses.len() {
+            true => self.order_named(list, mapped).map(|()| true),
             false => Ok(false),
         };
         if matches!(outcome, Ok(true)) {
             tool::used(self, list, mapped);
         } else {
             // Another thread may have left meanwhile, which makes ours the last reference.
-            self.depart(list, mapped, 0..pinned)?;
+            self.note_named(list, mapped, Effect::Read);
+            self.record()?;
+            self.lower_all(list, mapped, 0..referenced, &[])?;
         }
         outcome
-    }
-}
-
-impl Counted {
-    /// `None` if the clause may have something to copy in.
-    #[inline]
-    fn without_copy(clause: &Clause, entry: Arc<Entry>) -> Option<Self> {
-        if !clause.has(Flags::ALWAYS | Flags::SPAN | Flags::CARRIER) {
-            return entry.try_reference().then_some(Self {
-                entry,
-                count: Some(Count::Structured),
-            });
-        }
-        let mut state = entry
-            .settled()
-            .filter(|state| !clause.has(Flags::ALWAYS) && !entry.is_only_kept(state))?;
-        let count = take_count(clause, &mut state, Count::Structured, false).ok()?;
-        drop(state);
-        Some(Self { entry, count })
-    }
-
-    pub fn is_structured(&self) -> bool {
-        self.count == Some(Count::Structured)
     }
 }

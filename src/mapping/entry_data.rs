@@ -1,15 +1,17 @@
-//! What an entry keeps besides its extent and counts.
+//! What an entry keeps besides its extent, counts and pointers.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
-use crate::device::{Device, Pending};
-use crate::runtime::LendTo;
 use copresent_table::Range;
 
+use super::DeviceTable;
+use crate::device::Stream;
+use crate::runtime::LendTo;
+use crate::sys::error::Result;
+
 pub type Entry = copresent_table::Entry<EntryData>;
+pub type Claim = copresent_table::Claim<'static, EntryData>;
 
 impl copresent_table::Payload for EntryData {
     type Origin = super::Origin;
@@ -22,8 +24,8 @@ pub struct EntryData {
     pub lent: u16,
     /// The borrowers that had it before we did.
     pub sources: u16,
-    /// Set for members of a struct; other entries have their allocation to themselves.
-    pub shared_allocation: Option<Arc<SharedAllocation>>,
+    /// The bytes of its allocation that come before it, so that a struct's members stay aligned.
+    pub padding: u8,
     extras: Option<Box<Extras>>,
 }
 
@@ -33,9 +35,8 @@ pub struct Extras {
     pub name: Option<Arc<str>>,
     /// Where the array starts, if the entry is a section further in.
     pub base: Option<usize>,
-    pub pending: Pending,
-    /// The pointers that are attached to this entry.
-    pub referrers: BTreeSet<usize>,
+    /// Set for members of a struct; other entries have their allocation to themselves.
+    pub shared_allocation: Option<Arc<SharedAllocation>>,
     pub handle: Option<u64>,
     /// Where the program has associated the entry with the very memory that it has.
     pub redundant_associations: BTreeSet<usize>,
@@ -64,29 +65,42 @@ impl EntryData {
     pub fn name(&self) -> Option<Arc<str>> {
         self.extras()?.name.clone()
     }
+
+    /// The allocation that the table has made for an entry with this device memory.
+    pub(super) fn allocation(&self, device: Range) -> Range {
+        let start = device.start() - usize::from(self.padding);
+        let own = || Range::between(start, device.end()).expect("it was allocated");
+        self.shared_allocation()
+            .map_or_else(own, |shared| shared.memory)
+    }
+
+    /// The same, unless other entries share it.
+    pub(super) fn own_allocation(&self, device: Range) -> Option<Range> {
+        (self.shared_allocation().is_none()).then(|| self.allocation(device))
+    }
+
+    fn shared_allocation(&self) -> Option<&SharedAllocation> {
+        self.extras()?.shared_allocation.as_deref()
+    }
 }
 
-/// An allocation with several users, which goes back with the last.
+/// An allocation that goes back with its last user.
 pub struct SharedAllocation {
-    device: &'static Device,
+    env: &'static DeviceTable,
     pub memory: Range,
-    pub pending: Mutex<Pending>,
 }
 
 impl SharedAllocation {
-    pub fn new(device: &'static Device, memory: Range) -> Arc<Self> {
-        Arc::new(Self {
-            device,
-            memory,
-            pending: Mutex::default(),
-        })
+    /// Memory whose first use will be on `stream`, if it is given.
+    pub fn new(env: &'static DeviceTable, bytes: usize, stream: Option<Stream>) -> Result<Self> {
+        let memory = env.device.allocate(bytes, stream)?;
+        Ok(Self { env, memory })
     }
 }
 
 impl Drop for SharedAllocation {
     fn drop(&mut self) {
-        self.device
-            .release(self.memory, std::mem::take(self.pending.get_mut()));
+        self.env.release_memory(self.memory, false);
     }
 }
 

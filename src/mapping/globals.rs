@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use parking_lot::{Mutex, RwLock};
 
 use super::entry_data::EntryData;
-use super::{DeviceTable, Entry, Removal, Requester, opened_tables};
+use super::{DeviceTable, Entry, Removal, Requester, Turn, opened_tables};
 use crate::device::{Direction, When};
 use crate::mapping::tool;
 use crate::mapping::{Action, FrontEnd, Origin};
@@ -90,7 +90,7 @@ impl DeviceTable {
             .filter(|entry| entry.owner == Owner::Image)
         {
             // A global that is in use at exit stays, harmlessly.
-            drop(by.remove_on_request(entry, Removal::Final));
+            drop(Turn::new(&by).remove_on_request(entry, Removal::Final));
         }
         self.imports
             .twins
@@ -219,22 +219,16 @@ impl Requester {
                 .device
                 .backend
                 .copy(&contents, Direction::BetweenDevices, When::Now)?;
-            by.remove_on_request(&entry, Removal::Final)?;
+            Turn::new(&by).remove_on_request(&entry, Removal::Final)?;
         }
         let mut resources = EntryData::default();
         resources.extras_mut().name = global.name.clone();
         let device = Range::new(device, global.host.len())?;
-        let entry = Arc::new(Entry::new(
-            global.host,
-            device,
-            Owner::Image,
-            by.origin,
-            resources,
-        ));
-        if self.env.table.insert(&entry, &[], true).is_ok() {
-            tool::created(&by, &entry);
-            let lent = self.env.lend(&entry);
-            entry.publish();
+        let entry = Entry::new(global.host, device, Owner::Image, by.origin, resources);
+        if let Ok(claim) = self.env.table.insert(entry, &mut [], true) {
+            tool::created(&by, &claim);
+            let lent = self.env.lend(&claim);
+            claim.publish();
             lent?;
         }
         Ok(())
@@ -266,7 +260,7 @@ impl Requester {
         launch: impl FnOnce(&dyn Fn(&Entry, usize) -> usize) -> R,
     ) -> Result<R> {
         let twins = self.env.twins();
-        if twins.is_empty() {
+        if twins.is_empty() || self.origin.front_end != FrontEnd::LlvmOpenMp {
             return Ok(launch(&|entry, host| entry.device_address(host)));
         }
         let copy_all = |to_llvm: bool| {
@@ -284,7 +278,6 @@ impl Requester {
                     .copy(&block, Direction::BetweenDevices, When::Now)
             })
         };
-        self.wait_for_entries(twins.iter().map(|twin| &twin.entry))?;
         let kernels = &self.env.imports.llvm_kernels;
         {
             let mut running = kernels.lock();

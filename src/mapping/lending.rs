@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
 
+use super::entry_data::Claim;
 use super::tool;
-use super::{DeviceTable, Entry, device_tables};
+use super::{DeviceTable, device_tables};
 use crate::runtime::{self, Borrower, LendTo, Registered, Runtime};
 use crate::sys::error::{Result, error, fail};
 use crate::sys::handle::{Handles, Kind};
@@ -63,7 +64,7 @@ impl DeviceTable {
 
     /// Starts runtimes that are new to this device, and lends them what they have missed.
     #[inline]
-    pub fn enrol(&self, lend_to: LendTo) -> Result<()> {
+    pub fn enrol(&'static self, lend_to: LendTo) -> Result<()> {
         if lend_to == LendTo::Uninterposed && !runtime::any_registered() {
             return Ok(());
         }
@@ -73,7 +74,7 @@ impl DeviceTable {
             .try_for_each(|runtime| self.enrol_one(runtime))
     }
 
-    fn enrol_one(&self, runtime: &Arc<dyn Runtime>) -> Result<()> {
+    fn enrol_one(&'static self, runtime: &Arc<dyn Runtime>) -> Result<()> {
         if self.borrower(runtime).is_some() {
             return Ok(());
         }
@@ -99,14 +100,14 @@ impl DeviceTable {
     }
 
     /// The borrower is listed first, so that entries made meanwhile are lent by their makers.
-    fn admit(&self, borrower: &Borrower) -> Result<()> {
+    fn admit(&'static self, borrower: &Borrower) -> Result<()> {
         let others = self.borrowers();
         let others = others.iter().filter(|other| other.bit != borrower.bit);
         *self.borrowers.current.write() = others.chain([borrower]).cloned().collect();
         self.with_each_claimed(|entry| self.lend(entry))
     }
 
-    fn dismiss(&self, borrower: &Borrower) -> Result<()> {
+    fn dismiss(&'static self, borrower: &Borrower) -> Result<()> {
         let others = self.borrowers();
         *self.borrowers.current.write() = others
             .iter()
@@ -120,19 +121,17 @@ impl DeviceTable {
     }
 
     /// Gives `work` each entry in turn, while no other thread can change it.
-    pub fn with_each_claimed(&self, mut work: impl FnMut(&Entry) -> Result<()>) -> Result<()> {
-        for entry in self.table.entries() {
-            if entry.settled().map(|mut state| state.claim()).is_some() {
-                let outcome = work(&entry);
-                entry.publish();
-                outcome?;
-            }
-        }
-        Ok(())
+    pub fn with_each_claimed(
+        &'static self,
+        mut work: impl FnMut(&Claim) -> Result<()>,
+    ) -> Result<()> {
+        let entries = self.table.entries();
+        (entries.iter().filter_map(|entry| self.table.claim(entry)))
+            .try_for_each(|claim| work(&claim))
     }
 
-    /// Lends a claimed entry to all of its audience that lack it, or to none of them.
-    pub(super) fn lend(&self, entry: &Entry) -> Result<()> {
+    /// Lends an entry to all of its audience that lack it, or to none of them.
+    pub(super) fn lend(&self, entry: &Claim) -> Result<()> {
         let (lend_to, had) = {
             let resources = &entry.state().payload;
             (resources.lend_to, resources.lent | resources.sources)
@@ -155,8 +154,8 @@ impl DeviceTable {
         Ok(())
     }
 
-    /// Takes a claimed entry back from every runtime, or from none.
-    pub(super) fn withdraw(&self, entry: &Entry) -> Result<()> {
+    /// Takes an entry back from every runtime, or from none.
+    pub(super) fn withdraw(&self, entry: &Claim) -> Result<()> {
         if entry.state().payload.lent == 0 {
             return Ok(());
         }
@@ -205,7 +204,7 @@ impl DeviceTable {
 }
 
 /// In reverse order, so that a registered runtime that refuses finds the others untouched.
-fn withdraw_from(entry: &Entry, borrowers: &[Borrower], among: u16) -> Result<()> {
+fn withdraw_from(entry: &Claim, borrowers: &[Borrower], among: u16) -> Result<()> {
     let lent = entry.state().payload.lent & among;
     for borrower in borrowers
         .iter()
@@ -268,7 +267,10 @@ pub fn unregister_runtime(handle: u64) -> Result<()> {
 }
 
 /// A device on which the runtime refuses keeps it.
-fn dismiss_everywhere(device_tables: &[DeviceTable], runtime: &Arc<dyn Runtime>) -> Result<()> {
+pub fn dismiss_everywhere(
+    device_tables: &'static [DeviceTable],
+    runtime: &Arc<dyn Runtime>,
+) -> Result<()> {
     device_tables.iter().try_for_each(|env| {
         let _changing = env.borrowers.changing.lock();
         let Some(borrower) = env.borrower(runtime) else {

@@ -3,8 +3,9 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::{Clause, Entry, Requester, SourceName};
-use crate::sys::error::{Error, error};
+use super::{Clause, Entry, Flags, Requester, SourceName, allocation, opened_tables, tool};
+use crate::sys::error::{Error, Result, error};
+use crate::sys::pages;
 use copresent_table::Range;
 use copresent_table::{Count, Counts, Owner};
 
@@ -24,6 +25,28 @@ pub fn describe_entry(entry: &Entry) -> String {
         label(name.as_deref(), entry.host),
         entry.origin()
     )
+}
+
+fn why_absent(range: Range) -> String {
+    const PASS_AS_DEVICE_ADDRESS: &str = "try: name it in `deviceptr` or `is_device_ptr`, or pass \
+        the host's address, outside `host_data` and `use_device_ptr`";
+    let tables = || opened_tables().iter();
+    let copy = tables().find_map(|env| env.table.on_device(range));
+    if let Some(entry) = copy.filter(|entry| entry.host != entry.device) {
+        let entry = describe_entry(&entry);
+        return format!(
+            "it is a device address, in the copy of {entry}\n  {PASS_AS_DEVICE_ADDRESS}"
+        );
+    }
+    if allocation::is_device_only(range.start()) {
+        return format!("it is a device address, which was allocated\n  {PASS_AS_DEVICE_ADDRESS}");
+    }
+    let advice =
+        "try: map it first on this device, and check that nothing has unmapped or reallocated it";
+    match tables().find(|env| env.visible(range).is_some()) {
+        Some(env) => format!("it is present on device {}\n  {advice}", env.number()),
+        None => advice.into(),
+    }
 }
 
 impl Requester {
@@ -66,17 +89,61 @@ impl Requester {
         error!(Partial, "{text}\n  try: {advice}").at(self.origin.site)
     }
 
+    /// Whether the front end's own runtime would take a range for absent that hits these entries.
+    pub(super) fn overlooks(&self, hits: &[Arc<Entry>]) -> bool {
+        let is_own = |hit: &Arc<Entry>| hit.origin().front_end == self.origin.front_end;
+        self.rules().overlooks_own_parts && hits.iter().all(is_own)
+    }
+
+    /// Fails unless an update or an exit may pass over a range that lies in no entry.
+    pub(super) fn accept_absence(&self, clause: &Clause, hits: &[Arc<Entry>]) -> Result<()> {
+        if hits.iter().all(|hit| hit.state().counts.only_carries()) {
+            return match clause.has(Flags::PRESENT) {
+                true => Err(self.absent(clause)),
+                false => Ok(()),
+            };
+        }
+        let partial = || self.partial(clause.range, clause.name, hits);
+        if clause.has(Flags::PRESENT) || !self.overlooks(hits) {
+            return Err(partial());
+        }
+        if clause.has(Flags::TO_DEVICE | Flags::TO_HOST) && tool::is_on() {
+            tool::refused(&partial());
+        }
+        Ok(())
+    }
+
     #[cold]
     pub(super) fn absent(&self, clause: &Clause) -> Error {
         error!(
             Absent,
-            "{} is not present on device {}\n  asked for by {}\n  \
-             try: map it first on this device, and check that nothing has unmapped or reallocated it",
+            "{} is not present on device {}\n  asked for by {}\n  {}",
             self.subject(clause.range, clause.name),
             self.env.number(),
-            self.origin
+            self.origin,
+            why_absent(clause.range)
         )
         .at(self.origin.site)
+    }
+
+    /// Refuses a copy that would crash on the host's side.
+    #[inline]
+    pub(super) fn check_host_memory(&self, range: Range, entry: Option<&Arc<Entry>>) -> Result<()> {
+        match pages::unreadable_in(range) {
+            Some(address) if self.env.device.is_host_only(range) => {
+                let name = entry.and_then(|entry| entry.state().payload.name());
+                Err(error!(
+                    Invalid,
+                    "{} runs into memory that the process does not have, at {address:#x}\n  \
+                     asked for by {}\n  \
+                     try: compare its length with its allocation's, and check that it was not freed",
+                    label(name.as_deref(), range),
+                    self.origin
+                )
+                .at(self.origin.site))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Adds who asked, to a runtime's refusal.
@@ -95,11 +162,13 @@ impl Requester {
     pub(super) fn busy(entry: &Entry, counts: Counts, obstacles: &[Count]) -> Option<Error> {
         let obstacle = obstacles.iter().find(|&&count| counts.get(count) != 0)?;
         let (state, advice) = match obstacle {
-            Count::Structured => (
+            Count::Structured | Count::Region => (
                 "in use by an open region or a running kernel",
                 "let that end",
             ),
-            Count::Dynamic => ("in use by an enter or an open `target data`", "exit it"),
+            Count::Dynamic | Count::Revocable => {
+                ("in use by an enter or an open `target data`", "exit it")
+            }
             Count::Share => ("shared", "call copresent_unshare"),
             Count::Hold => ("held", "call copresent_unhold"),
             Count::Carrier => ("holding attached pointers", "unmap their targets"),

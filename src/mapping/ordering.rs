@@ -1,275 +1,182 @@
-//! Entries remember queued work, and whoever else touches them waits for that work alone.
+//! Queued work is recorded by byte range, and whoever else touches those bytes waits for that work
+//! alone. With nothing queued, each question here is one load.
 
-use std::collections::HashSet;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU8, Ordering};
 
-use parking_lot::Mutex;
+use copresent_table::{Effect, Marks, Range};
 
-use super::{DeviceTable, Entry, Requester, allocation};
+use super::{DeviceTable, Entry, Requester, Turn, tool};
 use crate::device::{Pending, Work};
-use crate::mapping::tool;
-use crate::mapping::{Action, FrontEnd};
 use crate::sys::error::Result;
-use copresent_table::Owner;
-use copresent_table::Range;
 
-#[derive(Default)]
-pub struct Timeline {
-    /// A bit for each model that has ever queued work, so that programs in one model pay nothing.
-    queuers: AtomicU8,
-    /// Work of removed entries, which may yet write their host memory.
-    departed: Mutex<Vec<(Range, Pending)>>,
-}
-
-fn bit(front_end: Option<FrontEnd>) -> u8 {
-    front_end.map_or(1, |front_end| 2 << front_end as u8)
-}
-
-/// `start`, and every entry that `neighbours` leads to.
-fn closure(
-    start: Vec<Arc<Entry>>,
-    neighbours: impl Fn(&Entry) -> Vec<Arc<Entry>>,
-) -> Vec<Arc<Entry>> {
-    let mut entries = start;
-    let mut seen: Option<HashSet<_>> = None;
-    let mut next = 0;
-    while let Some(entry) = entries.get(next) {
-        next += 1;
-        for neighbour in neighbours(entry) {
-            let seen = seen.get_or_insert_with(|| entries.iter().map(Arc::as_ptr).collect());
-            if seen.insert(Arc::as_ptr(&neighbour)) {
-                entries.push(neighbour);
-            }
-        }
-    }
-    entries
-}
-
-fn pending_on(entry: &Entry) -> Pending {
-    entry
-        .state()
-        .payload
-        .extras()
-        .map(|extras| extras.pending.clone())
-        .unwrap_or_default()
-}
+/// Binds every front end: a library's work, and work on memory that has been freed since.
+const EVERYONE: u32 = 1;
+/// Writes of attached pointers, and the kernels that rely on them. We make those writes, so the
+/// program cannot order them, and they bind the next write or copy in any front end.
+pub(super) const POINTERS: u32 = 2;
+const FIRST_FRONT_END: u32 = 4;
+pub(super) const ANYBODY: u32 = u32::MAX;
 
 impl DeviceTable {
-    fn entries_at(&self, addresses: Vec<usize>) -> Vec<Arc<Entry>> {
-        addresses
-            .into_iter()
-            .filter_map(|address| self.visible(Range::byte(address).ok()?))
-            .collect()
-    }
-
-    /// These entries, and those that a kernel can reach from them through attached pointers.
-    pub fn with_targets(&self, entries: Vec<Arc<Entry>>) -> Vec<Arc<Entry>> {
-        closure(entries, |entry| {
-            let targets = entry
-                .state()
-                .attachments
-                .iter()
-                .filter_map(|(_, attachment)| attachment.target)
-                .collect();
-            self.entries_at(targets)
-        })
-    }
-
-    /// These entries, and those from which a kernel can reach them.
-    pub fn with_referrers(&self, entries: Vec<Arc<Entry>>) -> Vec<Arc<Entry>> {
-        closure(entries, |entry| {
-            let slots = entry
-                .state()
-                .payload
-                .extras()
-                .into_iter()
-                .flat_map(|extras| extras.referrers.iter().copied())
-                .collect();
-            self.entries_at(slots)
-        })
-    }
-
-    /// All queued work that may use the entry.
-    pub fn work_reaching(&self, entry: &Arc<Entry>) -> Pending {
-        let mut pending = Pending::default();
-        if self.timeline.queuers.load(Ordering::Acquire) != 0 {
-            self.with_referrers(vec![entry.clone()])
-                .iter()
-                .for_each(|entry| pending.merge(pending_on(entry)));
-        }
-        pending
-    }
-
-    /// The work of removed entries that overlapped a host range.
-    pub(super) fn departed_work(&self, range: Range) -> Pending {
-        let departed = self.timeline.departed.lock();
-        let overlapping = departed.iter().filter(|(host, _)| host.overlaps(range));
-        overlapping
-            .flat_map(|(_, pending)| pending.iter().cloned())
-            .collect()
-    }
-
-    pub(super) fn inherit_work(&self, heir: &Arc<Entry>, from: &Arc<Entry>) {
-        let mut pending = self.work_reaching(from);
-        pending.merge(pending_on(heir));
-        pending.drop_completed();
-        heir.state().payload.extras_mut().pending = pending;
-    }
-
-    pub fn add_work<'a>(&self, work: &Work, entries: impl IntoIterator<Item = &'a Arc<Entry>>) {
-        if self.timeline.queuers.load(Ordering::Relaxed) & bit(work.front_end) == 0 {
-            self.timeline
-                .queuers
-                .fetch_or(bit(work.front_end), Ordering::Release);
-        }
-        for entry in entries {
-            entry.state().payload.extras_mut().pending.add(work.clone());
+    /// Adds the queuers' work that conflicts with an effect on some of an entry's device memory.
+    pub(super) fn find_work(
+        &self,
+        queuers: u32,
+        (entry, part): (&Arc<Entry>, Range),
+        effect: Effect,
+        found: &mut Marks<Work>,
+    ) {
+        if self.work.may_have_work_of(queuers) {
+            let conflicts = [(part, effect.conflicts_from())];
+            self.work.find(queuers, conflicts, found);
+            self.find_work_through_pointers(queuers, vec![entry.clone()], found);
         }
     }
 
-    /// The same for memory that is known by its device address.
-    pub fn add_work_on_device(&self, work: &Work, device: usize) {
-        let entry = Range::byte(device)
-            .ok()
-            .and_then(|byte| self.table.on_device(byte));
-        self.add_work(work, &entry);
-        allocation::note_work(device, work);
+    /// Whether any queued work may still use the entry.
+    pub fn has_work_on(&self, entry: &Arc<Entry>) -> bool {
+        let mut found = Marks::default();
+        self.find_work(ANYBODY, (entry, entry.device), Effect::Write, &mut found);
+        found.iter().any(|mark| mark.work.event.is_pending())
+    }
+
+    /// The kernels that may follow the pointers in some of an entry, and have not ended.
+    pub(super) fn kernels_reaching(&self, entry: &Arc<Entry>, part: Range) -> Marks<Work> {
+        let mut found = Marks::default();
+        if self.work.may_have_work_of(ANYBODY) {
+            self.work
+                .find(ANYBODY, [(part, Effect::WriteThrough)], &mut found);
+            self.find_work_through_pointers(ANYBODY, vec![entry.clone()], &mut found);
+            found.drop_completed();
+        }
+        found
+    }
+
+    /// For kernels that reach device memory by a pointer that is about to go.
+    pub(super) fn hand_down(&self, kernels: &Marks<Work>, memory: Range) {
+        for mark in kernels.iter() {
+            self.work
+                .record(&mark.work, mark.queuer, [(memory, Effect::WriteThrough)]);
+        }
+    }
+
+    /// Records whatever a library may have queued by default on memory whose address it had.
+    pub(super) fn mark_unseen_work(&self, memory: Range) {
+        if let Some(work) = self.device.unseen_work() {
+            self.work.record(&work, EVERYONE, [(memory, Effect::Write)]);
+        }
+    }
+
+    /// Waits for all work on memory that is about to go back to the driver, as host or device memory.
+    pub(super) fn drain(&self, memory: Range) {
+        let mut found = Marks::default();
+        for hazards in [&self.work, self.host_work] {
+            hazards.find(ANYBODY, [(memory, Effect::Read)], &mut found);
+        }
+        // A failure is its own queue's to report.
+        found.iter().for_each(|mark| drop(mark.work.event.wait()));
+    }
+
+    /// Gives device memory back. The pool may hand it out again on the stream of its work, so that
+    /// work now binds its own front end too. `is_exposed` says that the program had the address.
+    pub(super) fn release_memory(&self, memory: Range, is_exposed: bool) {
+        let mut found = Marks::default();
+        self.work
+            .find(ANYBODY, [(memory, Effect::Read)], &mut found);
+        let unseen = is_exposed.then(|| self.device.unseen_work()).flatten();
+        let works = found.iter().map(|mark| mark.work.clone()).chain(unseen);
+        let pending: Pending = works.filter(|work| work.event.is_pending()).collect();
+        for work in pending.iter() {
+            self.work.record(work, EVERYONE, [(memory, Effect::Write)]);
+        }
+        self.device.release(memory, pending);
+    }
+}
+
+impl Turn<'_> {
+    /// Says that a library has queued work on an entry, on the requester's stream.
+    pub fn mark_pending(&mut self, range: Range) -> Result<()> {
+        let uses = [(self.require(range)?.device, Effect::WriteThrough)];
+        if let Some(work) = self.work_so_far()? {
+            self.env.work.record(&work, EVERYONE, uses);
+        }
+        Ok(())
     }
 }
 
 impl Requester {
-    /// Inside one model we add no waits, except that our own synchronous calls follow our queues.
-    fn must_follow(&self, front_end: Option<FrontEnd>) -> bool {
-        front_end != Some(self.origin.front_end)
-            || (self.origin.front_end == FrontEnd::Api && self.stream.is_none())
+    #[inline]
+    pub(super) fn queuer(&self) -> u32 {
+        FIRST_FRONT_END << self.origin.front_end as u32
     }
 
-    /// Whether there may be any work to wait for.
+    /// Whose work the requester follows. Inside one model we add no waits.
     #[inline]
-    pub fn may_have_to_wait(&self) -> bool {
-        let own = Some(self.origin.front_end);
-        let exempt = if self.must_follow(own) { 0 } else { bit(own) };
-        self.env.timeline.queuers.load(Ordering::Acquire) & !exempt != 0
+    pub(super) fn awaited(&self) -> u32 {
+        match self.rules().orders_own_work && self.stream.is_none() {
+            true => !POINTERS,
+            false => !POINTERS & !self.queuer(),
+        }
     }
 
+    /// Before an effect on host memory.
     #[inline]
-    pub fn wait_for_entries<'a>(
-        &self,
-        entries: impl IntoIterator<Item = &'a Arc<Entry>>,
-    ) -> Result<()> {
-        if !self.may_have_to_wait() {
+    pub(super) fn order_on_host(&self, range: Range, effect: Effect) -> Result<()> {
+        let (work, awaited) = (self.env.host_work, self.awaited());
+        if !work.may_have_work_of(awaited) {
             return Ok(());
         }
-        let mut entries: Vec<_> = entries.into_iter().cloned().collect();
-        if self.origin.action == Action::Kernel {
-            entries = self.env.with_targets(entries);
+        let mut found = Marks::default();
+        work.find(awaited, [(range, effect.conflicts_from())], &mut found);
+        self.follow(&found)
+    }
+
+    /// Before a copy to or from memory of any device, which may be an entry's.
+    #[inline]
+    pub(super) fn order_copy(
+        &self,
+        env: &DeviceTable,
+        (entry, memory): (Option<&Arc<Entry>>, Range),
+        effect: Effect,
+    ) -> Result<()> {
+        let awaited = self.awaited();
+        if !env.work.may_have_work_of(awaited | POINTERS) {
+            return Ok(());
         }
-        for entry in self.env.with_referrers(entries) {
-            for work in pending_on(&entry).iter() {
-                let outcome = self.follow(work);
-                if !work.event.is_known_pending() {
-                    entry
-                        .state()
-                        .payload
-                        .extras_mut()
-                        .pending
-                        .forget(&work.event);
+        let mut found = Marks::default();
+        match entry {
+            Some(entry) => env.find_work(awaited, (entry, memory), effect, &mut found),
+            None => (env.work).find(awaited, [(memory, effect.conflicts_from())], &mut found),
+        }
+        env.work
+            .find(POINTERS, [(memory, Effect::Write)], &mut found);
+        self.follow(&found)
+    }
+
+    /// Before an effect on the device copy of a pointer, after the work of `queuers`.
+    #[inline]
+    pub(super) fn order_pointer(
+        &self,
+        queuers: u32,
+        place: (&Arc<Entry>, Range),
+        effect: Effect,
+    ) -> Result<()> {
+        let mut found = Marks::default();
+        self.env.find_work(queuers, place, effect, &mut found);
+        self.follow(&found)
+    }
+
+    /// A stream waits on the device, and a synchronous requester on the host.
+    pub(super) fn follow(&self, marks: &Marks<Work>) -> Result<()> {
+        for Work { event, stream } in marks.iter().map(|mark| &mark.work) {
+            if self.stream != Some(*stream) && event.is_pending() {
+                let _span = tool::wait(self);
+                match self.stream {
+                    Some(own) => self.env.device.backend.wait(own, event)?,
+                    None => event.wait()?,
                 }
-                outcome?;
             }
         }
         Ok(())
-    }
-
-    /// The same for memory that is known by its device address.
-    pub fn wait_for_device_address(&self, device: usize) -> Result<()> {
-        if !self.may_have_to_wait() {
-            return Ok(());
-        }
-        let Ok(byte) = Range::byte(device) else {
-            return Ok(());
-        };
-        self.wait_for_entries(&self.env.table.on_device(byte))?;
-        allocation::work_at(device)
-            .iter()
-            .try_for_each(|work| self.follow(work))
-    }
-
-    fn follow(&self, work: &Work) -> Result<()> {
-        if !self.must_follow(work.front_end)
-            || self.stream == Some(work.stream)
-            || !work.event.is_pending()
-        {
-            return Ok(());
-        }
-        let _span = tool::wait(self);
-        match self.stream {
-            Some(stream) => self.env.device.backend.wait(stream, &work.event),
-            None => work.event.wait(),
-        }
-    }
-
-    /// What this operation has queued so far, if it is asynchronous.
-    pub fn record_work(&self) -> Result<Option<Work>> {
-        let record = |stream| {
-            let event = self.env.device.record(stream)?;
-            Ok(Work {
-                event,
-                stream,
-                front_end: Some(self.origin.front_end),
-            })
-        };
-        self.stream.map(record).transpose()
-    }
-
-    #[inline]
-    pub fn mark_pending<'a>(
-        &self,
-        entries: impl IntoIterator<Item = &'a Arc<Entry>>,
-    ) -> Result<()> {
-        let mut entries = entries.into_iter().peekable();
-        if self.stream.is_some()
-            && entries.peek().is_some()
-            && let Some(work) = self.record_work()?
-        {
-            self.env.add_work(&work, entries);
-        }
-        Ok(())
-    }
-
-    pub(super) fn note_departure(&self, entry: &Entry) {
-        if entry.owner != Owner::Table || self.env.timeline.queuers.load(Ordering::Acquire) == 0 {
-            return;
-        }
-        let pending = pending_on(entry);
-        if pending.is_empty() {
-            return;
-        }
-        let mut departed = self.env.timeline.departed.lock();
-        departed.push((entry.host, pending));
-        if departed.len() >= 16 && departed.len().is_power_of_two() {
-            let events: Vec<_> = departed
-                .iter()
-                .flat_map(|(_, pending)| pending.iter().cloned())
-                .collect();
-            // The driver is asked with no lock held; the events remember its answers.
-            parking_lot::MutexGuard::unlocked(&mut departed, || {
-                events.iter().for_each(|work| drop(work.event.outcome()))
-            });
-            departed
-                .retain(|(_, pending)| pending.iter().any(|work| work.event.is_known_pending()));
-        }
-    }
-
-    /// A range that is mapped anew must not be read before its last copy-out has arrived.
-    pub(super) fn wait_for_departed(&self, range: Range) -> Result<()> {
-        if !self.may_have_to_wait() {
-            return Ok(());
-        }
-        self.env
-            .departed_work(range)
-            .iter()
-            .try_for_each(|work| self.follow(work))
     }
 }

@@ -2,28 +2,10 @@
 
 use std::fmt;
 
+use super::DeviceTable;
+use super::front_end::{FrontEnd, Rules, Vocabulary};
+use crate::device::{Stream, When};
 use crate::sys::site::Site;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum FrontEnd {
-    OpenAcc,
-    GccOpenMp,
-    LlvmOpenMp,
-    /// Calls of the C ABI and the Fortran module.
-    Api,
-}
-
-impl FrontEnd {
-    /// The name in reports and traces.
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::OpenAcc => "gcc-openacc",
-            Self::GccOpenMp => "gcc-openmp",
-            Self::LlvmOpenMp => "llvm-openmp",
-            Self::Api => "copresent",
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
@@ -76,11 +58,10 @@ impl Origin {
             Action::Lookup => ("query", "query", "lookup"),
             Action::Assert => ("query", "query", "assert_present"),
         };
-        match self.front_end {
-            FrontEnd::OpenAcc => format!("OpenACC {acc}"),
-            FrontEnd::GccOpenMp => format!("OpenMP {omp} (GCC)"),
-            FrontEnd::LlvmOpenMp => format!("OpenMP {omp} (LLVM)"),
-            FrontEnd::Api => format!("copresent_{call}"),
+        match self.front_end.rules().vocabulary {
+            Vocabulary::OpenAcc => format!("OpenACC {acc}"),
+            Vocabulary::OpenMp { compiler } => format!("OpenMP {omp} ({compiler})"),
+            Vocabulary::Calls => format!("copresent_{call}"),
         }
     }
 }
@@ -91,5 +72,34 @@ impl fmt::Display for Origin {
         self.site
             .known()
             .map_or(Ok(()), |site| write!(f, " at {site}"))
+    }
+}
+
+/// Where an operation happens, who asked for it, and the stream that its copies go on.
+#[derive(Clone, Copy)]
+pub struct Requester {
+    pub env: &'static DeviceTable,
+    pub origin: Origin,
+    pub stream: Option<Stream>,
+}
+
+impl Requester {
+    #[inline]
+    pub fn now(env: &'static DeviceTable, origin: Origin) -> Self {
+        Self {
+            env,
+            origin,
+            stream: None,
+        }
+    }
+
+    #[inline]
+    pub fn rules(&self) -> &'static Rules {
+        self.origin.front_end.rules()
+    }
+
+    #[inline]
+    pub(super) fn when(&self) -> When {
+        self.stream.map_or(self.rules().copies, When::Queued)
     }
 }

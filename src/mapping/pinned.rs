@@ -2,8 +2,7 @@
 
 use parking_lot::Mutex;
 
-use super::{DeviceTable, describe_entry, opened_tables};
-use crate::device::{Pending, Work};
+use super::{DeviceTable, Turn, describe_entry, opened_tables};
 use crate::sys::error::{Result, error, fail};
 use copresent_table::Index;
 use copresent_table::Range;
@@ -18,7 +17,6 @@ pub enum Source {
 struct Pinned {
     env: &'static DeviceTable,
     source: Source,
-    pending: Pending,
 }
 
 static PINNED: Mutex<Index<(Range, Pinned)>> = Mutex::new(Index::new());
@@ -31,14 +29,7 @@ fn add(env: &'static DeviceTable, range: Range, source: Source) -> Result<()> {
             "{range} overlaps {other}, which is pinned already"
         );
     }
-    pinned.insert((
-        range,
-        Pinned {
-            env,
-            source,
-            pending: Pending::default(),
-        },
-    ));
+    pinned.insert((range, Pinned { env, source }));
     Ok(())
 }
 
@@ -58,7 +49,7 @@ pub fn register(env: &'static DeviceTable, range: Range) -> Result<()> {
     env.device
         .backend
         .pin(range)
-        .inspect_err(|_| drop(PINNED.lock().remove(range)))
+        .inspect_err(|_| _ = PINNED.lock().remove(range))
 }
 
 pub fn is_ours(address: usize) -> bool {
@@ -70,8 +61,8 @@ fn find(address: usize) -> Result<(Range, Pinned)> {
     found.ok_or_else(|| error!(Absent, "{address:#x} is not pinned by copresent"))
 }
 
-/// Frees or unregisters, once the copies that use the memory have run.
-pub fn release(address: usize, source: Source) -> Result<()> {
+/// The pinned range that starts at an address, and its device.
+pub fn starting_at(address: usize, source: Source) -> Result<(&'static DeviceTable, Range)> {
     let (range, pinned) = find(address)?;
     if range.start() != address {
         fail!(
@@ -87,41 +78,33 @@ pub fn release(address: usize, source: Source) -> Result<()> {
             Invalid,
             "{range} was registered; use copresent_host_unregister"
         ),
-        _ => {}
+        _ => Ok((pinned.env, range)),
     }
-    let mut pending = pinned.pending;
-    for env in opened_tables() {
-        let entries = env.table.overlapping(range);
-        if let Some(entry) = entries.first().filter(|_| source == Source::Allocated) {
+}
+
+impl Turn<'_> {
+    /// Frees or unregisters, once the work that uses the memory has run.
+    pub fn unpin(&mut self, range: Range, source: Source) -> Result<()> {
+        let mapped = (opened_tables().iter())
+            .find_map(|env| env.table.overlapping(range).into_iter().next());
+        if let Some(entry) = mapped.filter(|_| source == Source::Allocated) {
             fail!(
                 Busy,
                 "the pinned range {range} is still mapped: {}\n  try: unmap that first",
-                describe_entry(entry)
+                describe_entry(&entry)
             );
         }
-        entries
-            .iter()
-            .for_each(|entry| pending.merge(env.work_reaching(entry)));
-        pending.merge(env.departed_work(range));
-    }
-    pending.iter().for_each(|work| drop(work.event.wait()));
-    PINNED
-        .lock()
-        .remove(range)
-        .ok_or_else(|| error!(Absent, "{range} is not pinned by copresent"))?;
-    match source {
-        Source::Allocated => pinned.env.device.backend.free_pinned(address),
-        Source::Registered => pinned.env.device.backend.unpin(address),
+        opened_tables().iter().for_each(|env| env.drain(range));
+        let removed = PINNED.lock().remove(range);
+        removed.ok_or_else(|| error!(Absent, "{range} is not pinned by copresent"))?;
+        match source {
+            Source::Allocated => self.env.device.backend.free_pinned(range.start()),
+            Source::Registered => self.env.device.backend.unpin(range.start()),
+        }
     }
 }
 
 pub fn device_address(env: &DeviceTable, host: usize) -> Result<usize> {
     find(host)?;
     env.device.backend.pinned_device_address(host)
-}
-
-pub(super) fn note_work(address: usize, work: &Work) {
-    if let Some((_, pinned)) = PINNED.lock().at_mut(address) {
-        pinned.pending.add(work.clone());
-    }
 }

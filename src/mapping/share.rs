@@ -1,41 +1,31 @@
 //! Sharing what a runtime has mapped with the others, and holding entries.
 
-use std::sync::Arc;
+use copresent_table::{Count, Found, Owner, Range};
 
-use super::entry_data::EntryData;
+use super::entry_data::{Claim, EntryData};
 use super::lending::{Depth, Foreign, Presence};
-use super::{Entry, Requester, describe_entry};
-use crate::mapping::tool;
+use super::{Entry, Requester, Turn, describe_entry, tool};
 use crate::runtime::LendTo;
 use crate::sys::error::{Result, fail};
-use copresent_table::Range;
-use copresent_table::{Count, Found, Owner};
 
-impl Requester {
-    pub fn share(&self, range: Range) -> Result<()> {
-        self.prepare()?;
+impl Turn<'_> {
+    pub fn share(&mut self, range: Range) -> Result<()> {
         // A round that settles nothing has lost a race with another thread.
         loop {
-            let entry = match self.env.find_settled(range) {
-                Found::Inside(entry) => entry
-                    .settled()
-                    .map(|mut state| state.claim())
-                    .map(|()| entry.clone()),
+            let claim = match self.env.find_settled(range) {
+                Found::Inside(entry) => self.env.table.claim(&entry),
                 Found::Partial(hits) => return Err(self.partial(range, None, &hits)),
                 Found::Absent => self.adopt(range).map_err(|refusal| self.blame(refusal))?,
             };
-            if let Some(entry) = entry {
-                let shared = self.lend_to_all(&entry);
-                match entry.owner.is_counted() {
-                    true => drop(self.end_claim(&entry)?),
-                    false => entry.publish(),
-                }
+            if let Some(claim) = claim {
+                let shared = self.lend_to_all(&claim);
+                self.end_claim(claim)?;
                 return shared.map_err(|refusal| self.blame(refusal));
             }
         }
     }
 
-    fn adopt(&self, range: Range) -> Result<Option<Arc<Entry>>> {
+    fn adopt(&self, range: Range) -> Result<Option<Claim>> {
         let foreign = match self.env.probe(range, LendTo::All, Depth::Interior)? {
             Presence::Foreign(foreign) => foreign,
             Presence::Ours => return Ok(None),
@@ -51,32 +41,16 @@ impl Requester {
             .inspect(|entry| tool::created(self, entry)))
     }
 
-    /// Inserts a claimed entry. `None` if another thread has got there first.
-    pub(super) fn insert_foreign(
-        &self,
-        range: Range,
-        foreign: &Foreign,
-    ) -> Result<Option<Arc<Entry>>> {
-        let mut resources = EntryData::lent_to(LendTo::All);
-        resources.sources = foreign.sources;
+    /// `None` if another thread has got there first.
+    pub(super) fn insert_foreign(&self, range: Range, foreign: &Foreign) -> Result<Option<Claim>> {
+        let mut data = EntryData::lent_to(LendTo::All);
+        data.sources = foreign.sources;
         let device = Range::new(foreign.device, range.len())?;
-        let entry = Arc::new(Entry::new(
-            range,
-            device,
-            Owner::Runtime,
-            self.origin,
-            resources,
-        ));
-        Ok(self
-            .env
-            .table
-            .insert(&entry, &[], true)
-            .is_ok()
-            .then_some(entry))
+        let entry = Entry::new(range, device, Owner::Runtime, self.origin, data);
+        Ok(self.env.table.insert(entry, &mut [], true).ok())
     }
 
-    /// Counts a share on a claimed entry.
-    fn lend_to_all(&self, entry: &Arc<Entry>) -> Result<()> {
+    fn lend_to_all(&self, entry: &Claim) -> Result<()> {
         let sources = entry.state().payload.sources;
         let borrowers = self.env.borrowers();
         let mut sources = borrowers
@@ -94,31 +68,37 @@ impl Requester {
             );
         }
         // A declared global is in its runtime already, and lending it there would be refused.
+        let lent_to = entry.state().payload.lend_to;
         if entry.owner != Owner::Image {
             entry.state().payload.lend_to = LendTo::All;
         }
-        self.env.lend(entry)?;
+        (self.env.lend(entry)).inspect_err(|_| entry.state().payload.lend_to = lent_to)?;
         Ok(entry.state().counts.raise(Count::Share)?)
     }
 
-    pub fn unshare(&self, address: usize) -> Result<()> {
-        let entry = self.require(Range::byte(address)?)?;
+    pub fn unshare(&mut self, byte: Range) -> Result<()> {
+        let entry = self.require(byte)?;
         let counts = entry.state().counts;
         if counts.get(Count::Share) == 0 {
             fail!(Absent, "{}, is not shared", describe_entry(&entry));
         }
         let is_last = entry.owner == Owner::Runtime && counts.get(Count::Share) == 1;
-        let obstacles = [Count::Hold, Count::Structured, Count::Dynamic];
+        let obstacles = [
+            Count::Hold,
+            Count::Structured,
+            Count::Region,
+            Count::Dynamic,
+        ];
         match is_last
-            .then(|| Self::busy(&entry, counts, &obstacles))
+            .then(|| Requester::busy(&entry, counts, &obstacles))
             .flatten()
         {
             Some(busy) => Err(busy),
-            None => self.lower(&entry, Count::Share, false),
+            None => self.lower(&entry, Count::Share),
         }
     }
 
-    pub fn hold(&self, range: Range) -> Result<usize> {
+    pub fn hold(&mut self, range: Range) -> Result<usize> {
         loop {
             let entry = self.require(range)?;
             if let Some(mut state) = entry.settled() {
@@ -129,11 +109,11 @@ impl Requester {
         }
     }
 
-    pub fn unhold(&self, address: usize) -> Result<()> {
-        let entry = self.require(Range::byte(address)?)?;
+    pub fn unhold(&mut self, byte: Range) -> Result<()> {
+        let entry = self.require(byte)?;
         if entry.state().counts.get(Count::Hold) == 0 {
             fail!(Absent, "{}, is not held", describe_entry(&entry));
         }
-        self.lower(&entry, Count::Hold, false)
+        self.lower(&entry, Count::Hold)
     }
 }

@@ -1,67 +1,140 @@
-//! Copies between the two sides of an entry, and between plain addresses.
+//! Copies between the two sides of an entry.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::{DeviceTable, Entry, Flags, MapList, Requester, pinned};
-use crate::device::Direction;
-use crate::mapping::tool;
-use crate::sys::error::Result;
-use copresent_table::Found;
-use copresent_table::Range;
 use copresent_table::section::{Shape, StridedCopy};
+use copresent_table::{Effect, Found, Guard, Guards, Range, Use};
+use smallvec::SmallVec;
+
+use super::entry_data::EntryData;
+use super::footprint::on_device;
+use super::turn::Side;
+use super::{Clause, Entry, Flags, MapList, Requester, Turn, tool};
+use crate::device::Direction;
+use crate::sys::error::Result;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Data,
+    /// Such as a descriptor, which is not counted as the program's data.
+    Bookkeeping,
+}
+
+/// What a copy does on the device and on the host.
+#[inline]
+fn effects(direction: Direction) -> (Effect, Effect) {
+    match direction {
+        Direction::ToDevice => (Effect::Write, Effect::Read),
+        _ => (Effect::Read, Effect::Write),
+    }
+}
+
+#[inline]
+fn direction_of(clause: &Clause) -> Direction {
+    match clause.has(Flags::TO_DEVICE) {
+        true => Direction::ToDevice,
+        false => Direction::ToHost,
+    }
+}
 
 impl Requester {
-    /// Copies part of an entry, leaving attached pointers alone on both sides. Bookkeeping, such as
-    /// a descriptor, is not counted as the program's data.
-    pub(super) fn transfer(
-        &self,
-        entry: &Arc<Entry>,
-        range: Range,
-        direction: Direction,
-        is_bookkeeping: bool,
-    ) -> Result<()> {
-        self.transfer_shape(
-            entry,
-            range,
-            &Shape::contiguous(range.len()),
-            direction,
-            is_bookkeeping,
-        )
+    #[inline]
+    fn order_transfer(&self, entry: &Arc<Entry>, span: Range, direction: Direction) -> Result<()> {
+        let (device_effect, host_effect) = effects(direction);
+        self.order_copy(
+            self.env,
+            (Some(entry), on_device(entry, span)),
+            device_effect,
+        )?;
+        self.order_on_host(span, host_effect)
     }
 
-    /// `span` runs from the shape's first byte to its last.
-    fn transfer_shape(
+    pub(super) fn account(
         &self,
-        entry: &Arc<Entry>,
+        subject: Option<(&Arc<Entry>, Range)>,
+        direction: Direction,
+        bytes: usize,
+    ) -> tool::Span {
+        let total = match direction {
+            Direction::ToDevice => Some(&self.env.bytes_to_device),
+            Direction::ToHost => Some(&self.env.bytes_to_host),
+            Direction::BetweenDevices | Direction::OnHost => None,
+        };
+        total.inspect(|total| _ = total.fetch_add(bytes as u64, Ordering::Relaxed));
+        tool::transfer(self, subject, direction, bytes)
+    }
+
+    /// The entry for an update, unless the clause allows it to be absent and it is.
+    #[inline]
+    fn updatable(&self, clause: &Clause) -> Result<Option<Arc<Entry>>> {
+        if let Some(entry) = self.env.visible(clause.range) {
+            return Ok(Some(entry));
+        }
+        match self.env.find_settled(clause.range) {
+            Found::Inside(entry) => Ok(Some(entry)),
+            missed => self.accept_absence(clause, missed.hits()).map(|()| None),
+        }
+    }
+}
+
+impl Turn<'_> {
+    /// Copies the part of a range that lies in the entry.
+    #[inline]
+    pub(super) fn transfer(
+        &mut self,
+        guard: &impl Guard<EntryData>,
+        range: Range,
+        direction: Direction,
+        purpose: Purpose,
+    ) -> Result<()> {
+        range
+            .intersection(guard.entry().host)
+            .map_or(Ok(()), |span| {
+                self.transfer_shape(
+                    guard,
+                    span,
+                    &Shape::contiguous(span.len()),
+                    direction,
+                    purpose,
+                )
+            })
+    }
+
+    /// Leaves attached pointers alone on both sides. `span` runs from the shape's first byte to its
+    /// last.
+    fn transfer_shape(
+        &mut self,
+        guard: &impl Guard<EntryData>,
         span: Range,
         shape: &Shape,
         direction: Direction,
-        is_bookkeeping: bool,
+        purpose: Purpose,
     ) -> Result<()> {
-        self.wait_for_entries([entry])?;
+        let (by, entry) = (self.requester(), guard.entry());
+        let (device_effect, host_effect) = effects(direction);
+        by.order_transfer(entry, span, direction)?;
+        self.note(Side::Device, on_device(entry, span), device_effect);
         // Managed memory that is associated with itself, or a global on the CPU device.
         if entry.host == entry.device {
             return Ok(());
         }
-        let _span =
-            (!is_bookkeeping).then(|| self.account(Some((entry, span)), direction, shape.bytes()));
+        by.check_host_memory(span, Some(entry))?;
+        self.note(Side::Host, span, host_effect);
+        let _span = (purpose == Purpose::Data)
+            .then(|| by.account(Some((entry, span)), direction, shape.bytes()));
         let copy = |host: usize, shape: Shape| {
             let device = entry.device_address(host);
-            let (destination, source) = if direction == Direction::ToDevice {
-                (device, host)
-            } else {
-                (host, device)
+            let (destination, source) = match direction {
+                Direction::ToDevice => (device, host),
+                _ => (host, device),
             };
-            self.env.device.backend.copy(
-                &StridedCopy {
-                    destination,
-                    source,
-                    shape,
-                },
-                direction,
-                self.when(),
-            )
+            let block = StridedCopy {
+                destination,
+                source,
+                shape,
+            };
+            by.env.device.backend.copy(&block, direction, by.when())
         };
         if entry.state().attachments.is_empty() {
             copy(span.start(), shape.clone())?;
@@ -69,131 +142,61 @@ impl Requester {
             shape.for_each_offset(0, |offset, _| {
                 let row = Range::new(span.start() + offset, shape.row_bytes())?;
                 let gaps = entry.state().attachments.gaps(row);
-                gaps.into_iter()
+                (gaps.into_iter())
                     .try_for_each(|gap| copy(gap.start(), Shape::contiguous(gap.len())))
             })?;
         }
-        tool::copied(self, entry, span, direction);
+        tool::copied(by, entry, span, direction);
         Ok(())
     }
 
-    fn account(
-        &self,
-        subject: Option<(&Arc<Entry>, Range)>,
-        direction: Direction,
-        bytes: usize,
-    ) -> tool::Span {
-        match direction {
-            Direction::ToDevice => self
-                .env
-                .bytes_to_device
-                .fetch_add(bytes as u64, Ordering::Relaxed),
-            Direction::ToHost => self
-                .env
-                .bytes_to_host
-                .fetch_add(bytes as u64, Ordering::Relaxed),
-            Direction::BetweenDevices | Direction::OnHost => 0,
-        };
-        tool::transfer(self, subject, direction, bytes)
-    }
-
-    /// The entry for an update, unless the flags allow it to be absent and it is.
-    fn updatable(&self, clause: &super::Clause) -> Result<Option<Arc<Entry>>> {
-        match self.env.find_settled(clause.range) {
-            Found::Inside(entry) => Ok(Some(entry)),
-            Found::Partial(hits) if !hits.iter().all(|hit| hit.state().counts.only_carries()) => {
-                Err(self.partial(clause.range, clause.name, &hits))
-            }
-            _ if clause.has(Flags::PRESENT) => Err(self.absent(clause)),
-            _ => Ok(None),
-        }
-    }
-
     /// Copies each clause in the direction that it names. Links are refreshed, never counted.
-    pub fn update(&self, list: &MapList) -> Result<()> {
-        self.prepare()?;
-        // Every clause is checked before anything moves.
-        let mut found = smallvec::SmallVec::<[_; 4]>::new();
-        for clause in &list.clauses {
-            if clause.has(Flags::TO_DEVICE | Flags::TO_HOST)
-                && let Some(entry) = self.updatable(clause)?
+    #[inline]
+    pub fn update(&mut self, list: &MapList) -> Result<()> {
+        self.update_as(&list.clauses, |clause| {
+            Shape::contiguous(clause.range.len())
+        })?;
+        self.attach_all(list)
+    }
+
+    /// Updates a strided block, which lies alike on both sides. The clause spans it.
+    pub fn update_block(&mut self, clause: &Clause, shape: &Shape) -> Result<()> {
+        self.update_as(std::slice::from_ref(clause), |_| shape.clone())
+    }
+
+    /// Every clause is checked before anything moves.
+    #[inline]
+    fn update_as(&mut self, clauses: &[Clause], shape: impl Fn(&Clause) -> Shape) -> Result<()> {
+        let mut found = SmallVec::<[_; 4]>::new();
+        // A round that settles nothing has lost an entry to another thread.
+        let uses = loop {
+            for clause in clauses
+                .iter()
+                .filter(|clause| clause.has(Flags::TO_DEVICE | Flags::TO_HOST))
             {
-                found.push((clause, entry));
+                found.extend(self.updatable(clause)?.map(|entry| (clause, entry)));
             }
-        }
-        for (clause, entry) in &found {
-            self.transfer(entry, clause.range, direction_of(clause.flags), false)?;
-        }
-        self.attach_all(list)?;
-        self.mark_pending(found.iter().map(|(_, entry)| entry))
-    }
-
-    /// Updates a strided block, which lies alike on both sides.
-    pub fn update_block(&self, start: usize, shape: &Shape, flags: Flags) -> Result<()> {
-        self.prepare()?;
-        let span = shape.source_range(start)?;
-        let Some(entry) = self.updatable(&super::Clause::new(span, flags))? else {
-            return Ok(());
+            // A host wait comes before the guards, so that it holds up nobody else.
+            for (clause, entry) in found.iter().filter(|_| self.stream.is_none()) {
+                self.order_transfer(entry, clause.range, direction_of(clause))?;
+            }
+            let entries = found.iter().map(|(_, entry)| entry);
+            let uses = Guards::take_each(entries, |entry| Use::of(entry.clone()));
+            if found.iter().all(|(_, entry)| uses.on(entry).is_some()) {
+                break uses;
+            }
+            found.clear();
         };
-        self.transfer_shape(&entry, span, shape, direction_of(flags), false)?;
-        self.mark_pending([&entry])
+        let copied = found.iter().try_for_each(|(clause, entry)| {
+            let guard = uses.on(entry).expect("each entry has its guard");
+            self.transfer_shape(
+                guard,
+                clause.range,
+                &shape(clause),
+                direction_of(clause),
+                Purpose::Data,
+            )
+        });
+        copied.and(self.record())
     }
-}
-
-fn direction_of(flags: Flags) -> Direction {
-    if flags.contains(Flags::TO_DEVICE) {
-        Direction::ToDevice
-    } else {
-        Direction::ToHost
-    }
-}
-
-/// Copies between plain addresses, each on the host (`None`) or on a device. The operation's device
-/// does the work.
-pub fn copy(
-    by: &Requester,
-    block: &StridedCopy,
-    to: Option<&'static DeviceTable>,
-    from: Option<&'static DeviceTable>,
-) -> Result<()> {
-    let sides = [
-        (to, block.shape.destination_range(block.destination)?),
-        (from, block.shape.source_range(block.source)?),
-    ];
-    let direction = match (to, from) {
-        (Some(_), Some(_)) => Direction::BetweenDevices,
-        (Some(_), None) => Direction::ToDevice,
-        (None, Some(_)) => Direction::ToHost,
-        (None, None) => Direction::OnHost,
-    };
-    for (env, range) in sides {
-        if let Some(env) = env {
-            Requester { env, ..*by }.wait_for_device_address(range.start())?;
-        }
-    }
-    let device_side = sides
-        .into_iter()
-        .find_map(|(env, range)| env.zip(Some(range)));
-    let entry = device_side
-        .filter(|_| tool::is_on())
-        .and_then(|(env, range)| env.table.on_device(range));
-    let span = by.account(
-        entry.as_ref().map(|entry| (entry, entry.host)),
-        direction,
-        block.shape.bytes(),
-    );
-    by.env.device.backend.copy(block, direction, by.when())?;
-    drop(span);
-    if let Some(entry) = entry {
-        tool::copied(by, &entry, entry.host, direction);
-    }
-    if let Some(work) = by.record_work()? {
-        for (env, range) in sides {
-            match env {
-                Some(env) => env.add_work_on_device(&work, range.start()),
-                None => pinned::note_work(range.start(), &work),
-            }
-        }
-    }
-    Ok(())
 }

@@ -31,7 +31,7 @@ pub fn is_mapped(address: usize) -> bool {
     let mut residence = 0;
     // SAFETY: mincore fails for an unmapped page, and otherwise writes one byte for it.
     unsafe {
-        let page = address & !(libc::sysconf(libc::_SC_PAGESIZE) as usize - 1);
+        let page = address & !(super::pages::page_bytes() - 1);
         libc::mincore(page as *mut _, 1, &mut residence) == 0
     }
 }

@@ -5,6 +5,7 @@ pub mod guard;
 pub mod handle;
 pub mod host;
 pub mod loader;
+pub mod pages;
 pub mod rect;
 pub mod settings;
 pub mod signals;

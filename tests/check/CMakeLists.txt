@@ -101,7 +101,12 @@ set(llvm_openmp_name "OpenMP [a-z() ]*.LLVM. ")
 foreach(first IN LISTS models)
   place_of(first_place c/conflicts.c first ${first})
   foreach(second IN LISTS models)
-    foreach(construct compute region update)
+    set(constructs compute region update)
+    if(first STREQUAL "llvm_openmp" AND second STREQUAL first)
+      # LLVM alone passes over such an update.
+      list(POP_BACK constructs)
+    endif()
+    foreach(construct IN LISTS constructs)
       place_of(place c/conflicts.c ${construct} ${second})
       string(CONCAT message "error: ${range}.512 bytes. is partially present on device 0\n"
         "  asked for by ${${second}_name}at ${place}\n"
@@ -118,6 +123,9 @@ foreach(first IN LISTS models)
     RUN_FLAGS --check FAILS "try: [^\n]*\ncopresent: check: fault .partial. at ${place}, once$")
   add_sound_test(check.c.partial_${first}.sound check_c ARGS ${steps} RUN_FLAGS --check)
 endforeach()
+place_of(place c/conflicts.c update llvm_openmp)
+copresent_add_test(NAME check.c.overlooked_update PROGRAM check_c RUN_FLAGS --check
+  ARGS --faulty enter_llvm_openmp update_llvm_openmp FAILS "fault .partial. at ${place}")
 copresent_add_test(NAME check.conflict.names PROGRAM check_c
   ARGS --faulty enter_llvm_openmp compute_llvm_openmp FAILS "'whole.0:.*it hits 'field.0:")
 

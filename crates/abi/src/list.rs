@@ -35,14 +35,10 @@ bitflags! {
         const IMPLICIT = 1 << 6;
         /// Covers members of a struct, which must keep their layout. It is not counted itself.
         const SPAN = 1 << 7;
-        /// With `SPAN`: each member becomes an entry, and can leave alone.
-        const SPLIT = 1 << 8;
         /// Needed only so that a pointer in it can be attached. It is no reference to its struct.
         const CARRIER = 1 << 9;
         /// One byte that stands for wherever a pointer points.
         const POINTER = 1 << 10;
-        /// An exit that has no enter to undo, or that a hold is in the way of, is an error.
-        const STRICT = 1 << 11;
         /// The program gets to see the device address.
         const ESCAPES = 1 << 12;
         /// Moves the structured count, even in a dynamic enter or exit.
@@ -140,12 +136,7 @@ bitflags! {
         const NEEDS_TARGET = 2;
         /// Moves the attach count.
         const COUNTED = 4;
-        /// The last detach gives the device copy the host's value, as in GCC. LLVM's kernels may
-        /// rely on a pointer that stays attached.
-        const RESTORES = 8;
-        const FINALIZE = 16;
-        /// Detaching what is not attached is an error.
-        const STRICT = 32;
+        const FINALIZE = 8;
     }
 }
 
@@ -181,8 +172,6 @@ pub struct MapList {
     /// Device addresses that a kernel is handed, whose memory it uses with no clause: GCC's
     /// `deviceptr`, and LLVM's values that may be an `is_device_ptr`.
     pub device_addresses: SmallVec<[usize; 8]>,
-    /// OpenMP counts an entry once for a construct; OpenACC counts each clause.
-    pub once_per_entry: bool,
 }
 
 impl MapList {

@@ -1,66 +1,141 @@
-//! The pointers inside an entry whose device copies point at device memory.
+//! The attached pointers that lie in an entry, and those that point into it.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
+use std::num::{NonZeroU64, NonZeroUsize};
 
 use smallvec::SmallVec;
 
 use crate::range::{POINTER_BYTES, Range};
+use crate::small_map::SmallMap;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Attachment {
-    /// Zero for a pointer that is detached, but still holds a device address.
+    /// Zero for a pointer that is detached, but may still hold a device address.
     pub count: u32,
     /// Whether the last detach gives the device copy the host's value back.
     pub restores: bool,
-    /// A host address in the target's entry, while that exists.
-    pub target: Option<usize>,
+    /// A host address in the target's entry, while the device copy points there.
+    pub target: Option<NonZeroUsize>,
     /// What the pointer held on the host when it was attached.
     pub host_value: usize,
-    /// A digest of what was last written to the device copy, set once the write is done.
-    pub written: Option<u64>,
+    /// A digest of what was last written to the device copy.
+    pub written: Option<NonZeroU64>,
 }
 
-/// By the pointer's host address. Boxed, since most entries have none.
+/// Most entries that are pointed to at all have one pointer to them.
 #[derive(Debug, Default)]
-#[allow(clippy::box_collection)]
-pub struct Attachments(Option<Box<BTreeMap<usize, Attachment>>>);
+struct Referrers {
+    first: Option<NonZeroUsize>,
+    #[expect(clippy::box_collection, reason = "it keeps the set at one word")]
+    others: Option<Box<BTreeSet<usize>>>,
+}
+
+impl Referrers {
+    fn iter(&self) -> impl Iterator<Item = usize> {
+        let others = self.others.iter().flat_map(|others| others.iter().copied());
+        self.first.map(NonZeroUsize::get).into_iter().chain(others)
+    }
+}
+
+#[derive(Debug, Default)]
+struct Pointers {
+    held: SmallMap<Attachment>,
+    /// How many of those have a target.
+    attached: usize,
+    referrers: Referrers,
+}
+
+/// Pointers go by their host address, or slot. Boxed, since most entries have none.
+#[derive(Debug, Default)]
+pub struct Attachments(Option<Box<Pointers>>);
 
 impl Attachments {
+    /// Whether no pointer in the entry leads to device memory.
     pub fn is_empty(&self) -> bool {
-        self.0.is_none()
+        self.0
+            .as_ref()
+            .is_none_or(|pointers| pointers.attached == 0)
+    }
+
+    fn from(&self, slot: usize) -> impl Iterator<Item = (usize, Attachment)> {
+        self.0
+            .iter()
+            .flat_map(move |pointers| pointers.held.from(slot))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (usize, Attachment)> {
-        self.0
-            .iter()
-            .flat_map(|map| map.iter().map(|(&slot, &attachment)| (slot, attachment)))
+        self.from(0)
     }
 
-    pub fn get_mut(&mut self, slot: usize) -> Option<&mut Attachment> {
-        self.0.as_mut()?.get_mut(&slot)
+    pub fn get(&self, slot: usize) -> Option<Attachment> {
+        let (found, attachment) = self.from(slot).next()?;
+        (found == slot).then_some(attachment)
     }
 
-    pub fn get_or_insert(&mut self, slot: usize) -> &mut Attachment {
-        self.0.get_or_insert_default().entry(slot).or_default()
+    pub fn set(&mut self, slot: usize, attachment: Attachment) {
+        let pointers = self.0.get_or_insert_default();
+        let former = std::mem::replace(pointers.held.get_or_insert(slot), attachment);
+        pointers.attached += usize::from(attachment.target.is_some());
+        pointers.attached -= usize::from(former.target.is_some());
     }
 
     pub fn remove(&mut self, slot: usize) {
-        self.0.take_if(|map| {
-            map.remove(&slot);
-            map.is_empty()
+        let was_attached = self.get(slot).is_some_and(|former| former.target.is_some());
+        self.shrink(|pointers| {
+            pointers.held.remove(slot);
+            pointers.attached -= usize::from(was_attached);
         });
     }
 
-    /// The parts of `range` that copies may touch: all but the attached pointers.
+    /// The parts of `range` that copies may touch: all but the pointers to device memory.
     pub fn gaps(&self, range: Range) -> SmallVec<[Range; 2]> {
         let mut gaps = SmallVec::new();
         let mut start = range.start();
-        let near = start.saturating_sub(POINTER_BYTES - 1)..range.end();
-        for (&slot, _) in self.0.iter().flat_map(|map| map.range(near.clone())) {
-            gaps.extend(Range::between(start, slot));
-            start = slot + POINTER_BYTES;
+        let near = self.from(start.saturating_sub(POINTER_BYTES - 1));
+        for (slot, attachment) in near.take_while(|&(slot, _)| slot < range.end()) {
+            if attachment.target.is_some() {
+                gaps.extend(Range::between(start, slot));
+                start = slot + POINTER_BYTES;
+            }
         }
         gaps.extend(Range::between(start, range.end()));
         gaps
+    }
+
+    /// The slots of the pointers that are attached to this entry.
+    pub fn referrers(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().flat_map(|pointers| pointers.referrers.iter())
+    }
+
+    pub fn has_referrer(&self, slot: usize) -> bool {
+        self.0.as_ref().is_some_and(|pointers| {
+            let Referrers { first, others } = &pointers.referrers;
+            *first == NonZeroUsize::new(slot)
+                || others.as_ref().is_some_and(|others| others.contains(&slot))
+        })
+    }
+
+    pub fn add_referrer(&mut self, slot: usize) {
+        if !self.has_referrer(slot) {
+            let referrers = &mut self.0.get_or_insert_default().referrers;
+            match referrers.first {
+                None => referrers.first = NonZeroUsize::new(slot),
+                Some(_) => _ = referrers.others.get_or_insert_default().insert(slot),
+            }
+        }
+    }
+
+    pub fn remove_referrer(&mut self, slot: usize) {
+        self.shrink(|Pointers { referrers, .. }| {
+            referrers.first.take_if(|first| first.get() == slot);
+            referrers.others.as_mut().map(|others| others.remove(&slot));
+        });
+    }
+
+    fn shrink(&mut self, change: impl FnOnce(&mut Pointers)) {
+        self.0.take_if(|pointers| {
+            change(pointers);
+            pointers.held.is_empty() && pointers.referrers.iter().next().is_none()
+        });
     }
 }

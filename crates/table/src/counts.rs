@@ -8,6 +8,10 @@ pub enum Count {
     Structured,
     /// Enters without their exit.
     Dynamic,
+    /// Open regions that an exit may end early, as OpenMP has one count for both.
+    Region,
+    /// The part of the dynamic count that shutting down its model takes away.
+    Revocable,
     Share,
     Hold,
     /// Mappings of a pointer member's target that needed a device copy of the pointer, and made
@@ -15,10 +19,10 @@ pub enum Count {
     Carrier,
 }
 
-/// Only the structured and dynamic counts are references, which decide when data is copied. The
-/// others merely keep the entry.
+/// Only the structured, dynamic and region counts are references, which decide when data is
+/// copied. The others merely keep the entry.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts([u32; 5]);
+pub struct Counts([u32; 7]);
 
 impl Counts {
     pub fn get(self, count: Count) -> u32 {
@@ -47,7 +51,20 @@ impl Counts {
     }
 
     pub fn is_referenced(self) -> bool {
-        self.get(Count::Structured) != 0 || self.get(Count::Dynamic) != 0
+        self.get(Count::Structured) | self.get(Count::Dynamic) | self.get(Count::Region) != 0
+    }
+
+    /// Open regions of either kind, and running kernels.
+    pub fn scoped(self) -> u32 {
+        self.get(Count::Structured)
+            .saturating_add(self.get(Count::Region))
+    }
+
+    /// Adds back what fell between two moments.
+    pub fn restore(&mut self, before: Self, after: Self) {
+        for (i, count) in self.0.iter_mut().enumerate() {
+            *count = count.saturating_add(before.0[i] - after.0[i]);
+        }
     }
 
     pub fn is_zero(self) -> bool {

@@ -1,5 +1,7 @@
 //! One mapping: its fixed extent, and its state behind a lock of its own.
 
+use std::ops::{Deref, DerefMut};
+use std::sync::PoisonError;
 use std::sync::atomic::Ordering;
 
 use super::{Attachments, Count, Counts};
@@ -45,9 +47,7 @@ impl Owner {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Phase {
     /// One thread is calling drivers or runtimes for the entry, with no lock held. Others wait.
-    Claimed {
-        awaited: bool,
-    },
+    Claimed,
     Live,
     Gone,
 }
@@ -57,14 +57,31 @@ pub struct State<P: Payload> {
     pub attachments: Attachments,
     pub payload: P,
     phase: Phase,
+    uses: u16,
+    /// Whether a thread sleeps until the phase changes or the uses end.
+    awaited: bool,
 }
 
-impl<P: Payload> State<P> {
-    /// Keeps other threads away until `Entry::publish` or `Table::remove`. A thread that claims
-    /// several entries takes them in address order.
-    pub fn claim(&mut self) {
-        debug_assert_eq!(self.phase, Phase::Live);
-        self.phase = Phase::Claimed { awaited: false };
+/// The locked state of an entry that is in its table, and that nobody has claimed.
+pub struct Settled<'a, P: Payload>(MutexGuard<'a, State<P>>);
+
+impl<P: Payload> Settled<'_, P> {
+    pub(crate) fn begin_use(&mut self) {
+        self.uses += 1;
+    }
+}
+
+impl<P: Payload> Deref for Settled<'_, P> {
+    type Target = State<P>;
+
+    fn deref(&self) -> &State<P> {
+        &self.0
+    }
+}
+
+impl<P: Payload> DerefMut for Settled<'_, P> {
+    fn deref_mut(&mut self) -> &mut State<P> {
+        &mut self.0
     }
 }
 
@@ -86,13 +103,15 @@ pub struct Entry<P: Payload> {
 }
 
 impl<P: Payload> Entry<P> {
-    /// Starts invisible, and claimed by its maker.
+    /// Starts invisible. `Table::insert` gives its maker the claim on it.
     pub fn new(host: Range, device: Range, owner: Owner, origin: P::Origin, payload: P) -> Self {
         let state = State {
             counts: Counts::default(),
             attachments: Attachments::default(),
             payload,
-            phase: Phase::Claimed { awaited: false },
+            phase: Phase::Claimed,
+            uses: 0,
+            awaited: false,
         };
         Self {
             host,
@@ -175,7 +194,7 @@ impl<P: Payload> Entry<P> {
         self.owner == Owner::Table && !state.counts.is_referenced()
     }
 
-    /// Raises the structured count, unless the entry is dormant or has gone.
+    /// Raises the structured count, unless the entry is only kept or has gone.
     #[inline]
     pub fn try_reference(&self) -> bool {
         let raise = |pins: u32| (pins < CLOSED - 1).then(|| pins + 1);
@@ -204,36 +223,59 @@ impl<P: Payload> Entry<P> {
 
     /// The state once nobody has a claim, or `None` if the entry has gone.
     #[inline]
-    pub fn settled(&self) -> Option<MutexGuard<'_, State<P>>> {
+    pub fn settled(&self) -> Option<Settled<'_, P>> {
         let mut state = self.state();
         loop {
-            match &mut state.phase {
-                Phase::Live => return Some(state),
+            match state.phase {
+                Phase::Live => return Some(Settled(state)),
                 Phase::Gone => return None,
-                Phase::Claimed { awaited } => *awaited = true,
+                Phase::Claimed => state = self.sleep(state),
             }
-            state = self.with_pins_counted(self.released.wait(state).expect(POISONED));
         }
     }
 
-    /// Ends the caller's claim, leaving the entry in the table.
-    pub fn publish(&self) {
-        self.visible.store(true, Ordering::Release);
-        self.end_claim(Phase::Live);
+    #[cold]
+    fn sleep<'a>(&self, mut state: MutexGuard<'a, State<P>>) -> MutexGuard<'a, State<P>> {
+        state.awaited = true;
+        self.with_pins_counted(self.released.wait(state).expect(POISONED))
     }
 
-    pub(super) fn hide(&self) {
-        self.visible.store(false, Ordering::Release);
-    }
-
-    pub(super) fn bury(&self) {
-        self.end_claim(Phase::Gone);
-    }
-
-    fn end_claim(&self, phase: Phase) {
-        let before = std::mem::replace(&mut self.state().phase, phase);
-        if before == (Phase::Claimed { awaited: true }) {
+    fn wake(&self, mut state: MutexGuard<'_, State<P>>) {
+        if std::mem::take(&mut state.awaited) {
+            drop(state);
             self.released.notify_all();
         }
+    }
+
+    /// The phase changes first, so that a stream of new uses cannot starve the claim.
+    pub(crate) fn begin_claim(&self, Settled(mut state): Settled<'_, P>) {
+        state.phase = Phase::Claimed;
+        while state.uses != 0 {
+            state = self.sleep(state);
+        }
+    }
+
+    pub(crate) fn end_claim(&self, stays: bool) {
+        let mut state = self.state_even_after_a_panic();
+        state.phase = if stays { Phase::Live } else { Phase::Gone };
+        self.wake(state);
+    }
+
+    #[inline]
+    pub(crate) fn end_use(&self) {
+        let mut state = self.state_even_after_a_panic();
+        state.uses -= 1;
+        if state.uses == 0 {
+            self.wake(state);
+        }
+    }
+
+    /// Guards are dropped while a panic unwinds, and a second one would end the process.
+    fn state_even_after_a_panic(&self) -> MutexGuard<'_, State<P>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn set_visible(&self, visible: bool) {
+        self.visible.store(visible, Ordering::Release);
     }
 }

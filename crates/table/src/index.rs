@@ -85,6 +85,10 @@ impl<V, E: Extent<V>> Index<V, E> {
         self.by_last_byte.insert(E::of(&value).last(), value);
     }
 
+    pub fn retain(&mut self, mut keep: impl FnMut(&mut V) -> bool) {
+        self.by_last_byte.retain(|_, value| keep(value));
+    }
+
     pub fn remove(&mut self, range: Range) -> Option<V> {
         self.by_last_byte.remove(&range.last())
     }

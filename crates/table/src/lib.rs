@@ -5,20 +5,27 @@ mod attachments;
 mod cache;
 mod counts;
 mod entry;
+mod guard;
+mod hazards;
 mod index;
 mod invalid;
 mod latch;
+#[cfg(all(test, loom))]
+mod races;
 mod range;
 pub mod section;
+mod small_map;
 mod sync;
 mod table;
 #[cfg(test)]
 mod tests;
 
-pub use attachments::Attachments;
+pub use attachments::{Attachment, Attachments};
 pub use cache::Cache;
 pub use counts::{Count, Counts};
-pub use entry::{Entry, Owner, Payload, State};
+pub use entry::{Entry, Owner, Payload, Settled, State};
+pub use guard::{Claim, Guard, Guards, Use};
+pub use hazards::{Effect, Hazards, Mark, Marks, Queued};
 pub use index::Index;
 pub use invalid::Invalid;
 pub use latch::Latch;

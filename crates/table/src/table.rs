@@ -1,10 +1,12 @@
 //! The entries of one device, by host and by device address.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use crate::cache::Snapshot;
 use crate::entry::{Entry, Payload};
+use crate::guard::Claim;
 use crate::index::{Extent, Index};
 use crate::range::Range;
 use crate::sync::{POISONED, ShardedLock};
@@ -45,32 +47,50 @@ impl<P: Payload> Extent<Arc<Entry<P>>> for DeviceSide {
 pub(crate) struct Indices<P: Payload> {
     pub by_host: Index<Arc<Entry<P>>, HostSide>,
     by_device: Index<Arc<Entry<P>>, DeviceSide>,
-    /// Entries on device memory that another entry has too, as OpenMP's association allows.
-    aliases: Vec<Arc<Entry<P>>>,
+    aliases: Aliases<P>,
     pub snapshot: Option<Arc<Snapshot<P>>>,
 }
 
 impl<P: Payload> Indices<P> {
     fn on_device(&self, range: Range) -> Option<&Arc<Entry<P>>> {
-        let alias = || {
-            self.aliases
-                .iter()
-                .find(|entry| entry.device.overlaps(range))
-        };
-        self.by_device.overlapping(range).next().or_else(alias)
+        let first = self.by_device.overlapping(range).next();
+        first.or_else(|| self.aliases.overlapping(range))
     }
 
     fn unlink(&mut self, entry: &Arc<Entry<P>>) {
-        entry.hide();
         self.by_host.remove(entry.host);
-        match self
-            .aliases
-            .iter()
-            .position(|alias| Arc::ptr_eq(alias, entry))
-        {
-            Some(position) => drop(self.aliases.swap_remove(position)),
-            None => drop(self.by_device.remove(entry.device)),
+        if !self.aliases.remove(entry) {
+            self.by_device.remove(entry.device);
         }
+    }
+}
+
+/// Entries on device memory that another entry has too, as OpenMP's association allows.
+struct Aliases<P: Payload> {
+    /// By last device byte, then by host address.
+    entries: BTreeMap<(usize, usize), Arc<Entry<P>>>,
+    /// Bounds how far above a range an alias of it can end.
+    longest: usize,
+}
+
+impl<P: Payload> Aliases<P> {
+    fn key(entry: &Entry<P>) -> (usize, usize) {
+        (entry.device.last(), entry.host.start())
+    }
+
+    fn insert(&mut self, entry: Arc<Entry<P>>) {
+        self.longest = self.longest.max(entry.device.len());
+        self.entries.insert(Self::key(&entry), entry);
+    }
+
+    fn remove(&mut self, entry: &Entry<P>) -> bool {
+        self.entries.remove(&Self::key(entry)).is_some()
+    }
+
+    fn overlapping(&self, range: Range) -> Option<&Arc<Entry<P>>> {
+        let near = (range.start(), 0)..(range.end().saturating_add(self.longest), 0);
+        let mut entries = self.entries.range(near).map(|(_, entry)| entry);
+        entries.find(|entry| entry.device.overlaps(range))
     }
 }
 
@@ -99,7 +119,10 @@ impl<P: Payload> Table<P> {
         let indices = ShardedLock::new(Indices {
             by_host: Index::new(),
             by_device: Index::new(),
-            aliases: Vec::new(),
+            aliases: Aliases {
+                entries: BTreeMap::new(),
+                longest: 0,
+            },
             snapshot: None,
         });
         Self { indices }
@@ -150,14 +173,15 @@ impl<P: Payload> Table<P> {
         self.read().on_device(range).cloned()
     }
 
-    /// Inserts a new entry in place of `replaced`, which the caller has claimed, and which must
-    /// be all that it overlaps.
+    /// Inserts a new entry in place of `replaced`, which must be all that it overlaps. Those then
+    /// go with their claims.
     pub fn insert(
         &self,
-        entry: &Arc<Entry<P>>,
-        replaced: &[Arc<Entry<P>>],
+        entry: Entry<P>,
+        replaced: &mut [Claim<'_, P>],
         may_alias: bool,
-    ) -> Result<(), Clash<P>> {
+    ) -> Result<Claim<'_, P>, Clash<P>> {
+        let entry = Arc::new(entry);
         let mut indices = self.indices.write().expect(POISONED);
         if indices.by_host.overlapping(entry.host).count() != replaced.len() {
             return Err(Clash::Host);
@@ -166,20 +190,25 @@ impl<P: Payload> Table<P> {
         if let Some(other) = aliased.clone().filter(|_| !may_alias) {
             return Err(Clash::Device(other));
         }
-        replaced.iter().for_each(|old| indices.unlink(old));
+        for old in replaced {
+            old.set_visible(false);
+            old.table = None;
+            indices.unlink(old);
+        }
         indices.by_host.insert(entry.clone());
         match aliased {
-            Some(_) => indices.aliases.push(entry.clone()),
+            Some(_) => indices.aliases.insert(entry.clone()),
             None => indices.by_device.insert(entry.clone()),
         }
         drop(indices);
-        replaced.iter().for_each(|old| old.bury());
-        Ok(())
+        Ok(Claim {
+            table: Some(self),
+            entry,
+        })
     }
 
-    /// Removes an entry that the caller has claimed.
-    pub fn remove(&self, entry: &Arc<Entry<P>>) {
-        let mut indices = self.indices.write().expect(POISONED);
+    pub(crate) fn unlink(&self, entry: &Arc<Entry<P>>) {
+        let mut indices = self.indices.write().unwrap_or_else(PoisonError::into_inner);
         indices.unlink(entry);
         // A snapshot keeps the memory of removed entries.
         let live = indices.by_host.len();
@@ -188,7 +217,6 @@ impl<P: Payload> Table<P> {
             .take_if(|snapshot| snapshot.len() > 2 * live + 64);
         drop(indices);
         drop(outgrown);
-        entry.bury();
     }
 
     pub(crate) fn renew_snapshot(&self) -> Arc<Snapshot<P>> {

@@ -19,33 +19,29 @@ pub fn seeded() -> Config {
     config
 }
 
-fn range(start: usize, bytes: usize) -> Range {
+pub fn range(start: usize, bytes: usize) -> Range {
     Range::new(start, bytes).unwrap()
 }
 
-fn entry(host: Range, device: usize) -> Arc<Entry<()>> {
-    Arc::new(Entry::new(
-        host,
-        range(device, host.len()),
-        Owner::Caller,
-        (),
-        (),
-    ))
+pub fn entry(host: Range, device: usize) -> Entry<()> {
+    Entry::new(host, range(device, host.len()), Owner::Table, (), ())
 }
 
-fn add(table: &Table<()>, host: Range, device: usize) -> Arc<Entry<()>> {
-    let entry = entry(host, device);
-    assert!(table.insert(&entry, &[], false).is_ok());
-    entry.publish();
+pub fn add(table: &Table<()>, host: Range, device: usize) -> Arc<Entry<()>> {
+    let claim = table
+        .insert(entry(host, device), &mut [], false)
+        .ok()
+        .unwrap();
+    let entry = Arc::clone(&claim);
+    claim.publish();
     entry
 }
 
-fn remove(table: &Table<()>, entry: &Arc<Entry<()>>) {
-    entry.settled().unwrap().claim();
-    table.remove(entry);
+pub fn remove(table: &Table<()>, entry: &Arc<Entry<()>>) {
+    table.claim(entry).unwrap().remove();
 }
 
-fn cached(cache: &mut Cache<()>, table: &Table<()>, range: Range) -> Option<usize> {
+pub fn cached(cache: &mut Cache<()>, table: &Table<()>, range: Range) -> Option<usize> {
     cache.find(table, range, |entry| entry.device_address(range.start()))
 }
 
@@ -83,17 +79,18 @@ proptest! {
                 Step::Insert { host, device, may_alias } => {
                     let new = entry(host, device);
                     let host_taken = model.iter().any(|old| old.host.overlaps(host));
-                    let aliased = model.iter().any(|old| old.device.overlaps(new.device));
-                    match table.insert(&new, &[], may_alias) {
-                        Ok(()) => {
+                    let device = new.device;
+                    let aliased = model.iter().any(|old| old.device.overlaps(device));
+                    match table.insert(new, &mut [], may_alias) {
+                        Ok(claim) => {
                             prop_assert!(!host_taken && (may_alias || !aliased));
                             prop_assert_eq!(cached(&mut cache, &table, host), None);
-                            new.publish();
-                            model.push(new);
+                            model.push(Arc::clone(&claim));
+                            claim.publish();
                         }
                         Err(Clash::Host) => prop_assert!(host_taken),
                         Err(Clash::Device(other)) => {
-                            prop_assert!(!may_alias && other.device.overlaps(new.device));
+                            prop_assert!(!may_alias && other.device.overlaps(device));
                         }
                     }
                 }
@@ -113,8 +110,11 @@ proptest! {
     ) {
         let mut attachments = Attachments::default();
         for slot in &slots {
-            attachments.get_or_insert(slot * 8);
+            let target = std::num::NonZeroUsize::new(1);
+            attachments.set(slot * 8, Attachment { target, ..Attachment::default() });
         }
+        // A pointer whose target has gone is copied like any other data.
+        attachments.set(12 * 8, Attachment::default());
         let gaps = attachments.gaps(range(start, bytes));
         let copied: Vec<_> = gaps.iter().flat_map(|gap| gap.start()..gap.end()).collect();
         let expected: Vec<_> = (start..start + bytes).filter(|byte| !slots.contains(&(byte / 8))).collect();
@@ -168,79 +168,19 @@ fn a_loop_over_eight_arrays_becomes_hot() {
     );
 }
 
-#[cfg(loom)]
 #[test]
-fn loom_a_cache_never_answers_from_a_removed_entry() {
-    use std::sync::atomic::Ordering::{Acquire, Release};
-
-    loom::model(|| {
-        let host = range(0x100, 16);
-        let table = Arc::new(Table::new());
-        let old = add(&table, host, 0x1000);
-        let remapped = Arc::new(crate::sync::AtomicBool::new(false));
-        let writer = loom::thread::spawn({
-            let (table, remapped) = (table.clone(), remapped.clone());
-            move || {
-                remove(&table, &old);
-                add(&table, host, 0x2000);
-                remapped.store(true, Release);
-            }
-        });
-        let mut cache = Cache::new();
-        for _ in 0..2 {
-            let seen = remapped.load(Acquire);
-            let answer = cached(&mut cache, &table, host);
-            assert!(
-                !seen || answer == Some(0x2000),
-                "{answer:?} after the remapping"
-            );
-        }
-        writer.join().unwrap();
-        assert_eq!(cached(&mut cache, &table, host), Some(0x2000));
-    });
-}
-
-#[cfg(loom)]
-#[test]
-fn loom_a_waiter_wakes_when_a_claim_ends() {
-    loom::model(|| {
-        let entry = entry(range(0x100, 16), 0x1000);
-        let waiter = loom::thread::spawn({
-            let entry = entry.clone();
-            move || entry.settled().unwrap().counts.get(Count::Dynamic)
-        });
-        entry.state().counts.raise(Count::Dynamic).unwrap();
-        entry.publish();
-        assert_eq!(waiter.join().unwrap(), 1);
-    });
-}
-
-#[cfg(loom)]
-#[test]
-fn loom_exactly_one_of_a_kernel_and_an_exit_drops_the_last_reference() {
-    /// Returns whether that was the last reference, and if so claims the entry.
-    fn lower(entry: &Entry<()>, count: Count) -> bool {
-        let mut state = entry.settled().unwrap();
-        state.counts.lower(count, false);
-        state.counts.is_zero().then(|| state.claim()).is_some()
-    }
-
-    loom::model(|| {
-        let host = range(0x100, 16);
-        let entry = Arc::new(Entry::new(host, range(0x1000, 16), Owner::Table, (), ()));
-        entry.state().counts.raise(Count::Dynamic).unwrap();
-        entry.publish();
-        assert!(entry.try_reference() && entry.try_release());
-        let kernel = loom::thread::spawn({
-            let entry = entry.clone();
-            move || {
-                entry.try_reference() && !entry.try_release() && lower(&entry, Count::Structured)
-            }
-        });
-        let exit_was_last = lower(&entry, Count::Dynamic);
-        if exit_was_last {
-            entry.bury();
-        }
-        assert_ne!(kernel.join().unwrap(), exit_was_last);
-    });
+fn a_panic_ends_its_guards_and_takes_out_an_unpublished_entry() {
+    let table = Table::new();
+    let (claimed, used) = (
+        add(&table, range(0x100, 16), 0x1000),
+        add(&table, range(0x200, 16), 0x2000),
+    );
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+        let _new = table.insert(entry(range(0x300, 16), 0x3000), &mut [], false);
+        let _guards = (table.claim(&claimed), Use::of(used.clone()));
+        std::panic::resume_unwind(Box::new(()));
+    }));
+    assert!(outcome.is_err());
+    assert!(table.is_vacant(range(0x300, 16)));
+    assert!(table.claim(&claimed).is_some() && table.claim(&used).is_some());
 }

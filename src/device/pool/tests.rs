@@ -6,7 +6,6 @@ fn work_on(device: &Device, streams: &[Stream]) -> Pending {
     let work = |&stream| Work {
         event: device.record(stream).unwrap(),
         stream,
-        front_end: None,
     };
     streams.iter().map(work).collect()
 }

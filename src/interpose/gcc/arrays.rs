@@ -8,7 +8,7 @@ use copresent_table::Range;
 
 const FIRSTPRIVATE: u8 = 12;
 /// The kind whose address is itself the kernel's argument.
-const BY_VALUE: u16 = 13;
+pub const BY_VALUE: u8 = 13;
 
 #[derive(Clone, Copy)]
 pub struct MapArrays {
@@ -70,7 +70,19 @@ impl OwnedMap {
     }
 
     pub fn pass_by_value(&mut self, item: usize, value: usize) {
-        (self.addresses[item], self.sizes[item], self.kinds[item]) = (value, 0, BY_VALUE);
+        (self.addresses[item], self.sizes[item], self.kinds[item]) = (value, 0, BY_VALUE.into());
+    }
+
+    /// Takes the items that are passed by value from a list of the same kinds.
+    #[inline]
+    pub fn take_values(&mut self, given: Columns) {
+        for (own, (&address, &kind)) in
+            (self.addresses.iter_mut()).zip(given.addresses.iter().zip(given.kinds))
+        {
+            if kind as u8 == BY_VALUE {
+                *own = address;
+            }
+        }
     }
 
     #[inline]

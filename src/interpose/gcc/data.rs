@@ -1,13 +1,11 @@
 //! The data constructs of GCC's OpenACC and OpenMP, once their device is known.
 
+use crate::exec::Construct;
 use crate::exec::region::{self, Region};
-use crate::exec::tasks;
 use crate::interpose::gcc::arrays::MapArrays;
 use crate::interpose::gcc::list::{Decoded, Kind, decode};
-use crate::mapping::{Action, FrontEnd};
-use crate::mapping::{MapList, Requester};
+use crate::mapping::{FrontEnd, Requester};
 use crate::sys::error::Result;
-use copresent_table::Count;
 
 /// A region on the host has no operation. It still opens, empty, since its end looks like any other.
 ///
@@ -36,7 +34,6 @@ unsafe fn map_region(by: Requester, arrays: MapArrays) -> Result<Region> {
     // SAFETY: the caller vouches for the list.
     decode(&by, unsafe { arrays.columns() }, &mut decoded)?;
     let Decoded { items, list } = decoded;
-    tasks::wait_for_earlier(&by, &list);
     let mut region = Region::default();
     let mapped = region.map(by, list)?;
     for (i, item) in items
@@ -53,9 +50,7 @@ unsafe fn map_region(by: Requester, arrays: MapArrays) -> Result<Region> {
 }
 
 pub fn close_region(front_end: FrontEnd) -> Result<()> {
-    region::pop(front_end).map_or(Ok(()), |mut region| {
-        region.release(None, tasks::wait_for_earlier)
-    })
+    region::pop(front_end).map_or(Ok(()), |mut region| region.release(None))
 }
 
 /// An enter, an exit or an update, as the operation's origin says.
@@ -66,14 +61,5 @@ pub unsafe fn standalone(by: &Requester, arrays: MapArrays) -> Result<()> {
     let mut decoded = Decoded::default();
     // SAFETY: the caller vouches for the list.
     decode(by, unsafe { arrays.columns() }, &mut decoded)?;
-    perform(by, &decoded.list)
-}
-
-pub fn perform(by: &Requester, list: &MapList) -> Result<()> {
-    tasks::wait_for_earlier(by, list);
-    match by.origin.action {
-        Action::Exit | Action::Detach => by.exit(list),
-        Action::Update => by.update(list),
-        _ => by.enter(list, Count::Dynamic).map(drop),
-    }
+    Construct::new(by, &decoded.list).perform()
 }

@@ -6,5 +6,3 @@ mod kernel;
 pub mod list;
 pub mod openacc;
 mod openmp;
-mod plans;
-mod privates;

@@ -3,12 +3,13 @@
 
 use std::ffi::c_int;
 
+use crate::exec::calls;
 use crate::interpose::images;
 use crate::interpose::is_switched_off;
 use crate::interpose::or_exit;
 use crate::interpose::{libgomp, libomptarget};
-use crate::mapping::{self, DeviceTable, Requester, allocation, device_table};
 use crate::mapping::{Action, FrontEnd, Origin};
+use crate::mapping::{DeviceTable, Requester, allocation, device_table};
 use crate::runtime;
 use crate::runtime::Routines;
 use crate::sys::error::{Result, Status};
@@ -80,7 +81,7 @@ fn code_of(outcome: Result<()>) -> c_int {
 }
 
 fn find(by: Requester, host: usize, escapes: bool) -> Result<Option<usize>> {
-    Range::byte(host).map_or(Ok(None), |byte| by.find_anywhere(byte, escapes))
+    Range::byte(host).map_or(Ok(None), |byte| calls::find(&by, byte, escapes))
 }
 
 #[unsafe(no_mangle)]
@@ -127,7 +128,11 @@ pub unsafe extern "C" fn copresent_auto_omp_target_associate_ptr(
             Range::new(host, bytes)
                 .map_err(Into::into)
                 .and_then(|host| {
-                    by.associate_by_hand(host, Range::byte(memory)?.start().wrapping_add(offset))
+                    calls::associate_by_hand(
+                        &by,
+                        host,
+                        Range::byte(memory)?.start().wrapping_add(offset),
+                    )
                 }),
         )),
         // SAFETY: the arguments are the program's.
@@ -144,7 +149,7 @@ pub unsafe extern "C" fn copresent_auto_omp_target_disassociate_ptr(
     number: c_int,
 ) -> c_int {
     or_exit(|| match operation(number, Action::Associate, caller)? {
-        Some(by) => Ok(code_of(by.disassociate_by_hand(host))),
+        Some(by) => Ok(code_of(calls::disassociate_by_hand(&by, host))),
         // SAFETY: the arguments are the program's.
         None => Ok(unsafe { (originals()?.omp_target_disassociate_ptr)(host, number) }),
     })
@@ -172,14 +177,18 @@ pub extern "C" fn copresent_auto_omp_target_alloc(
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn copresent_auto_omp_target_free(
-    _caller: usize,
+    caller: usize,
     memory: usize,
     number: c_int,
 ) {
     or_exit(|| {
         if allocation::is_ours(memory) {
+            let front_end = device(number)?.map_or(FrontEnd::Api, |(_, front_end)| front_end);
             // Memory that is still associated stays, since kernels may yet use it.
-            code_of(allocation::free(memory));
+            code_of(calls::free(
+                Origin::new(front_end, Action::Exit, caller),
+                memory,
+            ));
         } else {
             // SAFETY: the memory is the program's to free.
             unsafe { (originals()?.omp_target_free)(memory, number) };
@@ -204,7 +213,7 @@ fn copy(
     let by = Requester::now(env, Origin::new(front_end, Action::Copy, caller));
     let (to, from) = (to.map(|(env, _)| env), from.map(|(env, _)| env));
     Ok(Some(code_of(block().and_then(|block| {
-        block.map_or(Ok(()), |block| mapping::copy(&by, &block, to, from))
+        block.map_or(Ok(()), |block| calls::copy(&by, &block, to, from))
     }))))
 }
 

@@ -113,11 +113,7 @@ pub fn copied(by: &Requester, entry: &Arc<Entry>, range: Range, direction: Direc
     // Queued downloads have yet to write the host, and a plain copy need not involve it at all.
     let is_settled = by.origin.action != Action::Copy
         && (by.stream.is_none() || direction == Direction::ToDevice)
-        && !by
-            .env
-            .work_reaching(entry)
-            .iter()
-            .any(|work| work.event.is_pending());
+        && !by.env.has_work_on(entry);
     // The host side of an association is the program's to vouch for, and only where it is copied.
     let readable = if entry.owner == Owner::Table {
         entry.host
@@ -195,12 +191,7 @@ pub fn look_for_dropped_results(by: &Requester, entry: &Arc<Entry>, watched: &Wa
     let is_plain = entry.owner == Owner::Table
         && !entry.address_is_exposed()
         && entry.state().attachments.is_empty();
-    let is_idle = || {
-        !by.env
-            .work_reaching(entry)
-            .iter()
-            .any(|work| work.event.is_pending())
-    };
+    let is_idle = || !by.env.has_work_on(entry);
     let digests = {
         let mut notes = watched.notes.lock();
         let is_suspect = notes.kernels > 0 && !notes.was_downloaded && !notes.digests.0.is_empty();

@@ -102,7 +102,9 @@ TEST_PAIRS(delete_inside_region) {
     ARRAY(values);
     first->region(TOFROM, values, BYTES, add_and_delete, &(struct visit){second, values});
     CHECK_ABSENT(values);
-    CHECK_ADDED(values, first->has_structured_regions ? 1 : 0);
+    /* OpenMP has one count, so its exits end its own regions early. */
+    bool is_kept = first == &openacc || (first == &gcc_openmp && second == &openacc);
+    CHECK_ADDED(values, is_kept ? 1 : 0);
 }
 
 TEST_PAIRS(absent_data_is_ignored) {

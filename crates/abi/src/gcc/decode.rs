@@ -40,7 +40,9 @@ pub fn decode(
             clause: None,
         });
     }
-    list.once_per_entry = model != Model::OpenAcc;
+    if construct == ConstructKind::Kernel {
+        given.device_addresses(memory, &mut list.device_addresses)?;
+    }
     let mut decoder = Decoder {
         model,
         construct,
@@ -109,13 +111,6 @@ impl<M: Memory> Decoder<'_, M> {
                 self.link(i)?;
                 None
             }
-            Kind::DevicePointer if self.construct == ConstructKind::Kernel => {
-                self.list.device_addresses.push(match item.size {
-                    POINTER_BYTES => self.memory.pointer(item.address)?,
-                    _ => item.address,
-                });
-                None
-            }
             Kind::Descriptor | Kind::DevicePointer | Kind::Value => None,
         })
     }
@@ -169,13 +164,10 @@ impl<M: Memory> Decoder<'_, M> {
         };
         self.members_left = header.size + 1;
         let span = members.iter().filter_map(Item::range).reduce(Range::hull);
-        // OpenMP's members share one count; OpenACC's come and go one by one.
-        let mut flags = Flags::SPAN;
-        flags.set(Flags::SPLIT, self.model == Model::OpenAcc);
         let Some(span) = span else { return Ok(None) };
         Ok(Some(Clause::new(
             Range::new(span.start(), span.len())?,
-            flags,
+            Flags::SPAN,
         )))
     }
 
@@ -187,8 +179,7 @@ impl<M: Memory> Decoder<'_, M> {
             Kind::Pointer if self.construct == ConstructKind::Exit => return Ok(()),
             Kind::Pointer => {}
             _ => {
-                flags = PointerFlags::COUNTED | PointerFlags::RESTORES;
-
+                flags = PointerFlags::COUNTED;
                 flags.set(
                     PointerFlags::FINALIZE,
                     item.kind == Kind::Detach { finalize: true },

@@ -1,11 +1,11 @@
 //! The items of a GCC map list, and their kinds.
 
-use copresent_table::Range;
+use copresent_table::{POINTER_BYTES, Range};
 
 use crate::error::{DecodeError, Result};
 use crate::host::extent;
 use crate::versions::{GCC_FORCED, GCC_KINDS};
-use crate::{ConstructKind, Flags};
+use crate::{ConstructKind, Flags, MapList, Memory};
 
 /// A list as it is passed: three arrays of one length.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -13,6 +13,29 @@ pub struct Columns<'a> {
     pub addresses: &'a [usize],
     pub sizes: &'a [usize],
     pub kinds: &'a [u16],
+}
+
+impl Columns<'_> {
+    /// Adds a kernel's `deviceptr` addresses, and its values that may be an `is_device_ptr`.
+    #[inline]
+    pub fn device_addresses(
+        self,
+        memory: &impl Memory,
+        found: &mut impl Extend<usize>,
+    ) -> Result<()> {
+        for ((&address, &size), &code) in self.addresses.iter().zip(self.sizes).zip(self.kinds) {
+            let value = match KINDS[usize::from(code as u8)] {
+                Some(Kind::DevicePointer) if size == POINTER_BYTES && address != 0 => {
+                    memory.pointer(address)?
+                }
+                Some(Kind::DevicePointer) => address,
+                Some(Kind::Value) if size == 0 => address,
+                _ => continue,
+            };
+            found.extend(MapList::may_be_address(value).then_some(value));
+        }
+        Ok(())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

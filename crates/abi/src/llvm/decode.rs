@@ -36,10 +36,7 @@ pub fn decode(listed: &Listed, construct: ConstructKind, host: &impl Host) -> Re
     let mut decoder = Decoder {
         construct,
         host,
-        list: MapList {
-            once_per_entry: true,
-            ..MapList::default()
-        },
+        list: MapList::default(),
     };
     let mut roles = decoder.items(&listed.items, |i| listed.has_mapper(i))?;
     for (i, components) in &listed.expansions {
@@ -160,13 +157,8 @@ impl<H: Host> Decoder<'_, H> {
             return Ok(Role::None);
         }
         if item.is(Type::LITERAL | Type::PRIVATE) {
-            // `is_device_ptr` looks like any other value.
-            if self.construct == ConstructKind::Kernel
-                && item.is(Type::LITERAL)
-                && item.size == POINTER_BYTES
-                && MapList::may_be_address(item.base)
-            {
-                self.list.device_addresses.push(item.base);
+            if self.construct == ConstructKind::Kernel {
+                self.list.device_addresses.extend(item.device_address());
             }
             return Ok(Role::None);
         }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::error::{DecodeError, Result};
 use crate::host::extent;
-use crate::{Flags, Memory, SourceName};
+use crate::{Flags, MapList, Memory, SourceName};
 
 bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +59,19 @@ impl Item {
     pub fn is_capture(&self) -> bool {
         self.kind
             .contains(Type::POINTER_AND_OBJECT | Type::LITERAL | Type::IMPLICIT)
+    }
+
+    /// Whether the item's base is itself the kernel's argument.
+    #[inline]
+    pub fn is_value(&self) -> bool {
+        self.is(Type::LITERAL) && !self.is_capture()
+    }
+
+    /// `is_device_ptr` looks like any other value.
+    #[inline]
+    pub fn device_address(&self) -> Option<usize> {
+        let is_word = self.is_value() && self.size == POINTER_BYTES;
+        (is_word && MapList::may_be_address(self.base)).then_some(self.base)
     }
 
     #[inline]

@@ -137,7 +137,6 @@ fn clause(record: &Record, clause: &Clause) -> String {
 
 fn words<T>(flags: impl Iterator<Item = (&'static str, T)>) -> String {
     flags
-        .filter(|(name, _)| !["SPLIT", "STRICT", "RESTORES"].contains(name))
         .map(|(name, _)| format!(" {}", name.to_lowercase()))
         .collect()
 }

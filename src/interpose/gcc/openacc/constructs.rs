@@ -2,6 +2,7 @@
 
 use std::ffi::{c_int, c_uint};
 
+use crate::exec::calls;
 use crate::interpose::exit_with;
 use crate::interpose::gcc::arrays::MapArrays;
 use crate::interpose::gcc::data;
@@ -231,7 +232,7 @@ pub unsafe extern "C" fn copresent_auto_GOACC_declare(
                     let by = operation(flags, Action::Declare, caller, ACC_ASYNC_SYNC)?;
                     let range = copresent_table::Range::unless_empty(*address, *size)?;
                     by.zip(range)
-                        .map_or(Ok(()), |(by, range)| by.assert_present(range))
+                        .map_or(Ok(()), |(by, range)| calls::assert_present(&by, range))
                 }),
                 _ => copresent_auto_acc_standalone(
                     caller,

@@ -5,13 +5,13 @@ use std::ffi::c_int;
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::exec::region;
+use crate::exec::{calls, region};
 use crate::interpose::images;
 use crate::interpose::is_switched_off;
 use crate::interpose::libgomp;
 use crate::interpose::or_exit;
-use crate::mapping::{self, DeviceTable, Requester, current, device_table, globals};
 use crate::mapping::{Action, FrontEnd, Origin};
+use crate::mapping::{DeviceTable, Requester, current, device_table, globals};
 use crate::runtime::libomp;
 use crate::runtime::{self, ACC_ASYNC_SYNC, Runtime};
 use crate::sys::error::Result;
@@ -166,7 +166,7 @@ pub extern "C" fn copresent_auto_omp_set_default_device(_caller: usize, number: 
         };
         // libgomp forgets a thread's open data regions when its device changes.
         let openacc_follows = !CHOSEN_IN_OPENACC.load(Ordering::Relaxed)
-            && region::open_handles(FrontEnd::OpenAcc).is_empty();
+            && !region::is_open(FrontEnd::OpenAcc, |_| true);
         if let Some(gomp) = gomp.filter(|_| openacc_follows) {
             gomp.choose_for_openacc(env.device)?;
         }
@@ -178,8 +178,12 @@ pub extern "C" fn copresent_auto_omp_set_default_device(_caller: usize, number: 
 pub extern "C" fn copresent_auto_acc_shutdown(caller: usize, device_type: c_int) {
     or_exit(|| {
         let libgomp = libgomp()?;
-        if libgomp.openacc_has_started() && current()?.is_some() {
-            mapping::shutdown(Origin::new(FrontEnd::OpenAcc, Action::Exit, caller))?;
+        if libgomp.openacc_has_started()
+            && current()?.is_some()
+            && let Some(runtime) = runtime::libgomp()?
+        {
+            let origin = Origin::new(FrontEnd::OpenAcc, Action::Exit, caller);
+            calls::revoke(origin, runtime.clone())?;
             globals::reimport();
         }
         // SAFETY: libgomp checks the type.

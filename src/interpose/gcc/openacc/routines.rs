@@ -2,15 +2,14 @@
 
 use std::ffi::{CStr, c_int};
 
-use crate::exec::tasks;
-use crate::interpose::gcc::data;
+use crate::exec::{Construct, calls};
 use crate::interpose::gcc::openacc::device::operation;
 use crate::interpose::libgomp;
 use crate::interpose::omp;
 use crate::interpose::or_exit;
 use crate::interpose::sites;
-use crate::mapping::Action;
 use crate::mapping::{self, Clause, Flags, MapList, PointerClause, PointerFlags, allocation};
+use crate::mapping::{Action, FrontEnd, Origin};
 use crate::runtime::ACC_ASYNC_SYNC;
 use crate::sys::error::{Result, Status, error, fail};
 use crate::sys::host;
@@ -107,11 +106,12 @@ pub unsafe extern "C" fn copresent_auto_acc_data(
             return Ok(0);
         }
         let range = Range::new(host, bytes)?;
-        data::perform(&by, &MapList::of(Clause::new(range, flags)))?;
-        let entry = (action == Action::Enter)
-            .then(|| by.env.visible(range))
-            .flatten();
-        Ok(entry.map_or(0, |entry| entry.device_address(host)))
+        let list = MapList::of(Clause::new(range, flags));
+        let construct = Construct::new(&by, &list);
+        if action != Action::Enter {
+            return construct.perform().map(|()| 0);
+        }
+        Ok((construct.enter()?.entry(0)).map_or(0, |entry| entry.device_address(host)))
     })
 }
 
@@ -130,8 +130,7 @@ unsafe fn link(
             return Ok(());
         };
         let slot = Range::new(pointer, POINTER_BYTES)?;
-        let flags =
-            flags | PointerFlags::NEEDS_POINTER | PointerFlags::COUNTED | PointerFlags::RESTORES;
+        let flags = flags | PointerFlags::NEEDS_POINTER | PointerFlags::COUNTED;
         let mut list = MapList::default();
         list.links.push(PointerClause {
             slot,
@@ -139,7 +138,7 @@ unsafe fn link(
             descriptor: None,
             flags,
         });
-        data::perform(&by, &list)
+        Construct::new(&by, &list).perform()
     });
 }
 
@@ -214,7 +213,7 @@ unsafe fn memcpy(
         // SAFETY: the arguments are the program's.
         None => unsafe { original(block.destination, block.source, bytes, queue) },
         Some(_) if bytes == 0 => {}
-        Some(by) => mapping::copy(
+        Some(by) => calls::copy(
             &by,
             &block,
             to_device.then_some(by.env),
@@ -276,8 +275,7 @@ pub extern "C" fn copresent_auto_acc_is_present(caller: usize, host: usize, byte
         let Ok(Some(range)) = Range::unless_empty(host, bytes) else {
             return Ok(0);
         };
-        tasks::wait_for_earlier(&by, &MapList::of(Clause::new(range, Flags::empty())));
-        Ok(by.find_anywhere(range, false)?.is_some().into())
+        Ok(calls::find(&by, range, false)?.is_some().into())
     })
 }
 
@@ -290,7 +288,7 @@ pub extern "C" fn copresent_auto_acc_deviceptr(caller: usize, host: usize) -> us
         ) {
             // SAFETY: libgomp only compares the address.
             (None, _) => Ok(unsafe { (libgomp()?.functions.acc_deviceptr)(host) }),
-            (Some(by), Ok(byte)) => Ok(by.find_anywhere(byte, true)?.unwrap_or(0)),
+            (Some(by), Ok(byte)) => Ok(calls::find(&by, byte, true)?.unwrap_or(0)),
             (Some(_), Err(_)) => Ok(0),
         }
     })
@@ -323,7 +321,7 @@ pub unsafe extern "C" fn copresent_auto_acc_free(caller: usize, device: usize) {
     or_exit(|| {
         let by = operation(Action::Lookup, caller, ACC_ASYNC_SYNC)?;
         if allocation::is_ours(device) {
-            return allocation::free(device);
+            return calls::free(Origin::new(FrontEnd::OpenAcc, Action::Exit, caller), device);
         }
         if let Some(entry) = by
             .zip(Range::byte(device).ok())
@@ -368,7 +366,7 @@ pub unsafe extern "C" fn copresent_auto_acc_map_data(
                 mapping::describe_entry(&entry)
             );
         }
-        by.associate_by_hand(range, device)
+        calls::associate_by_hand(&by, range, device)
     });
 }
 
@@ -380,13 +378,12 @@ pub unsafe extern "C" fn copresent_auto_acc_unmap_data(caller: usize, host: usiz
             unsafe { (libgomp()?.functions.acc_unmap_data)(host) };
             return Ok(());
         };
-        by.disassociate_by_hand(host)
-            .map_err(|failure| match failure.status {
-                Status::Absent => error!(
-                    Absent,
-                    "{failure}\n  asked for by acc_unmap_data at {}", by.origin.site
-                ),
-                _ => failure,
-            })
+        calls::disassociate_by_hand(&by, host).map_err(|failure| match failure.status {
+            Status::Absent => error!(
+                Absent,
+                "{failure}\n  asked for by acc_unmap_data at {}", by.origin.site
+            ),
+            _ => failure,
+        })
     });
 }

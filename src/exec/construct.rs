@@ -1,0 +1,76 @@
+//! The one way from a directive or a call to the table.
+//!
+//! Every construct enrols new runtimes and globals, waits for earlier `nowait` tasks, and only then
+//! has its turn: take entries, order, copy, record, publish, attach, launch, record, leave. A
+//! failure undoes the steps before it.
+
+use copresent_table::Count;
+use copresent_table::section::Shape;
+
+use super::tasks;
+use crate::mapping::{Action, Clause, MapList, Mapped, Requester, Turn};
+use crate::sys::error::Result;
+
+#[derive(Clone, Copy)]
+pub struct Construct<'a, 'l> {
+    by: &'a Requester,
+    list: &'l MapList,
+}
+
+impl<'a, 'l> Construct<'a, 'l> {
+    #[inline]
+    pub fn new(by: &'a Requester, list: &'l MapList) -> Self {
+        Self { by, list }
+    }
+
+    #[inline]
+    pub(super) fn begin(self) -> Result<Turn<'a>> {
+        self.by.prepare()?;
+        Ok(self.after_tasks())
+    }
+
+    /// No runtime is started, since one that refuses to join must not keep data from leaving.
+    #[inline]
+    pub(super) fn begin_removal(self) -> Result<Turn<'a>> {
+        self.by.import_globals()?;
+        Ok(self.after_tasks())
+    }
+
+    #[inline]
+    fn after_tasks(self) -> Turn<'a> {
+        tasks::wait_for_earlier(self.by, self.list);
+        Turn::new(self.by)
+    }
+
+    /// An enter, an exit or an update, as the requester's action says.
+    #[inline]
+    pub fn perform(self) -> Result<()> {
+        match self.by.origin.action {
+            Action::Exit | Action::Detach => self.begin_removal()?.exit(self.list),
+            Action::Update => self.begin()?.update(self.list),
+            _ => self.enter().map(drop),
+        }
+    }
+
+    #[inline]
+    pub fn enter(self) -> Result<Mapped> {
+        self.begin()?.enter(self.list, Count::Dynamic)
+    }
+
+    /// Updates a strided block, which lies alike on both sides. The clause spans it.
+    #[inline]
+    pub fn update_block(by: &Requester, clause: Clause, shape: &Shape) -> Result<()> {
+        let list = MapList::of(clause);
+        Construct::new(by, &list)
+            .begin()?
+            .update_block(&clause, shape)
+    }
+
+    pub(super) fn open(self) -> Result<Mapped> {
+        self.begin()?.enter(self.list, self.by.rules().region_count)
+    }
+
+    pub(super) fn close(self, mapped: &Mapped) -> Result<()> {
+        self.begin_removal()?.end_structured(self.list, mapped)
+    }
+}

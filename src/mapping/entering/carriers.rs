@@ -1,0 +1,98 @@
+//! A struct that is mapped after its members' targets takes over the entries of their pointers.
+
+use std::sync::Arc;
+
+use copresent_table::section::StridedCopy;
+use copresent_table::{Count, Effect, Range};
+
+use super::Entering;
+use crate::device::Direction;
+use crate::mapping::entry_data::Claim;
+use crate::mapping::turn::Side;
+use crate::mapping::{Clause, Entry};
+use crate::sys::error::Result;
+
+impl Entering<'_, '_> {
+    /// Replaces entries that only carry attached pointers by one for the struct around them. `None`
+    /// if another thread has changed any of it first.
+    pub(super) fn absorb(
+        &mut self,
+        clause: &Clause,
+        carriers: &[Arc<Entry>],
+    ) -> Result<Option<Arc<Entry>>> {
+        let env = self.by.env;
+        let claim = |carrier: &Arc<Entry>| {
+            let state = carrier
+                .settled()
+                .filter(|state| state.counts.only_carries())?;
+            Some(env.table.claim_settled(carrier, state))
+        };
+        let claims: Option<Vec<Claim>> = carriers.iter().map(claim).collect();
+        let Some(mut claims) = claims else {
+            return Ok(None);
+        };
+        let replaced = self.replace(clause, &mut claims);
+        let Ok(Some(heir)) = replaced else {
+            claims.iter().for_each(|carrier| drop(env.lend(carrier)));
+            return replaced.map(|_| None);
+        };
+        for carrier in claims {
+            self.move_pointers(&carrier, &heir);
+            self.orphans.extend(self.turn.remove(carrier));
+        }
+        Ok(Some(self.keep_new(clause, heir)))
+    }
+
+    /// All that can fail comes before the table changes.
+    fn replace(&mut self, clause: &Clause, carriers: &mut [Claim]) -> Result<Option<Claim>> {
+        let env = self.by.env;
+        let host = (carriers.iter()).fold(clause.range, |host, carrier| host.hull(carrier.host));
+        carriers
+            .iter()
+            .try_for_each(|carrier| env.withdraw(carrier))?;
+        let (device, data) = self.allocate(clause, host)?;
+        let copied = carriers.iter().try_for_each(|carrier| {
+            let start = device.start() + (carrier.host.start() - host.start());
+            self.copy_contents(carrier, Range::new(start, carrier.host.len())?)
+        });
+        if let Err(failure) = copied.and(self.turn.record()) {
+            (data.own_allocation(device)).inspect(|&memory| env.release_memory(memory, false));
+            return Err(failure);
+        }
+        Ok(self.insert(host, device, data, carriers))
+    }
+
+    fn copy_contents(&mut self, carrier: &Claim, destination: Range) -> Result<()> {
+        let (by, source) = (self.by, carrier.device);
+        by.order_copy(by.env, (Some(carrier), source), Effect::Read)?;
+        by.order_copy(by.env, (None, destination), Effect::Write)?;
+        let contents = StridedCopy::contiguous(destination.start(), source.start(), source.len());
+        (by.env.device.backend).copy(&contents, Direction::BetweenDevices, by.when())?;
+        self.turn.note(Side::Device, source, Effect::Read);
+        self.turn.note(Side::Device, destination, Effect::Write);
+        self.turn.note(Side::Pointer, destination, Effect::Write);
+        Ok(())
+    }
+
+    fn move_pointers(&self, carrier: &Claim, heir: &Claim) {
+        let env = self.by.env;
+        let kernels = env.kernels_reaching(carrier, carrier.device);
+        let mut state = carrier.state();
+        let count = state.counts.get(Count::Carrier);
+        let pointers: Vec<_> = state.attachments.iter().collect();
+        (pointers.iter()).for_each(|&(slot, _)| state.attachments.remove(slot));
+        drop(state);
+
+        let mut state = heir.state();
+        let total = state.counts.get(Count::Carrier).saturating_add(count);
+        state.counts.set(Count::Carrier, total);
+        (pointers.iter()).for_each(|&(slot, attachment)| state.attachments.set(slot, attachment));
+        drop(state);
+        let anchors = pointers
+            .iter()
+            .filter_map(|(_, attachment)| attachment.target);
+        for target in anchors.filter_map(|anchor| env.visible_at(anchor.get())) {
+            env.hand_down(&kernels, target.device);
+        }
+    }
+}
