@@ -108,12 +108,12 @@ function(_copresent_prefix_each prefix items result)
 endfunction()
 
 # copresent_add_llvm_library(NAME SOURCES ... [FLAGS ...] [INCLUDE_DIRECTORIES ...]
-#                            [DEFINITIONS ...] [DEPENDS ...] [API])
+#                            [DEFINITIONS ...] [LINK_FLAGS ...] [DEPENDS ...] [API])
 #
 # Makes libNAME.so and the imported target NAME. List a Fortran module before its users.
 function(copresent_add_llvm_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg
-    "API" "" "SOURCES;FLAGS;INCLUDE_DIRECTORIES;DEFINITIONS;DEPENDS")
+    "API" "" "SOURCES;FLAGS;INCLUDE_DIRECTORIES;DEFINITIONS;LINK_FLAGS;DEPENDS")
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES)
     message(FATAL_ERROR "${name}: expected SOURCES, got '${arg_UNPARSED_ARGUMENTS}'")
   endif()
@@ -192,12 +192,13 @@ function(copresent_add_llvm_library name)
 
   # A RUNPATH serves this library alone, so the libgomp.so.1 in LLVM's folder, which is libomp,
   # stays hidden from GCC's code. --exclude-libs hides flang's CFI_* routines from it likewise.
+  # As a word of its own, the soname would be taken for an input of the device link.
   set(library "${CMAKE_CURRENT_BINARY_DIR}/lib${name}.so")
   list(JOIN search_path ":" runpath)
   add_custom_command(OUTPUT "${library}"
     COMMAND ${linker} ${offload} -shared ${objects} ${arg_FLAGS} ${libraries} -o "${library}"
-      -Wl,-soname,lib${name}.so -Wl,--exclude-libs,ALL -Wl,--enable-new-dtags
-      "-Wl,-rpath,${runpath}"
+      -Wl,-soname=lib${name}.so -Wl,--exclude-libs,ALL -Wl,--enable-new-dtags
+      "-Wl,-rpath,${runpath}" ${arg_LINK_FLAGS}
     DEPENDS ${objects}
     COMMENT "Linking lib${name}.so with LLVM"
     COMMAND_EXPAND_LISTS VERBATIM)

@@ -14,7 +14,7 @@ use std::sync::{Arc, LazyLock};
 
 pub use backend::{ALIGNMENT, Backend, Description, Direction, Stream, When};
 use copresent_setup::{CPU_DEVICES, DeviceKind};
-pub use cpu::register_cpu_globals;
+pub use cpu::{cpu_library_ends, cpu_library_starts, register_cpu_globals};
 pub use cuda::expect_independent_streams;
 use failures::Failures;
 pub use pool::Usage;

@@ -37,7 +37,7 @@ pub extern "C" fn copresent_assert_no_transfers_begin() -> copresent_status {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_at_assert_no_transfers_end(caller: usize) -> copresent_status {
-    guard(|| no_transfers::end(Site(caller)).inspect_err(tool::assertion_failed))
+    guard(|| no_transfers::end(Site::at(caller)).inspect_err(tool::assertion_failed))
 }
 
 #[unsafe(no_mangle)]

@@ -192,7 +192,7 @@ pub unsafe extern "C" fn copresent_at_region_end(
         }
         let mut innermost = region::pop(FrontEnd::Api).expect("one is open");
         let ended = match innermost.handle == region {
-            true => innermost.release(Some(Site(caller))),
+            true => innermost.release(Some(Site::at(caller))),
             false => Err(error!(
                 Invalid,
                 "region {region:#x} is not the innermost; end the regions inside it first"

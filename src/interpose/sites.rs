@@ -1,12 +1,13 @@
 //! Where a construct is in the source, when its return address does not say.
 
 use std::ffi::{CStr, c_char};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use once_cell::race::OnceBox;
+
 use crate::interpose::libgomp;
-use crate::sys::loader;
 use crate::sys::site::{Directive, Site};
+use crate::sys::{loader, tenants};
 use copresent_table::Range;
 
 /// LLVM's `ident_t`.
@@ -24,6 +25,7 @@ fn described(record: usize, read: impl FnOnce() -> Option<Directive>) -> Option<
     const SLOTS: usize = 509;
     static LAST_SEEN: [AtomicUsize; SLOTS] = [const { AtomicUsize::new(0) }; SLOTS];
 
+    let Site(record) = Site::at(record);
     let slot = &LAST_SEEN[record % SLOTS];
     let mut seen = slot.load(Ordering::Acquire);
     if seen & !SAYS_NOTHING != record {
@@ -46,7 +48,7 @@ pub unsafe fn of_llvm_construct(location: usize, kernel: Option<usize>, caller: 
     let by_symbol = Directive {
         file: None,
         line: None,
-        call: Site(caller),
+        call: Site::at(caller),
     };
     // SAFETY: the caller vouches for the record.
     described(location, || unsafe { read_directive(location, caller) })
@@ -68,18 +70,22 @@ unsafe fn read_directive(location: usize, caller: usize) -> Option<Directive> {
         // flang 19 names its module in the file's place.
         file: (file != "FIRModule").then(|| file.into()),
         line: Some(line),
-        call: Site(caller),
+        call: Site::at(caller),
     })
 }
 
 /// Fortran calls OpenACC's routines through libgomp's own wrappers.
 #[inline]
 pub fn of_openacc_routine(caller: usize) -> usize {
-    static LIBGOMP_CODE: OnceLock<Option<Range>> = OnceLock::new();
-    let code = LIBGOMP_CODE
-        .get_or_init(|| loader::segment_at(libgomp().ok()?.functions.acc_init as usize));
+    static LIBGOMP_CODE: OnceBox<Option<Range>> = OnceBox::new();
+    let find = || loader::segment_at(libgomp().ok()?.functions.acc_init as usize);
+    let code = LIBGOMP_CODE.get_or_init(|| Box::new(find()));
     match code.filter(|code| code.holds(caller)) {
-        Some(code) => Site(caller).outwards(|call| !code.holds(call.0)).0,
+        Some(code) => {
+            Site(caller)
+                .outwards(|call| !code.holds(tenants::without_stamp(call.0)))
+                .0
+        }
         None => caller,
     }
 }

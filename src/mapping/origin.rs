@@ -33,7 +33,7 @@ pub struct Origin {
 
 impl Origin {
     pub fn new(front_end: FrontEnd, action: Action, caller: usize) -> Self {
-        let site = Site(caller);
+        let site = Site::at(caller);
         Self {
             front_end,
             action,

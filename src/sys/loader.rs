@@ -12,6 +12,11 @@ pub fn load_count() -> u64 {
     find_in_objects(|object| Some(object.loads())).unwrap_or(0)
 }
 
+/// Returns once no other thread is loading or unloading anything, constructors included.
+pub fn wait_until_idle() {
+    object_at(wait_until_idle as *const () as usize);
+}
+
 /// The segment of a loaded object that holds an address.
 pub fn segment_at(address: usize) -> Option<Range> {
     let found = find_in_objects(|object| object.segments().find(|at| at.contains(&address)))?;

@@ -10,3 +10,5 @@ pub mod rect;
 pub mod settings;
 pub mod signals;
 pub mod site;
+mod source;
+pub mod tenants;

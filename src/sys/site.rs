@@ -6,8 +6,11 @@ use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
 
+use super::source::Source;
+use super::tenants;
+
 /// A return address in the program, or the address of a compiler's record of a directive.
-/// Packed, since every entry has one.
+/// It has the stamp of [`tenants`]. Packed, since every entry has one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(Rust, packed)]
 pub struct Site(pub usize);
@@ -23,34 +26,18 @@ pub struct Directive {
 
 static DIRECTIVES: LazyLock<Mutex<HashMap<Site, Directive>>> = LazyLock::new(Mutex::default);
 
-/// What the debug information and the symbol table say of an address.
-#[derive(Default)]
-struct Source {
-    line: Option<(String, u32)>,
-    symbol: Option<String>,
-}
-
-impl Source {
-    fn at(Site(return_address): Site) -> Self {
-        let mut source = Self::default();
-        // Of several inlined frames, the first is the innermost.
-        backtrace::resolve(return_address as *mut _, |frame| {
-            let file = frame.filename().map(|file| file.display().to_string());
-            source.line = source.line.take().or(file.zip(frame.lineno()));
-            let name = frame.name().map(|name| name.to_string());
-            source.symbol = source.symbol.take().or(name);
-        });
-        source
-    }
-}
-
-/// The symbol of the static variable that holds an address.
+/// The symbol of the static variable that holds an address, unless several libraries have had it.
 pub fn variable_at(address: usize) -> Option<String> {
-    // A return address stands for the byte before it.
-    Source::at(Site(address + 1)).symbol
+    (!tenants::has_changed_hands(address)).then(|| Source::before(address + 1).symbol)?
 }
 
 impl Site {
+    /// For an address in code that is running.
+    #[inline]
+    pub fn at(address: usize) -> Self {
+        Self(tenants::stamp(address))
+    }
+
     /// Calls that make no entry and move no data do not record their site.
     pub fn known(self) -> Option<Self> {
         (self.0 != 0).then_some(self)
@@ -64,15 +51,16 @@ impl Site {
     pub fn outwards(self, accept: impl Fn(Self) -> bool) -> Self {
         let mut calls = Vec::new();
         backtrace::trace(|frame| {
-            calls.push(Self(frame.ip() as usize));
+            calls.push(Self::at(frame.ip() as usize));
             true
         });
-        let mut outer = calls.into_iter().skip_while(|&call| call != self);
-        outer.find(|&call| accept(call)).unwrap_or(self)
+        let this = Self::at(self.0);
+        let mut outer = calls.into_iter().skip_while(|&call| call != this);
+        outer.find(|&call| accept(call)).unwrap_or(this)
     }
 
     pub fn has_line(self) -> bool {
-        Source::at(self).line.is_some()
+        Source::before(self.0).line.is_some()
     }
 
     /// `file:line` where there is debug information, else the function, else the address.
@@ -92,7 +80,7 @@ impl Site {
     }
 
     fn line_in_symbol(self) -> Option<u32> {
-        let symbol = variable_at(self.0)?;
+        let symbol = Source::before(self.0 + 1).symbol?;
         let (_, line) = symbol.strip_suffix(".region_id")?.rsplit_once("_l")?;
         line.parse().ok()
     }
@@ -108,13 +96,13 @@ impl Site {
             Some(Directive { line, call, .. }) => (call, line.or_else(|| self.line_in_symbol())),
             None => (self, None),
         };
-        let source = Source::at(call);
+        let source = Source::before(call.0);
         if let Some((file, line_of_call)) = source.line {
             return format!("{file}:{}", line.unwrap_or(line_of_call));
         }
         let function = source
             .symbol
-            .unwrap_or_else(|| format!("{:#x}", { call.0 }));
+            .unwrap_or_else(|| format!("{:#x}", tenants::without_stamp(call.0)));
         line.map(|line| format!("{function}:{line}"))
             .unwrap_or(function)
     }

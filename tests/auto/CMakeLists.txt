@@ -4,3 +4,4 @@ include(../support/models/models.cmake)
 
 add_subdirectory(c)
 add_subdirectory(fortran)
+add_subdirectory(libraries)

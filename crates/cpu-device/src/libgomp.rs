@@ -42,6 +42,9 @@ pub type RegisterImage = unsafe extern "C" fn(
 pub struct Libgomp {
     pub interface: Interface,
     pub register_image: RegisterImage,
+    pub unregister_image: RegisterImage,
+    /// Whether those two are the automatic mode's.
+    pub is_interposed: bool,
     target_ext: TargetExt,
 }
 
@@ -62,15 +65,19 @@ impl Libgomp {
             Interface::Gcc12
         };
         // The automatic mode interposes registration, to learn of the globals.
-        let register_image = [Library::global(), library]
-            .into_iter()
-            .find_map(|scope| scope.address(c"GOMP_offload_register_ver"))?;
+        let scopes = [Library::global(), library];
+        let find = |name| scopes.iter().find_map(|scope| scope.address(name));
+        let register = find(c"GOMP_offload_register_ver")?;
+        let unregister = find(c"GOMP_offload_unregister_ver")?;
+        let is_interposed = Some(register) != library.address(c"GOMP_offload_register_ver");
         let target_ext = library.address(c"GOMP_target_ext")?;
-        // SAFETY: both are part of libgomp's stable ABI, with these signatures.
+        // SAFETY: all are part of libgomp's stable ABI, with these signatures.
         unsafe {
             Some(Self {
                 interface,
-                register_image: std::mem::transmute::<usize, RegisterImage>(register_image),
+                register_image: std::mem::transmute::<usize, RegisterImage>(register),
+                unregister_image: std::mem::transmute::<usize, RegisterImage>(unregister),
+                is_interposed,
                 target_ext: std::mem::transmute::<usize, TargetExt>(target_ext),
             })
         }

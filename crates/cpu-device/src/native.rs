@@ -67,9 +67,21 @@ extern "C" fn copresent_cpu_queue_synchronize(stream: Stream) {
     }
 }
 
-/// Registers the declared globals of the libraries loaded since libgomp looked for devices.
-/// Repeatable. The caller must not be inside libgomp.
+/// Registers the declared globals of the libraries that are loaded. Repeatable. The caller must
+/// not be inside libgomp.
 #[unsafe(no_mangle)]
 extern "C" fn copresent_cpu_register_globals() {
-    globals::register_new_objects();
+    globals::register_all();
+}
+
+/// The same for the library at an address, while the dynamic loader starts it.
+#[unsafe(no_mangle)]
+extern "C" fn copresent_cpu_library_starts(address: usize) {
+    globals::register_object(address);
+}
+
+/// Undoes that, while the dynamic loader ends it.
+#[unsafe(no_mangle)]
+extern "C" fn copresent_cpu_library_ends(address: usize) {
+    globals::unregister_object(address);
 }

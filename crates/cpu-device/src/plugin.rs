@@ -13,7 +13,7 @@ use crate::{Function, SETTINGS, exit, memory};
 /// libgomp's first call, and the only one that it makes with none of its locks held.
 #[unsafe(no_mangle)]
 extern "C" fn GOMP_OFFLOAD_version() -> c_uint {
-    globals::register_new_objects();
+    globals::register_all();
     libgomp::interface() as c_uint
 }
 

@@ -9,7 +9,7 @@ use libloading::os::unix;
 
 use crate::objects::{loaded_paths, object_at};
 
-/// An open shared object. It is never closed, so its functions stay callable.
+/// An open shared object. Its functions stay callable, unless it is closed.
 #[derive(Clone, Copy)]
 pub struct Library(usize);
 
@@ -52,6 +52,12 @@ impl Library {
             let library = Self::loaded(&path)?;
             (object_at(library.address(marker)?)? == path).then_some(library)
         })
+    }
+
+    /// Lets the object go. Nothing that was found through this handle may be used afterwards.
+    pub fn close(self) {
+        // SAFETY: the handle came from `into_raw`.
+        drop(unsafe { unix::Library::from_raw(self.0 as *mut c_void) });
     }
 
     /// The symbols that the program sees by name.

@@ -2,15 +2,16 @@
 
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
 
 use copresent_setup::DeviceKind;
+use once_cell::race::OnceBox;
 
 use super::backend::{ALIGNMENT, Backend, Description, Direction, HostWork, Stream, Verdict, When};
 use super::load_plugin;
 use crate::device::event::Event;
-use crate::sys::error::{Error, Result, error, fail};
+use crate::sys::error::{Result, error, fail};
 use crate::sys::host;
 use crate::sys::loader::function_table;
 use copresent_table::Range;
@@ -20,6 +21,8 @@ function_table! {
     /// The queues live in the libgomp plugin, so that OpenACC's and ours are the same thing.
     Plugin {
         copresent_cpu_register_globals: unsafe extern "C" fn(),
+        copresent_cpu_library_starts: unsafe extern "C" fn(usize),
+        copresent_cpu_library_ends: unsafe extern "C" fn(usize),
         copresent_cpu_queue_create: unsafe extern "C" fn() -> usize,
         copresent_cpu_queue_destroy: unsafe extern "C" fn(usize),
         copresent_cpu_queue_exists: unsafe extern "C" fn(usize) -> bool,
@@ -30,13 +33,15 @@ function_table! {
     }
 }
 
+/// Takes no lock, since loading waits for the dynamic loader, inside which constructors call us.
 fn plugin() -> Result<&'static Plugin> {
-    static PLUGIN: LazyLock<Result<Plugin>> = LazyLock::new(|| {
+    static PLUGIN: OnceBox<Plugin> = OnceBox::new();
+    PLUGIN.get_or_try_init(|| {
         let library = load_plugin(DeviceKind::Cpu)?;
         Plugin::load(|name| library.address(name))
+            .map(Box::new)
             .map_err(|name| error!(NoDevice, "the CPU device's plugin lacks {name}"))
-    });
-    PLUGIN.as_ref().map_err(Error::clone)
+    })
 }
 
 /// Has the plugin tell libgomp the declared globals of libraries that it has not seen yet.
@@ -44,6 +49,22 @@ pub fn register_cpu_globals() {
     if let Ok(plugin) = plugin() {
         // SAFETY: the caller is not inside libgomp.
         unsafe { (plugin.copresent_cpu_register_globals)() };
+    }
+}
+
+/// The same for the library at an address, from inside the dynamic loader.
+pub fn cpu_library_starts(address: usize) {
+    if let Ok(plugin) = plugin() {
+        // SAFETY: the loader has relocated the library, and keeps it meanwhile.
+        unsafe { (plugin.copresent_cpu_library_starts)(address) };
+    }
+}
+
+/// Has the plugin take those back.
+pub fn cpu_library_ends(address: usize) {
+    if let Ok(plugin) = plugin() {
+        // SAFETY: the library's code has run for the last time.
+        unsafe { (plugin.copresent_cpu_library_ends)(address) };
     }
 }
 

@@ -61,9 +61,12 @@ pub unsafe extern "C" fn copresent_auto___tgt_target_kernel(
     arguments: *mut KernelArguments,
 ) -> c_int {
     or_exit(|| {
-        let original = libomptarget()?.functions.__tgt_target_kernel;
+        let llvm = libomptarget()?;
+        let original = llvm.functions.__tgt_target_kernel;
         // SAFETY: the other arguments are the program's, and `arguments` is a whole list.
         let launch = |arguments: *mut KernelArguments| unsafe {
+            let _inside = images::enter_llvm(llvm, || llvm.load_images(device as c_int));
+            let kernel = images::llvm_kernel(kernel);
             original(location, device, teams, threads, kernel, arguments.cast())
         };
         // SAFETY: the location is the program's.

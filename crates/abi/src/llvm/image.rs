@@ -2,6 +2,7 @@
 
 use copresent_table::{POINTER_BYTES, Range};
 
+use super::EntryKind;
 use crate::Memory;
 use crate::error::{DecodeError, Result};
 use crate::host::{extent, field, word};
@@ -47,7 +48,8 @@ const OPENMP: u16 = 1;
 
 const INDIRECT_FUNCTION: u32 = 0x08;
 const REQUIREMENTS: u32 = 0x10;
-/// Those two, `link`, constructor, destructor and virtual table.
+const VIRTUAL_TABLE: u32 = 0x20;
+/// Those three, `link`, constructor and destructor.
 const KNOWN_FLAGS: u32 = 0x3f;
 const UNIFIED_SHARED_MEMORY: u32 = 0x08;
 
@@ -71,6 +73,60 @@ fn unknown<T>(field: &'static str, value: usize) -> Result<T> {
     Err(DecodeError::UnknownImage { field, value })
 }
 
+/// One of OpenMP's entries.
+pub(super) struct Row {
+    /// Of its address, in the table.
+    pub offset: usize,
+    address: usize,
+    pub name: usize,
+    size: usize,
+    flags: u32,
+    data: u32,
+}
+
+impl Row {
+    pub fn kind(&self) -> EntryKind {
+        match extent(self.address, self.size) {
+            // libomptarget looks these up by their host addresses, to translate calls.
+            _ if self.flags & (INDIRECT_FUNCTION | VIRTUAL_TABLE | REQUIREMENTS) != 0 => {
+                EntryKind::Other
+            }
+            Some(host) => EntryKind::Variable(host),
+            None if self.size == 0 => EntryKind::Kernel(self.address),
+            None => EntryKind::Other,
+        }
+    }
+}
+
+pub(super) fn rows(entries: &[u8]) -> Result<Vec<Row>> {
+    let is_newer = !is_llvm_19(entries);
+    let layout = if is_newer { LLVM_20 } else { LLVM_19 };
+    let mut rows = Vec::new();
+    for (position, entry) in entries.chunks(layout.bytes).enumerate() {
+        if entry.len() < layout.bytes {
+            return unknown("size", entry.len());
+        } else if is_newer && !is_openmp(entry)? {
+            continue;
+        }
+        let [address, name, size] = [0, 1, 2].map(|i| word(&entry[layout.address..], i));
+        let [flags, data] =
+            [layout.flags, layout.data].map(|at| u32::from_ne_bytes(field(entry, at)));
+        if flags & !KNOWN_FLAGS != 0 {
+            return unknown("flags", flags as usize);
+        }
+        let offset = position * layout.bytes + layout.address;
+        rows.push(Row {
+            offset,
+            address,
+            name,
+            size,
+            flags,
+            data,
+        });
+    }
+    Ok(rows)
+}
+
 impl Image {
     /// Reads what `__tgt_register_lib` is given: the count and address of the images, then where
     /// the entries start and end.
@@ -78,26 +134,12 @@ impl Image {
         let bounds = memory.read(descriptor, 4 * POINTER_BYTES)?;
         let (start, end) = (word(bounds, 2), word(bounds, 3));
         let entries = memory.read(start, end.saturating_sub(start))?;
-        let is_newer = !is_llvm_19(entries);
-        let layout = if is_newer { LLVM_20 } else { LLVM_19 };
         let mut image = Self::default();
-        for entry in entries.chunks(layout.bytes) {
-            if entry.len() < layout.bytes {
-                return unknown("size", entry.len());
-            } else if is_newer && !is_openmp(entry)? {
-                continue;
-            }
-            let [address, name, size] = [0, 1, 2].map(|i| word(&entry[layout.address..], i));
-            let [flags, data] =
-                [layout.flags, layout.data].map(|at| u32::from_ne_bytes(field(entry, at)));
-            if flags & !KNOWN_FLAGS != 0 {
-                return unknown("flags", flags as usize);
-            }
-            image.shares_memory |= flags == REQUIREMENTS && data & UNIFIED_SHARED_MEMORY != 0;
-            // A kernel's entry has no size.
-            if flags & (INDIRECT_FUNCTION | REQUIREMENTS) == 0
-                && let Some(host) = extent(address, size)
-            {
+        for row in rows(entries)? {
+            image.shares_memory |=
+                row.flags == REQUIREMENTS && row.data & UNIFIED_SHARED_MEMORY != 0;
+            if let EntryKind::Variable(host) = row.kind() {
+                let name = row.name;
                 image.variables.push(Variable { host, name });
             }
         }

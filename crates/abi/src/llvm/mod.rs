@@ -5,10 +5,12 @@ mod decode;
 mod descriptors;
 mod image;
 mod item;
+mod registration;
 mod strided;
 
 pub use arguments::{Arrays, KernelArguments};
 pub use decode::{Decoded, Role, decode};
 pub use image::{Image, Variable};
 pub use item::{Item, Items, Listed, Type};
+pub use registration::{Descriptor, Entry, EntryKind};
 pub use strided::strided_block;

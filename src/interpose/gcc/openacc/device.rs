@@ -184,7 +184,7 @@ pub extern "C" fn copresent_auto_acc_shutdown(caller: usize, device_type: c_int)
         {
             let origin = Origin::new(FrontEnd::OpenAcc, Action::Exit, caller);
             calls::revoke(origin, runtime.clone())?;
-            globals::reimport();
+            globals::reimport()?;
         }
         // SAFETY: libgomp checks the type.
         unsafe { (libgomp.functions.acc_shutdown)(device_type) };
