@@ -49,25 +49,41 @@ pub type HostWork = Box<dyn FnOnce() + Send>;
 /// Asked, once the device has done an event's work, whether host work before it failed.
 pub type Verdict = Box<dyn Fn() -> Outcome + Send + Sync>;
 
+/// The defaults are those of a device whose memory is the host's, and that has no contexts.
 pub trait Backend: Send + Sync {
     fn describe(&self) -> Result<Description>;
     /// Readies the device, and makes it the calling thread's for the runtimes to adopt.
-    fn activate(&self) -> Result<()>;
+    fn activate(&self) -> Result<()> {
+        Ok(())
+    }
     /// The same while `work` runs, for runtimes that would change the thread's context.
-    fn with_context(&self, work: &mut dyn FnMut()) -> Result<()>;
+    fn with_context(&self, work: &mut dyn FnMut()) -> Result<()> {
+        work();
+        Ok(())
+    }
     /// Whether a runtime that allocated this address works in the same context as we do.
-    fn shares_context(&self, address: usize) -> Result<bool>;
+    fn shares_context(&self, _address: usize) -> Result<bool> {
+        Ok(true)
+    }
 
     /// Makes sure that what libgomp has uploaded, and will, is there for kernels on any stream.
-    fn await_libgomp_uploads(&self) -> Result<()>;
+    fn await_libgomp_uploads(&self) -> Result<()> {
+        Ok(())
+    }
 
     fn allocate(&self, bytes: usize) -> Result<usize>;
-    fn allocate_managed(&self, bytes: usize) -> Result<usize>;
+    fn allocate_managed(&self, bytes: usize) -> Result<usize> {
+        self.allocate(bytes)
+    }
     fn free(&self, memory: Range) -> Result<()>;
     /// What is left for any allocator in any process, where that can be known.
-    fn free_bytes(&self) -> Option<usize>;
-    /// Fails unless kernels on this device can use all of `memory`.
-    fn check_usable(&self, memory: Range) -> Result<()>;
+    fn free_bytes(&self) -> Option<usize> {
+        None
+    }
+    /// Fails unless kernels on this device can use all of this memory.
+    fn check_usable(&self, _memory: Range) -> Result<()> {
+        Ok(())
+    }
 
     fn copy(&self, block: &StridedCopy, direction: Direction, when: When) -> Result<()>;
     /// An upload whose source may go as soon as this returns.
@@ -78,7 +94,9 @@ pub trait Backend: Send + Sync {
     fn free_pinned(&self, host: usize) -> Result<()>;
     fn pin(&self, host: Range) -> Result<()>;
     fn unpin(&self, host: usize) -> Result<()>;
-    fn pinned_device_address(&self, host: usize) -> Result<usize>;
+    fn pinned_device_address(&self, host: usize) -> Result<usize> {
+        Ok(host)
+    }
 
     fn create_stream(&self) -> Result<Stream>;
     fn destroy_stream(&self, stream: Stream) -> Result<()>;
@@ -89,5 +107,7 @@ pub trait Backend: Send + Sync {
     /// Holds back the stream, not the host.
     fn wait(&self, stream: Stream, event: &Arc<Event>) -> Result<()>;
     /// An event after the work that libraries have queued by default, if the device has such work.
-    fn fence(&self) -> Result<Option<Arc<Event>>>;
+    fn fence(&self) -> Result<Option<Arc<Event>>> {
+        Ok(None)
+    }
 }

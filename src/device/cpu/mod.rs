@@ -17,6 +17,8 @@ use crate::sys::loader::function_table;
 use copresent_table::Range;
 use copresent_table::section::StridedCopy;
 
+type Callback = unsafe extern "C" fn(*mut c_void);
+
 function_table! {
     /// The queues live in the libgomp plugin, so that OpenACC's and ours are the same thing.
     Plugin {
@@ -27,7 +29,7 @@ function_table! {
         copresent_cpu_queue_destroy: unsafe extern "C" fn(usize),
         copresent_cpu_queue_exists: unsafe extern "C" fn(usize) -> bool,
         copresent_cpu_queue_synchronize: unsafe extern "C" fn(usize),
-        copresent_cpu_queue_call: unsafe extern "C" fn(usize, unsafe extern "C" fn(*mut c_void), *mut c_void),
+        copresent_cpu_queue_call: unsafe extern "C" fn(usize, Callback, *mut c_void),
         copresent_cpu_queue_upload: unsafe extern "C" fn(usize, usize, usize, usize),
         copresent_cpu_queue_download: unsafe extern "C" fn(usize, usize, usize, usize),
     }
@@ -69,7 +71,7 @@ pub fn cpu_library_ends(address: usize) {
 }
 
 /// The C callback and argument that run `work` once.
-pub(super) fn as_callback(work: HostWork) -> (unsafe extern "C" fn(*mut c_void), *mut c_void) {
+pub(super) fn as_callback(work: HostWork) -> (Callback, *mut c_void) {
     unsafe extern "C" fn run(work: *mut c_void) {
         // SAFETY: the argument is the box below, and a stream calls back at most once.
         let work = unsafe { Box::from_raw(work.cast::<HostWork>()) };
@@ -131,23 +133,6 @@ impl Backend for Cpu {
         })
     }
 
-    fn activate(&self) -> Result<()> {
-        Ok(())
-    }
-
-    fn with_context(&self, work: &mut dyn FnMut()) -> Result<()> {
-        work();
-        Ok(())
-    }
-
-    fn shares_context(&self, _: usize) -> Result<bool> {
-        Ok(true)
-    }
-
-    fn await_libgomp_uploads(&self) -> Result<()> {
-        Ok(())
-    }
-
     fn allocate(&self, bytes: usize) -> Result<usize> {
         let capacity = self.capacity.unwrap_or(usize::MAX);
         let grow = |allocated: usize| allocated.checked_add(bytes).filter(|&sum| sum <= capacity);
@@ -163,21 +148,9 @@ impl Backend for Cpu {
         })
     }
 
-    fn allocate_managed(&self, bytes: usize) -> Result<usize> {
-        self.allocate(bytes)
-    }
-
     fn free(&self, memory: Range) -> Result<()> {
         free_aligned(memory.start());
         self.allocated.fetch_sub(memory.len(), Ordering::Relaxed);
-        Ok(())
-    }
-
-    fn free_bytes(&self) -> Option<usize> {
-        None
-    }
-
-    fn check_usable(&self, _: Range) -> Result<()> {
         Ok(())
     }
 
@@ -186,7 +159,7 @@ impl Backend for Cpu {
             return copy_in_host_memory(block);
         };
         let enqueue = match direction {
-            // The plugin reads a local variable at once, as CUDA does, since its routine may return.
+            // The plugin reads a local variable at once, as CUDA does: its routine may return.
             Direction::ToDevice if host::is_on_stack(block.source) => {
                 plugin()?.copresent_cpu_queue_upload
             }
@@ -247,10 +220,6 @@ impl Backend for Cpu {
         Ok(())
     }
 
-    fn pinned_device_address(&self, host: usize) -> Result<usize> {
-        Ok(host)
-    }
-
     fn create_stream(&self) -> Result<Stream> {
         // SAFETY: no preconditions.
         match unsafe { (plugin()?.copresent_cpu_queue_create)() } {
@@ -297,9 +266,5 @@ impl Backend for Cpu {
     fn wait(&self, stream: Stream, event: &Arc<Event>) -> Result<()> {
         let event = event.clone();
         self.call(stream, Box::new(move || drop(event.wait())))
-    }
-
-    fn fence(&self) -> Result<Option<Arc<Event>>> {
-        Ok(None)
     }
 }

@@ -7,7 +7,7 @@ use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::LazyLock;
 
 use copresent_setup::{GpuError, load_cuda_driver};
-use cudarc::driver::sys::{self, CUDA_MEMCPY3D, CUpointer_attribute, CUresult};
+use cudarc::driver::sys::{self, CUDA_MEMCPY3D, CUpointer_attribute as Attribute, CUresult};
 
 use crate::sys::error::{Error, Result, Status, error, fail};
 use crate::sys::loader::function_table;
@@ -44,7 +44,7 @@ function_table! {
         cuMemHostGetDevicePointer_v2: unsafe extern "C" fn(*mut usize, usize, c_uint) -> Code,
         cuMemPrefetchAsync: unsafe extern "C" fn(usize, usize, c_int, usize) -> Code,
         cuPointerGetAttributes:
-            unsafe extern "C" fn(c_uint, *const CUpointer_attribute, *const *mut c_void, usize) -> Code,
+            unsafe extern "C" fn(c_uint, *const Attribute, *const *mut c_void, usize) -> Code,
         cuMemcpyHtoD_v2: unsafe extern "C" fn(usize, usize, usize) -> Code,
         cuMemcpyDtoH_v2: unsafe extern "C" fn(usize, usize, usize) -> Code,
         cuMemcpyAsync: unsafe extern "C" fn(usize, usize, usize, usize) -> Code,
@@ -159,7 +159,7 @@ impl Driver {
     }
 
     pub fn facts(&self, address: usize) -> Result<PointerFacts> {
-        use CUpointer_attribute::*;
+        use Attribute::*;
         let mut facts = PointerFacts::default();
         let attributes = [
             CU_POINTER_ATTRIBUTE_CONTEXT,

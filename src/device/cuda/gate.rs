@@ -28,7 +28,7 @@ impl Gate {
         let gate = Self(idle.map_or_else(|| new_counters(context), Ok)?);
         let open = gate.0.load(Ordering::Relaxed).wrapping_add(1);
         let at_least = CUstreamWaitValue_flags::CU_STREAM_WAIT_VALUE_GEQ as u32;
-        // SAFETY: the stream is live; the counter is pinned, and has the same address on the device.
+        // SAFETY: the stream is live; the counter is pinned, at the same address on the device.
         unsafe {
             cu!(
                 context.driver,

@@ -12,6 +12,7 @@ use std::sync::{Arc, OnceLock};
 
 use copresent_setup::DeviceKind;
 use cudarc::driver::sys::{self, CUmemAttach_flags};
+use once_cell::race::OnceRef;
 
 use super::backend::{Backend, Description, Direction, HostWork, Stream, Verdict, When};
 use super::cpu::as_callback;
@@ -43,7 +44,7 @@ pub struct Gpu {
     ordinal: usize,
     device: i32,
     /// Retained at first use, so that no GPU is touched before the program has chosen one.
-    context: OnceLock<&'static Context>,
+    context: OnceRef<'static, Context>,
     staging: Staging,
     awaits_libgomp_uploads: OnceLock<Result<()>>,
 }
@@ -59,7 +60,7 @@ impl Gpu {
                 ordinal: ordinal as usize,
                 // SAFETY: the ordinal is below the count.
                 device: unsafe { cu_get!(driver, cuDeviceGet(ordinal)) }?,
-                context: OnceLock::new(),
+                context: OnceRef::new(),
                 staging: Staging::default(),
                 awaits_libgomp_uploads: OnceLock::new(),
             })
@@ -68,11 +69,7 @@ impl Gpu {
     }
 
     fn context(&self) -> Result<&'static Context> {
-        if let Some(context) = self.context.get() {
-            return Ok(context);
-        }
-        let context = Context::retain(self.driver, self.device)?;
-        Ok(self.context.get_or_init(|| context))
+        (self.context).get_or_try_init(|| Context::retain(self.driver, self.device))
     }
 
     fn in_context<T>(&self, work: impl FnOnce(&'static Context) -> Result<T>) -> Result<T> {
@@ -81,7 +78,7 @@ impl Gpu {
         work(context)
     }
 
-    /// Runs what `enqueue` queues, at the time that the lane says.
+    /// Runs what `enqueue` queues, at the time that `when` says.
     fn run_at(&self, when: When, enqueue: impl FnOnce(Stream) -> Result<()>) -> Result<()> {
         self.in_context(|context| match when {
             When::Queued(stream) => enqueue(stream),
@@ -172,9 +169,10 @@ impl Backend for Gpu {
     }
 
     fn await_libgomp_uploads(&self) -> Result<()> {
+        type Synchronize = unsafe extern "C" fn(usize) -> Code;
         function_table! {
             Plugin {
-                copresent_nvptx_await_uploads: unsafe extern "C" fn(unsafe extern "C" fn(usize) -> Code),
+                copresent_nvptx_await_uploads: unsafe extern "C" fn(Synchronize),
             }
         }
         self.awaits_libgomp_uploads

@@ -14,7 +14,7 @@ use super::copy;
 use super::driver::{cu, cu_get};
 use crate::device::backend::{Direction, Stream};
 use crate::device::cpu::copy_in_host_memory;
-use crate::sys::error::Result;
+use crate::sys::error::{Error, Result};
 use crate::sys::settings::settings;
 use copresent_table::section::{Pieces, StridedCopy};
 
@@ -107,14 +107,15 @@ impl Channel {
     fn new(context: &Context) -> Result<Self> {
         // SAFETY: the context is current.
         let pinned = unsafe { cu_get!(context.driver, cuMemHostAlloc(2 * BUFFER_BYTES, 0)) }?;
+        // SAFETY: as above; nothing else knows of the memory.
+        let give_back = |_: &Error| drop(unsafe { cu!(context.driver, cuMemFreeHost(pinned)) });
         let buffer = |address| {
-            context
-                .create_event()
-                .map(|event| Buffer { address, event })
+            let event = context.create_event().inspect_err(give_back);
+            event.map(|event| Buffer { address, event })
         };
         Ok(Self {
-            stream: context.create_stream()?,
             buffers: [buffer(pinned)?, buffer(pinned + BUFFER_BYTES)?],
+            stream: context.create_stream().inspect_err(give_back)?,
         })
     }
 }

@@ -40,23 +40,6 @@ impl Backend for &'static Fake {
         })
     }
 
-    fn activate(&self) -> Result<()> {
-        Ok(())
-    }
-
-    fn with_context(&self, work: &mut dyn FnMut()) -> Result<()> {
-        work();
-        Ok(())
-    }
-
-    fn shares_context(&self, _: usize) -> Result<bool> {
-        Ok(true)
-    }
-
-    fn await_libgomp_uploads(&self) -> Result<()> {
-        Ok(())
-    }
-
     fn allocate(&self, bytes: usize) -> Result<usize> {
         self.count("allocate")?;
         let mut state = self.state.lock();
@@ -70,21 +53,9 @@ impl Backend for &'static Fake {
         Ok(address)
     }
 
-    fn allocate_managed(&self, bytes: usize) -> Result<usize> {
-        self.allocate(bytes)
-    }
-
     fn free(&self, memory: Range) -> Result<()> {
         assert_eq!(self.take_back(memory.start()), memory.len());
         self.state.lock().allocated -= memory.len();
-        Ok(())
-    }
-
-    fn free_bytes(&self) -> Option<usize> {
-        None
-    }
-
-    fn check_usable(&self, _: Range) -> Result<()> {
         Ok(())
     }
 
@@ -127,10 +98,6 @@ impl Backend for &'static Fake {
         Ok(())
     }
 
-    fn pinned_device_address(&self, host: usize) -> Result<usize> {
-        Ok(host)
-    }
-
     fn create_stream(&self) -> Result<Stream> {
         // Real streams of different devices differ too.
         static NEXT: AtomicUsize = AtomicUsize::new(1);
@@ -167,9 +134,5 @@ impl Backend for &'static Fake {
         self.count("wait")?;
         self.queues.push(stream, Step::Await(event.clone()));
         Ok(())
-    }
-
-    fn fence(&self) -> Result<Option<Arc<Event>>> {
-        Ok(None)
     }
 }
