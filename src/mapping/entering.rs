@@ -33,7 +33,8 @@ pub(super) struct Entering<'t, 'a> {
     claims: Guards<Claim>,
     span: Option<OpenSpan>,
     last_counted: Option<*const Entry>,
-    orphans: Orphans,
+    /// Each new entry that stands in the place of carriers, and those, in address order.
+    absorbed: Vec<(Arc<Entry>, Vec<Claim>)>,
 }
 
 impl<'t, 'a> Entering<'t, 'a> {
@@ -52,7 +53,7 @@ impl<'t, 'a> Entering<'t, 'a> {
             claims: Guards::default(),
             span: None,
             last_counted: None,
-            orphans: Orphans::new(),
+            absorbed: Vec::new(),
         };
         entering
             .bring(list, mapped)
@@ -81,6 +82,7 @@ impl<'t, 'a> Entering<'t, 'a> {
         }
         self.turn.record()?;
         self.span = None;
+        let orphans = self.remove_absorbed();
         self.claims.drain().for_each(Claim::publish);
         for i in order {
             let clause = &list.clauses[i];
@@ -88,7 +90,7 @@ impl<'t, 'a> Entering<'t, 'a> {
                 mapped.counted[i] = self.count_section(clause)?;
             }
         }
-        self.turn.forget_targets(std::mem::take(&mut self.orphans))
+        self.turn.forget_targets(orphans)
     }
 
     fn admit(&mut self, clause: &Clause) -> Result<Option<Counted>> {
@@ -320,11 +322,13 @@ impl<'t, 'a> Entering<'t, 'a> {
                 (self.by.rules()).lower(&mut entry.state().counts, count, false);
             }
         }
-        for claim in self.claims.drain() {
-            (self.orphans).extend(self.turn.end_claim(claim).unwrap_or_default());
+        let (claims, mut orphans): (Vec<_>, _) = (self.claims.drain().collect(), Orphans::new());
+        for mut claim in claims.into_iter().rev() {
+            self.put_back(&mut claim);
+            orphans.extend(self.turn.end_claim(claim).unwrap_or_default());
         }
         self.turn.uncount(others.into_iter());
-        drop(self.turn.forget_targets(std::mem::take(&mut self.orphans)));
+        drop(self.turn.forget_targets(orphans));
     }
 }
 

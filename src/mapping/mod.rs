@@ -23,6 +23,8 @@ pub mod pinned;
 mod reach;
 mod removal;
 mod share;
+#[cfg(test)]
+mod tests;
 pub mod tool;
 mod transfer;
 mod turn;

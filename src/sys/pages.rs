@@ -126,10 +126,8 @@ mod tests {
         let (page, start) = (page_bytes(), map(PAGES_PER_CALL + 9));
         let reserved = start + (PAGES_PER_CALL + 8) * page;
         // SAFETY: the page is this test's.
-        assert_eq!(
-            unsafe { libc::mprotect(reserved as *mut _, page, libc::PROT_NONE) },
-            0
-        );
+        let result = unsafe { libc::mprotect(reserved as *mut _, page, libc::PROT_NONE) };
+        assert_eq!(result, 0);
         assert_eq!(
             unreadable_in(Range::between(start + 5, reserved).unwrap()),
             None

@@ -57,6 +57,15 @@ impl<P: Payload> Indices<P> {
         first.or_else(|| self.aliases.overlapping(range))
     }
 
+    #[inline]
+    fn link(&mut self, entry: &Arc<Entry<P>>, is_alias: bool) {
+        self.by_host.insert(entry.clone());
+        match is_alias {
+            true => self.aliases.insert(entry.clone()),
+            false => self.by_device.insert(entry.clone()),
+        }
+    }
+
     fn unlink(&mut self, entry: &Arc<Entry<P>>) {
         self.by_host.remove(entry.host);
         if !self.aliases.remove(entry) {
@@ -195,16 +204,26 @@ impl<P: Payload> Table<P> {
             old.table = None;
             indices.unlink(old);
         }
-        indices.by_host.insert(entry.clone());
-        match aliased {
-            Some(_) => indices.aliases.insert(entry.clone()),
-            None => indices.by_device.insert(entry.clone()),
-        }
+        indices.link(&entry, aliased.is_some());
         drop(indices);
         Ok(Claim {
             table: Some(self),
             entry,
         })
+    }
+
+    /// Undoes an insert whose entry has not been published. That then goes with its claim.
+    pub fn put_back<'t>(&'t self, new: &mut Claim<'t, P>, replaced: &mut [Claim<'t, P>]) {
+        debug_assert!(new.is_new());
+        let mut indices = self.indices.write().expect(POISONED);
+        new.table = None;
+        indices.unlink(new);
+        for old in replaced {
+            let is_alias = indices.on_device(old.device).is_some();
+            indices.link(old, is_alias);
+            old.table = Some(self);
+            old.set_visible(true);
+        }
     }
 
     pub(crate) fn unlink(&self, entry: &Arc<Entry<P>>) {

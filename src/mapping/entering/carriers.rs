@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use copresent_table::section::StridedCopy;
-use copresent_table::{Count, Effect, Range};
+use copresent_table::{Attachment, Count, Effect, Range, State};
 
 use super::Entering;
 use crate::device::Direction;
-use crate::mapping::entry_data::Claim;
+use crate::mapping::entry_data::{Claim, EntryData};
+use crate::mapping::removal::Orphans;
 use crate::mapping::turn::Side;
 use crate::mapping::{Clause, Entry};
 use crate::sys::error::Result;
@@ -36,11 +37,50 @@ impl Entering<'_, '_> {
             claims.iter().for_each(|carrier| drop(env.lend(carrier)));
             return replaced.map(|_| None);
         };
-        for carrier in claims {
-            self.move_pointers(&carrier, &heir);
-            self.orphans.extend(self.turn.remove(carrier));
+        for carrier in &claims {
+            let state = carrier.state();
+            let (count, pointers) = (state.counts.get(Count::Carrier), pointers_of(&state));
+            drop(state);
+            let mut state = heir.state();
+            let total = state.counts.get(Count::Carrier).saturating_add(count);
+            state.counts.set(Count::Carrier, total);
+            for (slot, attachment) in pointers {
+                state.attachments.set(slot, attachment);
+            }
         }
+        self.absorbed.push((Arc::clone(&heir), claims));
         Ok(Some(self.keep_new(clause, heir)))
+    }
+
+    /// Once nothing can fail any more. Returns the pointers that led to the carriers.
+    #[inline]
+    pub(super) fn remove_absorbed(&mut self) -> Orphans {
+        let (env, mut orphans) = (self.by.env, Orphans::new());
+        for carrier in self.absorbed.drain(..).flat_map(|(_, carriers)| carriers) {
+            let kernels = env.kernels_reaching(&carrier, carrier.device);
+            let anchors = forget_pointers(&carrier)
+                .into_iter()
+                .filter_map(|(_, attachment)| attachment.target);
+            for target in anchors.filter_map(|anchor| env.visible_at(anchor.get())) {
+                env.hand_down(&kernels, target.device);
+            }
+            orphans.extend(self.turn.remove(carrier));
+        }
+        orphans
+    }
+
+    /// Gives back what a new entry has taken over, if anything, so that nothing keeps it.
+    #[cold]
+    pub(super) fn put_back(&mut self, heir: &mut Claim) {
+        let env = self.by.env;
+        if let Some((_, mut carriers)) = self.absorbed.pop_if(|(entry, _)| Arc::ptr_eq(entry, heir))
+        {
+            drop(env.withdraw(heir));
+            forget_pointers(heir);
+            heir.state().counts.set(Count::Carrier, 0);
+            env.table.put_back(heir, &mut carriers);
+            carriers.iter().for_each(|carrier| drop(env.lend(carrier)));
+        }
     }
 
     /// All that can fail comes before the table changes.
@@ -73,26 +113,16 @@ impl Entering<'_, '_> {
         self.turn.note(Side::Pointer, destination, Effect::Write);
         Ok(())
     }
+}
 
-    fn move_pointers(&self, carrier: &Claim, heir: &Claim) {
-        let env = self.by.env;
-        let kernels = env.kernels_reaching(carrier, carrier.device);
-        let mut state = carrier.state();
-        let count = state.counts.get(Count::Carrier);
-        let pointers: Vec<_> = state.attachments.iter().collect();
-        (pointers.iter()).for_each(|&(slot, _)| state.attachments.remove(slot));
-        drop(state);
+fn pointers_of(state: &State<EntryData>) -> Vec<(usize, Attachment)> {
+    state.attachments.iter().collect()
+}
 
-        let mut state = heir.state();
-        let total = state.counts.get(Count::Carrier).saturating_add(count);
-        state.counts.set(Count::Carrier, total);
-        (pointers.iter()).for_each(|&(slot, attachment)| state.attachments.set(slot, attachment));
-        drop(state);
-        let anchors = pointers
-            .iter()
-            .filter_map(|(_, attachment)| attachment.target);
-        for target in anchors.filter_map(|anchor| env.visible_at(anchor.get())) {
-            env.hand_down(&kernels, target.device);
-        }
-    }
+/// Their targets are not told, since another entry has the same pointers.
+fn forget_pointers(holder: &Claim) -> Vec<(usize, Attachment)> {
+    let mut state = holder.state();
+    let pointers = pointers_of(&state);
+    (pointers.iter()).for_each(|&(slot, _)| state.attachments.remove(slot));
+    pointers
 }
