@@ -89,7 +89,8 @@ test_links() {
     ln -s new.json trace.json
     observe 0 -- "$PROGRAM" round_trip
     uploaded 512
-    [[ -L report.json && -L trace.json && $(stat -c %a kept.json) == 640 ]] || fail "a link has gone"
+    [[ -L report.json && -L trace.json ]] || fail "a link has gone"
+    [[ $(stat -c %a kept.json) == 640 ]] || fail "the permissions have changed"
     cmp kept.json twin.json
 }
 

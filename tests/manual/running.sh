@@ -78,6 +78,8 @@ test_findings() {
     prints docs/troubleshooting.md '[dropped]:'
     faulty 1 --check host_pointer_openacc
     prints docs/troubleshooting.md '[host-pointer]:'
+    faulty 1 --check repointed_openacc
+    prints docs/troubleshooting.md '[repointed]:'
     faulty 1 '--check --no-auto' disagreement_openacc
     prints docs/troubleshooting.md '[disagreement]:'
     faulty 1 --check moved

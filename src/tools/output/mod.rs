@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use copresent_formats::{Format, Header, run_of};
-use copresent_setup::open_files::{FileId, is_reserved};
+use copresent_setup::open_files::{FileId, is_reserved, reserve};
 use copresent_setup::{printable, run_start, say, with_number};
 use parking_lot::Mutex;
 
@@ -56,9 +56,23 @@ impl Output {
         } else if (run_start().is_some() || !is_bystander()) && output.contents() == Contents::Stale
         {
             // The program may yet make the folder. If not, the end reports the failure.
-            _ = OutputFile::create(&path).and_then(|mut file| file.append(&empty(&output)));
+            _ = output.replace_if_stale(&empty(&output));
         }
         output
+    }
+
+    /// Looks again with the file reserved: it is empty for a moment while a program writes it.
+    fn replace_if_stale(&self, text: &str) -> io::Result<()> {
+        let mut options = File::options();
+        let file = options
+            .read(true)
+            .write(true)
+            .create(true)
+            .open(self.path())?;
+        if reserve(&file) && self.contents_of(&file) == Contents::Stale {
+            OutputFile::create(&self.path())?.end_with(0, text)?;
+        }
+        Ok(())
     }
 
     pub fn header(&self, format: Format) -> Header {
@@ -87,12 +101,16 @@ impl Output {
         match File::open(self.path()) {
             Err(_) => Contents::Stale,
             Ok(file) if is_reserved(&file) => Contents::Current,
-            Ok(file) if file.metadata().is_ok_and(|file| file.len() == 0) => Contents::Stale,
-            Ok(file) => match run_of(file) {
-                Ok(Some(start)) if start >= self.run_start => Contents::Current,
-                Ok(Some(_)) => Contents::Stale,
-                _ => Contents::Foreign,
-            },
+            Ok(file) => self.contents_of(&file),
+        }
+    }
+
+    fn contents_of(&self, file: &File) -> Contents {
+        match run_of(file) {
+            Ok(Some(start)) if start >= self.run_start => Contents::Current,
+            Ok(Some(_)) => Contents::Stale,
+            _ if file.metadata().is_ok_and(|file| file.len() == 0) => Contents::Stale,
+            _ => Contents::Foreign,
         }
     }
 
