@@ -57,7 +57,7 @@ impl Page {
 }
 
 fn pages() -> Vec<String> {
-    let folders = ["crates", "docs", "tests"].iter().chain(&EXAMPLES);
+    let folders = ["docs"].iter().chain(&EXAMPLES);
     let pages = folders.flat_map(|folder| files(folder, &[".md"]));
     pages
         .chain(["README.md", "CONTRIBUTING.md"].map(String::from))

@@ -42,9 +42,6 @@ const CRATES: [(&str, &[&str]); 9] = [
     ("ffi-tests", &["copresent", "setup"]),
 ];
 
-/// Faults that are still to be mended. The list may only shrink.
-const KNOWN: &[&str] = &["src/device/work.rs imports mapping"];
-
 type ModulePath = Vec<String>;
 
 /// What one file names, inside macros and attributes too.
@@ -126,11 +123,10 @@ fn may_import(layer: &str, other: &str) -> bool {
     rank(other).is_some() && rank(other) <= rank(layer) && !APART.contains(&(layer, other))
 }
 
-/// The tool that a path lies in. The other files of `tools/` are shared by all.
+/// The tool that a path lies in. `output` is none, but what they all write through.
 fn tool_of(path: &[String]) -> Option<&str> {
     let [layer, name, ..] = path else { return None };
-    let is_tool = name == "no_transfers" || root().join("src/tools").join(name).is_dir();
-    (layer == "tools" && is_tool).then_some(name)
+    (layer == "tools" && name != "output").then_some(name)
 }
 
 fn faults_of(file: &str, source: &str) -> BTreeSet<String> {
@@ -172,11 +168,7 @@ fn folders_import_only_their_layers() {
     let faults: BTreeSet<_> = layered
         .flat_map(|file| faults_of(file, &read(file)))
         .collect();
-    let known: BTreeSet<_> = KNOWN.iter().map(ToString::to_string).collect();
-    let new: Vec<_> = faults.difference(&known).collect();
-    assert!(new.is_empty(), "against the layers: {new:#?}");
-    let mended: Vec<_> = known.difference(&faults).collect();
-    assert!(mended.is_empty(), "remove from KNOWN: {mended:#?}");
+    assert!(faults.is_empty(), "against the layers: {faults:#?}");
 }
 
 #[test]
@@ -249,4 +241,6 @@ fn each_way_to_write_a_fault_is_found() {
         use crate::{sys, device::Backend};
         mod tests { use super::super::event; }"#;
     assert_eq!(faults_of(pool, sound), [].into());
+    let shared = "use crate::tools::output;";
+    assert_eq!(faults_of("src/tools/trace/mod.rs", shared), [].into());
 }

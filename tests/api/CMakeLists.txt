@@ -88,6 +88,7 @@ target_link_libraries(api_vendor_runtime PUBLIC copresent::copresent)
 target_link_libraries(api_vendor_join PUBLIC api_vendor_runtime)
 copresent_add_mixed_executable(api_vendor GNU_SOURCES docs/vendor.c LIBRARIES api_vendor_join)
 copresent_add_test(NAME api.explicit.vendor_recipe PROGRAM api_vendor RUN_FLAGS --no-auto)
+copresent_add_test(NAME api.auto.vendor_recipe PROGRAM api_vendor TIMEOUT 20)
 
 # ---- The header alone ----
 
