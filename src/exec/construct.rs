@@ -71,6 +71,6 @@ impl<'a, 'l> Construct<'a, 'l> {
     }
 
     pub(super) fn close(self, mapped: &Mapped) -> Result<()> {
-        self.begin_removal()?.end_structured(self.list, mapped)
+        self.begin_removal()?.end_region(self.list, mapped)
     }
 }

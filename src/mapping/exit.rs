@@ -84,6 +84,29 @@ impl Turn<'_> {
         self.lower_all(list, mapped, done..list.clauses.len(), &detached)
     }
 
+    /// An exit may have removed an entry under an OpenMP region. The region's end then acts on
+    /// whichever entry has the data now.
+    pub fn end_region(&mut self, list: &MapList, mapped: &Mapped) -> Result<()> {
+        if mapped.entries().all(|entry| entry.is_visible()) {
+            return self.end_structured(list, mapped);
+        }
+        let current = |(clause, counted): (&Clause, &Option<Counted>)| {
+            let Counted { entry, count } = counted.as_ref()?;
+            let may_be_replaced = !entry.is_visible() && *count != Some(Count::Structured);
+            let entry = match may_be_replaced.then(|| self.env.find_settled(clause.range)) {
+                Some(Found::Inside(successor)) => successor,
+                _ => entry.clone(),
+            };
+            let count = *count;
+            Some(Counted { entry, count })
+        };
+        let mapped = Mapped {
+            counted: (list.clauses.iter().zip(&mapped.counted).map(current)).collect(),
+            is_repeatable: mapped.is_repeatable,
+        };
+        self.end_structured(list, &mapped)
+    }
+
     /// Lowers the dynamic count of whatever is present.
     pub fn exit(&mut self, list: &MapList) -> Result<()> {
         let mut order: SmallVec<[usize; 16]> = (0..list.clauses.len()).collect();

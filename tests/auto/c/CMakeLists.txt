@@ -21,6 +21,7 @@ add_cases(auto_c CASES lifetimes_overlap kernel_maps_absent_data
   MOVES 2*${pairs}*${array} 2*${pairs}*${array})
 add_cases(auto_c CASES delete_clears_all_counts MOVES ${pairs}*${array} 0)
 add_cases(auto_c CASES delete_inside_region MOVES ${pairs}*${array} 4*${array} VALGRIND)
+add_cases(auto_c CASES region_ends_on_new_entry EACH ${openmps} MOVES 2*${array} ${array})
 add_cases(auto_c CASES absent_data_is_ignored MOVES 0 0)
 add_cases(auto_c CASES absent_scalar)
 add_cases(auto_c CASES present_scalar MOVES ${pairs}*8 ${pairs}*8)

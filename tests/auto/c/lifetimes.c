@@ -107,6 +107,22 @@ TEST_PAIRS(delete_inside_region) {
     CHECK_ADDED(values, is_kept ? 1 : 0);
 }
 
+static void delete_and_enter_again(void *context) {
+    struct visit *visit = context;
+    visit->model->exit(DELETE, visit->values, BYTES);
+    CHECK_ABSENT(visit->values);
+    visit->model->enter(TO, visit->values, BYTES);
+    visit->model->add(ALLOC, visit->values, BYTES, 1);
+    CHECK_STALE(visit->values);
+}
+
+TEST_EACH_OPENMP(region_ends_on_new_entry) {
+    ARRAY(values);
+    openmp->region(TOFROM, values, BYTES, delete_and_enter_again, &(struct visit){openmp, values});
+    CHECK_ABSENT(values);
+    CHECK_ADDED(values, 1);
+}
+
 TEST_PAIRS(absent_data_is_ignored) {
     ARRAY(values);
     first->enter(ALLOC, values, BYTES);
