@@ -95,6 +95,7 @@ pub fn origin(action: Action) -> Origin {
 
 /// A synchronous operation on the thread's device.
 pub fn operation(action: Action, caller: usize) -> Result<Requester> {
+    crate::runtime::callback::refuse_in_callback()?;
     crate::device::expect_independent_streams();
     Ok(Requester::now(
         current::current()?,

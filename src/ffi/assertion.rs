@@ -4,7 +4,7 @@ use std::ffi::c_void;
 
 use super::arguments::operation;
 use super::copresent_status;
-use super::guard::guard;
+use super::guard::{guard, guard_outside_callbacks};
 use crate::exec::calls;
 use crate::mapping::{Action, tool};
 use crate::sys::site::Site;
@@ -42,5 +42,5 @@ pub extern "C" fn copresent_at_assert_no_transfers_end(caller: usize) -> coprese
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_verify() -> copresent_status {
-    guard(check::verify)
+    guard_outside_callbacks(check::verify)
 }

@@ -6,7 +6,7 @@ use copresent_setup::DeviceKind;
 
 use super::arguments::{answer, operation, origin, text_field};
 use super::copresent_status;
-use super::guard::guard;
+use super::guard::{guard, guard_outside_callbacks};
 use super::structs::answer_struct;
 use crate::exec::calls;
 use crate::mapping::Action;
@@ -45,7 +45,7 @@ pub extern "C" fn copresent_init() -> copresent_status {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_shutdown() -> copresent_status {
-    guard(|| calls::shutdown(origin(Action::Exit)))
+    guard_outside_callbacks(|| calls::shutdown(origin(Action::Exit)))
 }
 
 #[unsafe(no_mangle)]

@@ -6,6 +6,7 @@ use std::ffi::c_char;
 use super::arguments::write_text;
 use super::{COPRESENT_OK, copresent_status};
 use crate::mapping::tool;
+use crate::runtime::callback::refuse_in_callback;
 use crate::sys::error::{Error, Message, Result, Status};
 use crate::sys::guard::catching_panics;
 use copresent_table::Range;
@@ -33,6 +34,11 @@ pub(super) fn guard_query(body: impl FnOnce() -> Result<()>) -> copresent_status
 
 pub(super) fn guard(body: impl FnOnce() -> Result<()>) -> copresent_status {
     guard_query(|| body().inspect_err(tool::refused))
+}
+
+/// For a call that may wait for an entry, and does not begin with `operation`.
+pub(super) fn guard_outside_callbacks(body: impl FnOnce() -> Result<()>) -> copresent_status {
+    guard(|| refuse_in_callback().and_then(|()| body()))
 }
 
 #[inline(never)]

@@ -1,7 +1,7 @@
 //! Registration of other vendors' runtimes.
 
 use super::arguments::answer;
-use super::guard::guard;
+use super::guard::guard_outside_callbacks;
 use super::structs::read_struct;
 use super::{copresent_runtime, copresent_runtime_info, copresent_status};
 use crate::mapping;
@@ -13,7 +13,7 @@ pub unsafe extern "C" fn copresent_register_runtime(
     runtime: *mut copresent_runtime,
 ) -> copresent_status {
     // SAFETY: the header says what the struct must hold, and asks for a place for the result.
-    guard(|| unsafe {
+    guard_outside_callbacks(|| unsafe {
         answer(runtime, || {
             mapping::register_runtime(Registered::new(&read_struct(info)?)?)
         })
@@ -22,5 +22,5 @@ pub unsafe extern "C" fn copresent_register_runtime(
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_unregister_runtime(runtime: copresent_runtime) -> copresent_status {
-    guard(|| mapping::unregister_runtime(runtime))
+    guard_outside_callbacks(|| mapping::unregister_runtime(runtime))
 }

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use super::arguments::{answer, answer_address, operation, origin};
-use super::guard::{guard, guard_query};
+use super::guard::{guard, guard_outside_callbacks, guard_query};
 use super::{COPRESENT_OK, copresent_mapping, copresent_status};
 use crate::exec::calls;
 use crate::mapping::Action;
@@ -133,7 +133,7 @@ pub unsafe extern "C" fn copresent_release(
     mapping: copresent_mapping,
     device: *mut *mut c_void,
 ) -> copresent_status {
-    guard(|| {
+    guard_outside_callbacks(|| {
         let address = calls::release(origin(Action::Exit), mapping)?;
         if !device.is_null() {
             // SAFETY: the header asks for a place for the result, or null.

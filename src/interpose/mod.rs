@@ -6,20 +6,24 @@
 #![allow(non_snake_case, clippy::missing_safety_doc, clippy::too_many_arguments)]
 
 mod decoding;
+mod fatal;
 mod gcc;
 mod images;
 mod libc;
 mod llvm;
 mod omp;
+mod passing;
 mod sites;
 
 use std::path::Path;
 
 use once_cell::race::OnceRef;
 
-use crate::mapping::tool;
+use fatal::exit_with;
+
+use crate::mapping::{Action, current};
 use crate::runtime::{self, Libgomp, Libomptarget};
-use crate::sys::error::{Error, Result, error};
+use crate::sys::error::{Result, error};
 use crate::sys::guard::catching_panics;
 use crate::sys::loader::Library;
 use crate::sys::settings::settings;
@@ -30,19 +34,24 @@ pub fn or_exit<T>(body: impl FnOnce() -> Result<T>) -> T {
     catching_panics(body).unwrap_or_else(|failure| exit_with(&failure))
 }
 
-#[cold]
-fn exit_with(failure: &Error) -> ! {
-    copresent_setup::say(format_args!("error: {failure}"));
-    tool::fatal(failure);
-    // Not `std::process::exit`, which refuses to be called from an exit handler.
-    // SAFETY: no lock is held here, so the handlers can run.
-    unsafe { ::libc::exit(1) }
-}
-
 /// `COPRESENT_NO_AUTO` lets a program that links the automatic mode run without it.
 #[inline]
 fn is_switched_off() -> Result<bool> {
     Ok(settings()?.no_auto)
+}
+
+/// Whether a directive goes to its runtime as it is.
+#[inline]
+fn passes_through() -> Result<bool> {
+    Ok(runtime::callback::callee().is_some() || is_switched_off()?)
+}
+
+/// Keeps the thread on its device if the action can leave something there.
+#[inline]
+fn note_action(action: Action) {
+    if !matches!(action, Action::Kernel | Action::Update | Action::Lookup) {
+        current::stay();
+    }
 }
 
 /// The runtime behind GCC's entry points.
@@ -82,6 +91,7 @@ fn libomptarget() -> Result<&'static Libomptarget> {
 /// libgomp looks for plugins once, perhaps in a call that we do not see, so ours must be there.
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_auto_start() {
+    current::note_automatic_mode();
     // A failure is reported by the first construct, if there is one.
     drop(catching_panics(|| runtime::libgomp().map(drop)));
 }

@@ -38,7 +38,7 @@ pub(super) fn is_device_only(address: usize) -> bool {
 }
 
 /// The allocation that holds an address, and its device.
-pub(super) fn around(address: usize) -> Option<(&'static DeviceTable, Range)> {
+pub fn around(address: usize) -> Option<(&'static DeviceTable, Range)> {
     let &(memory, allocation) = ALLOCATIONS.read().at(address)?;
     Some((allocation.env, memory))
 }

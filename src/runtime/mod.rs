@@ -1,9 +1,11 @@
 //! The offload runtimes that borrow our entries: libgomp, libomptarget, and registered ones.
 
 mod borrower;
+pub mod callback;
 mod libgomp;
 mod libomp;
 mod libomptarget;
+mod program;
 mod registered;
 mod routines;
 
@@ -11,9 +13,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 pub use borrower::Borrower;
-pub use libgomp::{ACC_ASYNC_SYNC, Libgomp, TargetStandalone};
-pub use libomp::{TaskRoutine, libomp};
+pub use libgomp::{ACC_ASYNC_SYNC, ACC_DEVICE_DEFAULT, ACC_DEVICE_HOST, Libgomp, TargetStandalone};
+pub use libomp::{TASK_HEADER_BYTES, TaskRoutine, libomp};
 pub use libomptarget::{DataConstruct, Libomptarget};
+pub use program::{has_detached_tasks, has_several_front_ends};
 pub use registered::{Registered, any_registered, copresent_runtime_info, register, unregister};
 pub use routines::Routines;
 

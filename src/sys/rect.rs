@@ -9,7 +9,7 @@ use super::error::{Result, fail};
 /// An array, the block's offsets in it, and its dimensions.
 pub type RectSide = (usize, *const usize, *const usize);
 
-/// Reads the arguments of `omp_target_memcpy_rect`. `None` for an empty block.
+/// Reads a block that must lie inside both arrays. `None` for an empty block.
 ///
 /// # Safety
 /// Each list must be null or have `rank` numbers.
@@ -20,6 +20,39 @@ pub unsafe fn read_rect(
     to: RectSide,
     from: RectSide,
 ) -> Result<Option<StridedCopy>> {
+    // SAFETY: the caller vouches for the lists.
+    let (volume, to, from) = unsafe { read_lists(rank, volume, to, from) }?;
+    Ok(StridedCopy::rectangular(element_bytes, volume, to, from)?)
+}
+
+/// The same as libgomp and libomptarget read them: a block may leave its array's dimensions.
+///
+/// # Safety
+/// As for `read_rect`.
+pub unsafe fn read_openmp_rect(
+    element_bytes: usize,
+    rank: c_int,
+    volume: *const usize,
+    mut to: RectSide,
+    mut from: RectSide,
+) -> Result<Option<StridedCopy>> {
+    // With one dimension libgomp never reads the lists of dimensions, so they may be null.
+    if rank == 1 {
+        (to.2, from.2) = (volume, volume);
+    }
+    // SAFETY: the caller vouches for the lists.
+    let (volume, to, from) = unsafe { read_lists(rank, volume, to, from) }?;
+    Ok(StridedCopy::by_strides(element_bytes, volume, to, from)?)
+}
+
+/// # Safety
+/// As for `read_rect`, and the lists must outlive the result.
+unsafe fn read_lists<'a>(
+    rank: c_int,
+    volume: *const usize,
+    to: RectSide,
+    from: RectSide,
+) -> Result<(&'a [usize], Placement<'a>, Placement<'a>)> {
     let Ok(rank @ 1..) = usize::try_from(rank) else {
         fail!(Invalid, "the rank is {rank}, and must be at least 1");
     };
@@ -35,10 +68,5 @@ pub unsafe fn read_rect(
             dimensions: list(dimensions)?,
         })
     };
-    Ok(StridedCopy::rectangular(
-        element_bytes,
-        list(volume)?,
-        place(to)?,
-        place(from)?,
-    )?)
+    Ok((list(volume)?, place(to)?, place(from)?))
 }

@@ -33,8 +33,8 @@ endforeach()
 
 add_models_executable(ordering_cases ${api}
   GNU_SOURCES ../support/models/main.c ${gate} overlap.c
-  GCC_OPENMP_SOURCES memcpy_rect.c
-  LLVM_SOURCES gated_llvm.c tasks.c memcpy_rect.c)
+  GCC_OPENMP_SOURCES memcpy_rect.c tasks_detached.c
+  LLVM_SOURCES gated_llvm.c tasks.c memcpy_rect.c tasks_detached.c)
 
 # On a GPU, libgomp itself waits for the whole device around its synchronous kernels.
 set(passes_queue kernel_passes_queue_on_other_array kernel_passes_later_work_on_same_queue)
@@ -50,4 +50,26 @@ add_cases(ordering_cases CASES no_reuse_after_async_delete no_reuse_after_delete
 add_cases(ordering_cases CASES detached_task_on_any_thread detached_task_on_creating_thread
   openacc_after_deferred_enter MOVES 512 512)
 add_cases(ordering_cases CASES map_again_after_async_copyout rect_between_host_and_device
-  rect_reports_its_rank rect_waits_for_queue EACH ${openmps})
+  rect_reports_its_rank rect_waits_for_queue rect_may_leave_its_dimensions
+  update_follows_detached_dependence EACH ${openmps})
+foreach(model IN LISTS openmps)
+  set(case update_goes_ahead_of_task_that_waits_for_it_${model})
+  copresent_add_test(NAME ordering.cases.${case} PROGRAM ordering_cases ARGS ${case}
+    OUTPUT "going ahead of an earlier `target nowait`")
+endforeach()
+
+# A program with no detached tasks, in which no wait for a task has a limit.
+add_models_executable(ordering_tasks API GNU_SOURCES ../support/models/main.c ${gate} tasks_data.c
+  GCC_OPENMP_SOURCES tasks_gcc.c LLVM_SOURCES tasks_deferred.c)
+add_cases(ordering_tasks CASES section_follows_task_that_has_not_mapped
+  update_follows_pointer_below_section update_follows_enter_and_then_kernel
+  update_follows_attach_and_then_kernel kernel_follows_task_with_mapper
+  update_follows_kernel_on_global update_follows_device_address deviceptr_kernel_follows_task
+  kernel_follows_task_in_same_allocation kernel_follows_update_and_exit
+  update_follows_asynchronous_copy asynchronous_copy_follows_queue update_follows_slow_dependence
+  update_follows_task_of_other_thread
+  update_passes_unrelated_gcc_task update_runs_dependence_of_gcc_task
+  gcc_task_may_come_before_target_task tasks_of_both_compilers_keep_their_order)
+add_cases(ordering_tasks CASES copies_follow_task upload_follows_task_on_its_host_side
+  calls_follow_task)
+add_cases(ordering_tasks CASES constructs_pass_tasks_on_other_data CPU_ONLY)

@@ -64,3 +64,19 @@ TEST_THIS_OPENMP(rect_waits_for_queue) {
     openacc.exit(RELEASE, values, BYTES);
     check_added_to_block(values, GATED_AMOUNT);
 }
+
+/* Both runtimes use the dimensions only as strides. Here rows run on into the next. */
+TEST_THIS_OPENMP(rect_may_leave_its_dimensions) {
+    const size_t block[] = {3, SIDE}, offsets[] = {1, 2}, declared[] = {1, SIDE};
+    ARRAY(values);
+    ARRAY(changed);
+    ADD_TO_EACH(changed, COUNT, 1)
+    openacc.enter(TO, values, BYTES);
+    int to = omp_get_default_device(), from = omp_get_initial_device();
+    CHECK_EQUAL(omp_target_memcpy_rect(openacc.device_address(values), changed, sizeof(double), 2,
+                                       block, offsets, offsets, declared, declared, to, from),
+                0);
+    CHECK_EQUAL(omp_target_memcpy(NULL, changed, 0, 0, 0, to, from), 0);
+    openacc.exit(FROM, values, BYTES);
+    CHECK_ADDED_TO(values, SIDE + 2, 3 * SIDE, 1);
+}

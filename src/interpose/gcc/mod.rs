@@ -6,3 +6,4 @@ mod kernel;
 pub mod list;
 pub mod openacc;
 mod openmp;
+mod tasks;

@@ -2,17 +2,17 @@
 
 use std::ffi::{c_int, c_uint};
 
-use crate::exec::tasks;
-use crate::interpose::gcc::arrays::{MapArrays, OwnedMap};
+use crate::interpose::gcc::arrays::MapArrays;
 use crate::interpose::gcc::data;
 use crate::interpose::gcc::kernel;
-use crate::interpose::gcc::openacc::device as acc_device;
+use crate::interpose::gcc::openacc::device::in_region;
+use crate::interpose::gcc::tasks::after_dependences;
 use crate::interpose::images;
-use crate::interpose::is_switched_off;
 use crate::interpose::libgomp;
 use crate::interpose::or_exit;
+use crate::interpose::{note_action, passes_through};
 use crate::mapping::{Action, FrontEnd, Origin};
-use crate::mapping::{Requester, device_table};
+use crate::mapping::{Requester, current, device_table};
 use crate::runtime::TargetStandalone;
 use crate::sys::error::Result;
 
@@ -25,11 +25,12 @@ const VALUE_FOLLOWS: usize = 1 << 7;
 /// The operation, and libgomp's number for its device. `None` on the host.
 fn operation(device: c_int, action: Action, caller: usize) -> Result<Option<(Requester, c_int)>> {
     let gomp = libgomp()?;
-    if device < DEFAULT_DEVICE || is_switched_off()? {
+    if device < DEFAULT_DEVICE || passes_through()? {
         return Ok(None);
     }
     gomp.require_device()?;
-    acc_device::apply_device_setting()?;
+    current::steer_gcc(gomp, in_region)?;
+    note_action(action);
     let Some(env) = gomp.openmp_device(device)?.map(device_table).transpose()? else {
         return Ok(None);
     };
@@ -37,36 +38,6 @@ fn operation(device: c_int, action: Action, caller: usize) -> Result<Option<(Req
     images::notice_new_libraries(caller);
     let by = Requester::now(env, Origin::new(FrontEnd::GccOpenMp, action, caller));
     Ok(Some((by, gomp.openmp_number(env.device))))
-}
-
-/// Runs a construct once its dependences are met. libgomp would do `nowait` on the spot too, but
-/// its wait ignores `detach`; a task of our own waits properly.
-///
-/// # Safety
-/// The list and the dependences must be the program's.
-unsafe fn after_dependences(
-    arrays: MapArrays,
-    flags: c_uint,
-    depend: *mut usize,
-    construct: impl FnOnce(MapArrays) -> Result<()> + Send + 'static,
-) -> Result<()> {
-    if depend.is_null() {
-        return construct(arrays);
-    }
-    let libgomp = libgomp()?;
-    // SAFETY: the caller vouches for both.
-    unsafe {
-        let mut kept = OwnedMap::with_firstprivates(arrays.columns());
-        if flags & NOWAIT == 0 || !libgomp.in_parallel_region() {
-            (libgomp.functions.GOMP_taskwait_depend)(depend);
-            return construct(kept.arrays());
-        }
-        let ticket = tasks::announce_gcc(kept.columns().addresses.to_vec());
-        libgomp.spawn_task(depend, false, move |_| {
-            ticket.run(|| or_exit(|| construct(kept.arrays())))
-        });
-    }
-    Ok(())
 }
 
 /// # Safety
@@ -109,13 +80,14 @@ pub unsafe extern "C" fn copresent_auto_GOMP_target_ext(
         };
         let mut launch = copy_launch_arguments(launch);
         after_dependences(
+            &by,
             MapArrays {
                 count,
                 addresses,
                 sizes,
                 kinds,
             },
-            flags,
+            flags & NOWAIT != 0,
             depend,
             move |arrays| {
                 kernel::run(&by, arrays, |list| {
@@ -181,9 +153,11 @@ unsafe fn standalone(
     // SAFETY: the arguments are the program's.
     unsafe {
         match operation(device, action, caller)? {
-            Some((by, _)) => after_dependences(arrays, flags, depend, move |arrays| {
-                data::standalone(&by, arrays)
-            })?,
+            Some((by, _)) => {
+                after_dependences(&by, arrays, flags & NOWAIT != 0, depend, move |arrays| {
+                    data::standalone(&by, arrays)
+                })?
+            }
             None => original(
                 device,
                 arrays.count,

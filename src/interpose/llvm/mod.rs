@@ -4,4 +4,4 @@ mod items;
 mod kernel;
 mod list;
 mod target;
-mod tasks;
+pub mod tasks;

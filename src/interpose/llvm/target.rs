@@ -5,11 +5,12 @@ use std::ffi::c_int;
 use copresent_table::Owner;
 
 use crate::exec::Construct;
-use crate::interpose::gcc::openacc::device as acc_device;
+use crate::interpose::gcc::openacc::device::in_region;
 use crate::interpose::llvm::items::{self, Arrays, KernelArguments, Listed, Type};
 use crate::interpose::llvm::kernel;
 use crate::interpose::llvm::list::{Role, decode, host_base, kernel_arguments, strided_block};
-use crate::interpose::{images, is_switched_off, libomptarget, or_exit, sites};
+use crate::interpose::{images, libomptarget, note_action, or_exit, passes_through, sites};
+use crate::mapping::current;
 use crate::mapping::{Action, Clause, FrontEnd, Origin, Requester, device_table, opened_tables};
 use crate::runtime::{DataConstruct, offload_is_disabled};
 use crate::sys::error::{Result, fail};
@@ -20,10 +21,11 @@ const DEFAULT_DEVICE: i64 = -1;
 #[inline]
 fn operation(device: i64, action: Action, caller: usize) -> Result<Option<Requester>> {
     let llvm = libomptarget()?;
-    if is_switched_off()? || images::llvm_shares_memory() {
+    if passes_through()? || images::llvm_shares_memory() {
         return Ok(None);
     }
-    acc_device::apply_device_setting()?;
+    current::steer_llvm(llvm, in_region)?;
+    note_action(action);
     let number = if device == DEFAULT_DEVICE {
         llvm.default_device()
     } else {

@@ -1,14 +1,81 @@
-//! The tasks that LLVM's compilers make for `nowait` constructs.
+//! The tasks that LLVM makes for `nowait` constructs and asynchronous routines.
 
+use std::cell::Cell;
+use std::sync::LazyLock;
+
+use copresent_abi::llvm::TaskData;
 use copresent_table::{POINTER_BYTES, Range};
+use dashmap::DashMap;
 
-use crate::exec::tasks;
+use crate::exec::tasks::{self, Source, Team, Ticket, Touch};
+use crate::interpose::gcc::openacc::device::in_region;
 use crate::interpose::or_exit;
-use crate::runtime::{TaskRoutine, libomp};
+use crate::mapping::{Action, FrontEnd, Origin, current};
+use crate::runtime::{self, TASK_HEADER_BYTES, TaskRoutine, libomp};
+use crate::sys::{host, loader};
+
+/// The work of an asynchronous routine, which the next task that libomptarget makes is to do first.
+pub struct Errand {
+    pub touches: Vec<Touch>,
+    pub work: Option<Box<dyn FnOnce() + Send + Sync>>,
+}
+
+struct Deferred {
+    ticket: Ticket,
+    routine: TaskRoutine,
+    work: Option<Box<dyn FnOnce() + Send + Sync>>,
+}
+
+/// By the address of libomp's task.
+static DEFERRED: LazyLock<DashMap<usize, Deferred>> = LazyLock::new(DashMap::new);
+
+thread_local! {
+    /// Points into `with_errand`'s frame.
+    static ERRAND: Cell<*mut Option<Errand>> = const { Cell::new(std::ptr::null_mut()) };
+}
+
+pub fn with_errand<R>(errand: Errand, make_task: impl FnOnce() -> R) -> R {
+    let mut errand = Some(errand);
+    ERRAND.set(&raw mut errand);
+    let result = make_task();
+    ERRAND.set(std::ptr::null_mut());
+    result
+}
+
+unsafe extern "C" fn run(thread: i32, task: *mut usize) -> i32 {
+    let (_, deferred) = (DEFERRED.remove(&(task as usize))).expect("each task runs once");
+    deferred.ticket.run(|| {
+        deferred.work.into_iter().for_each(|work| work());
+        // SAFETY: this is the call that libomp would have made.
+        unsafe { (deferred.routine)(thread, task) }
+    })
+}
+
+fn words_in(range: Option<Range>) -> Vec<usize> {
+    let (start, bytes) = range.map_or((0, 0), |range| (range.start(), range.len()));
+    let word = |index| {
+        // SAFETY: the task lives while it is unfinished. Its maker may still be writing it, in
+        // which case it is read again.
+        unsafe { (start as *const usize).add(index).read_volatile() }
+    };
+    (0..bytes / POINTER_BYTES).map(word).collect()
+}
+
+/// Nothing tells a kernel's task from that of a data construct.
+fn touches_of(routine: usize, [privates, shareds]: [Option<Range>; 2]) -> Vec<Touch> {
+    let is_code = |word| loader::segment_at(routine).is_some_and(|code| code.holds(word));
+    let (privates, shareds) = (words_in(privates), words_in(shareds));
+    let data = TaskData::find(&privates, &shareds, host::is_mapped, is_code);
+    let ranges = data.ranges.into_iter().map(Touch::Bytes);
+    (ranges.chain(data.pointers.into_iter().map(Touch::Pointer)))
+        .chain(data.is_unknown.then_some(Touch::Anything))
+        .chain([Touch::Globals(Team::Llvm)])
+        .collect()
+}
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn copresent_auto___kmpc_omp_target_task_alloc(
-    _caller: usize,
+    caller: usize,
     location: usize,
     thread: i32,
     flags: i32,
@@ -17,32 +84,58 @@ pub unsafe extern "C" fn copresent_auto___kmpc_omp_target_task_alloc(
     routine: TaskRoutine,
     device: i64,
 ) -> *mut usize {
-    /// The pointer to the shareds, the routine, a part number and two words for the compiler.
-    const HEADER_BYTES: usize = 5 * POINTER_BYTES;
     or_exit(|| {
+        // SAFETY: the pointer is null, or `with_errand` is further up this thread's stack.
+        let errand = unsafe { ERRAND.take().as_mut() }.and_then(Option::take);
+        // The task inherits the default device.
+        if let Some(llvm) = runtime::libomptarget()? {
+            current::steer_llvm(llvm, in_region)?;
+        }
+        current::stay();
+        // What a construct's task will touch is not written yet.
+        let touches = errand.as_ref().map(|errand| &errand.touches[..]);
+        let origin = Origin::new(FrontEnd::LlvmOpenMp, Action::Kernel, caller);
+        tasks::wait_before_task(origin, touches.unwrap_or(&[Touch::Anything]));
+
         let allocate = libomp()?.__kmpc_omp_target_task_alloc;
         // SAFETY: the arguments are the program's, and libomp gives a task of the size asked for.
-        unsafe {
+        let (task, data) = unsafe {
             let task = allocate(
                 location,
                 thread,
                 flags,
                 task_bytes,
                 shared_bytes,
-                tasks::run_llvm_task,
+                run,
                 device,
             );
             let data = [
-                (task as usize + HEADER_BYTES, task as usize + task_bytes),
-                (*task, *task + shared_bytes),
+                Range::between(
+                    task as usize + TASK_HEADER_BYTES,
+                    task as usize + task_bytes,
+                ),
+                Range::between(*task, *task + shared_bytes),
             ];
-            let data = data.map(|(start, end)| Range::between(start, end));
             // Padding would otherwise hold addresses from earlier tasks.
-            data.iter()
-                .flatten()
-                .for_each(|range| (range.start() as *mut u8).write_bytes(0, range.len()));
-            tasks::announce_llvm(task as usize, routine, data);
-            Ok(task)
-        }
+            for range in data.iter().flatten() {
+                (range.start() as *mut u8).write_bytes(0, range.len());
+            }
+            (task, data)
+        };
+        let (source, work) = match errand {
+            Some(Errand { touches, work }) => (Source::Known(touches), work),
+            None => {
+                let read = move || touches_of(routine as usize, data);
+                (Source::InTask(Box::new(read)), None)
+            }
+        };
+        let deferred = Deferred {
+            ticket: tasks::announce(Team::Llvm, source),
+            routine,
+            work,
+        };
+        // A task that was here before has been cancelled.
+        drop(DEFERRED.insert(task as usize, deferred));
+        Ok(task)
     })
 }

@@ -1,6 +1,9 @@
 //! OpenMP's device memory routines. One definition serves both runtimes, since a linked program
 //! cannot be told which one it meant; their device numbers agree wherever both have devices.
 
+mod asynchronous;
+mod device;
+
 use std::ffi::c_int;
 
 use crate::exec::calls;
@@ -13,7 +16,7 @@ use crate::mapping::{DeviceTable, Requester, allocation, device_table};
 use crate::runtime;
 use crate::runtime::Routines;
 use crate::sys::error::{Result, Status};
-use crate::sys::rect::read_rect;
+use crate::sys::rect::read_openmp_rect;
 use copresent_table::Range;
 use copresent_table::section::StridedCopy;
 
@@ -156,6 +159,7 @@ pub unsafe extern "C" fn copresent_auto_omp_target_disassociate_ptr(
 }
 
 pub fn allocate_or_null(env: &'static DeviceTable, bytes: usize) -> Result<usize> {
+    crate::mapping::current::stay();
     match allocation::allocate(env, bytes, false) {
         Err(failure) if failure.status == Status::NoMemory => Ok(0),
         outcome => outcome,
@@ -229,14 +233,12 @@ pub unsafe extern "C" fn copresent_auto_omp_target_memcpy(
     from_device: c_int,
 ) -> c_int {
     let block = || {
-        let (to, from) = (Range::byte(to)?.start(), Range::byte(from)?.start());
-        Ok((bytes != 0).then(|| {
-            StridedCopy::contiguous(
-                to.wrapping_add(to_offset),
-                from.wrapping_add(from_offset),
-                bytes,
-            )
-        }))
+        if bytes == 0 {
+            return Ok(None);
+        }
+        let to = Range::byte(to)?.start().wrapping_add(to_offset);
+        let from = Range::byte(from)?.start().wrapping_add(from_offset);
+        Ok(Some(StridedCopy::contiguous(to, from, bytes)))
     };
     or_exit(|| match copy(caller, (to_device, from_device), block)? {
         Some(code) => Ok(code),
@@ -277,7 +279,7 @@ pub unsafe extern "C" fn copresent_auto_omp_target_memcpy_rect(
     // SAFETY: the arguments are the program's.
     or_exit(|| unsafe {
         let block = || {
-            read_rect(
+            read_openmp_rect(
                 element_bytes,
                 rank,
                 volume,

@@ -21,12 +21,14 @@ enum { ACC_ASYNC_SYNC = -2 };
 
 #define DATA_ROUTINE(name, routine)                                                                \
     void *name(ptr host, size_t bytes) {                                                           \
-        return copresent_auto_acc_data(CALLER, routine, host, bytes, ACC_ASYNC_SYNC);       \
+        PASS_THROUGH(name, (host, bytes))                                                          \
+        return copresent_auto_acc_data(CALLER, routine, host, bytes, ACC_ASYNC_SYNC);              \
     }
 #define DATA_ROUTINES(name, routine)                                                               \
     DATA_ROUTINE(name, routine)                                                                    \
     void name##_async(ptr host, size_t bytes, int async) {                                         \
-        copresent_auto_acc_data(CALLER, routine, host, bytes, async);                       \
+        PASS_THROUGH(name##_async, (host, bytes, async))                                           \
+        copresent_auto_acc_data(CALLER, routine, host, bytes, async);                              \
     }
 
 DATA_ROUTINES(acc_create, CREATE)
@@ -44,8 +46,9 @@ DATA_ROUTINES(acc_update_self, UPDATE_SELF)
 
 /* A routine that is its _async twin on the synchronous queue. */
 #define FORWARD_WITH_ASYNC(name, parameters, arguments)                                            \
-    FORWARD(name##_async, (SPREAD parameters, int async), (SPREAD arguments, async))         \
+    ROUTINE(void, name##_async, (SPREAD parameters, int async), (SPREAD arguments, async))         \
     void name parameters {                                                                         \
+        PASS_THROUGH(name, arguments)                                                              \
         copresent_auto_##name##_async(CALLER, SPREAD arguments, ACC_ASYNC_SYNC);                   \
     }
 
@@ -55,17 +58,17 @@ FORWARD_WITH_ASYNC(acc_detach_finalize, (ptr pointer), (pointer))
 FORWARD_WITH_ASYNC(acc_memcpy_to_device, (ptr device, ptr host, size_t bytes), (device, host, bytes))
 FORWARD_WITH_ASYNC(acc_memcpy_from_device, (ptr host, ptr device, size_t bytes), (host, device, bytes))
 
-FORWARD_VALUE(int, acc_is_present, (ptr host, size_t bytes), (host, bytes))
-FORWARD_VALUE(ptr, acc_deviceptr, (ptr host), (host))
-FORWARD_VALUE(ptr, acc_hostptr, (ptr device), (device))
-FORWARD_VALUE(ptr, acc_malloc, (size_t bytes), (bytes))
-FORWARD(acc_free, (ptr device), (device))
-FORWARD(acc_map_data, (ptr host, ptr device, size_t bytes), (host, device, bytes))
-FORWARD(acc_unmap_data, (ptr host), (host))
-FORWARD(acc_init, (int type), (type))
-FORWARD(acc_shutdown, (int type), (type))
-FORWARD(acc_set_device_type, (int type), (type))
-FORWARD(acc_set_device_num, (int number, int type), (number, type))
+ROUTINE(int, acc_is_present, (ptr host, size_t bytes), (host, bytes))
+ROUTINE(ptr, acc_deviceptr, (ptr host), (host))
+ROUTINE(ptr, acc_hostptr, (ptr device), (device))
+ROUTINE(ptr, acc_malloc, (size_t bytes), (bytes))
+ROUTINE(void, acc_free, (ptr device), (device))
+ROUTINE(void, acc_map_data, (ptr host, ptr device, size_t bytes), (host, device, bytes))
+ROUTINE(void, acc_unmap_data, (ptr host), (host))
+ROUTINE(void, acc_init, (int type), (type))
+ROUTINE(void, acc_shutdown, (int type), (type))
+ROUTINE(void, acc_set_device_type, (int type), (type))
+ROUTINE(void, acc_set_device_num, (int number, int type), (number, type))
 
 /* ---- GCC's OpenMP constructs and images ---- */
 
@@ -117,36 +120,57 @@ FORWARD_VALUE(ptr, __kmpc_omp_target_task_alloc,
 
 /* ---- OpenMP routines, one definition for both runtimes ---- */
 
-FORWARD_VALUE(int, omp_target_is_present, (ptr host, int device), (host, device))
-FORWARD_VALUE(ptr, omp_get_mapped_ptr, (ptr host, int device), (host, device))
-FORWARD_VALUE(int, omp_target_associate_ptr,
-              (ptr host, ptr memory, size_t bytes, size_t offset, int device),
-              (host, memory, bytes, offset, device))
-FORWARD_VALUE(int, omp_target_disassociate_ptr, (ptr host, int device), (host, device))
-FORWARD_VALUE(ptr, omp_target_alloc, (size_t bytes, int device), (bytes, device))
-FORWARD(omp_target_free, (ptr memory, int device), (memory, device))
-FORWARD_VALUE(int, omp_target_memcpy,
+ROUTINE(int, omp_target_is_present, (ptr host, int device), (host, device))
+ROUTINE(ptr, omp_get_mapped_ptr, (ptr host, int device), (host, device))
+ROUTINE(int, omp_target_associate_ptr,
+        (ptr host, ptr memory, size_t bytes, size_t offset, int device),
+        (host, memory, bytes, offset, device))
+ROUTINE(int, omp_target_disassociate_ptr, (ptr host, int device), (host, device))
+ROUTINE(ptr, omp_target_alloc, (size_t bytes, int device), (bytes, device))
+ROUTINE(void, omp_target_free, (ptr memory, int device), (memory, device))
+ROUTINE(int, omp_target_memcpy,
+        (ptr to, ptr from, size_t bytes, size_t to_offset, size_t from_offset, int to_device,
+         int from_device),
+        (to, from, bytes, to_offset, from_offset, to_device, from_device))
+ROUTINE(int, omp_target_memcpy_rect,
+        (ptr to, ptr from, size_t element_bytes, int rank, ptr volume, ptr to_offsets,
+         ptr from_offsets, ptr to_dimensions, ptr from_dimensions, int to_device,
+         int from_device),
+        (to, from, element_bytes, rank, volume, to_offsets, from_offsets, to_dimensions,
+         from_dimensions, to_device, from_device))
+NEWER_ROUTINE(int, omp_target_memcpy_async,
               (ptr to, ptr from, size_t bytes, size_t to_offset, size_t from_offset, int to_device,
-               int from_device),
-              (to, from, bytes, to_offset, from_offset, to_device, from_device))
-FORWARD_VALUE(int, omp_target_memcpy_rect,
+               int from_device, int count, ptr list),
+              (to, from, bytes, to_offset, from_offset, to_device, from_device, count, list))
+NEWER_ROUTINE(int, omp_target_memcpy_rect_async,
               (ptr to, ptr from, size_t element_bytes, int rank, ptr volume, ptr to_offsets,
                ptr from_offsets, ptr to_dimensions, ptr from_dimensions, int to_device,
-               int from_device),
+               int from_device, int count, ptr list),
               (to, from, element_bytes, rank, volume, to_offsets, from_offsets, to_dimensions,
-               from_dimensions, to_device, from_device))
-FORWARD(omp_set_default_device, (int device), (device))
+               from_dimensions, to_device, from_device, count, list))
+NEWER_ROUTINE(ptr, omp_target_memset_async,
+              (ptr memory, int value, size_t bytes, int device, int count, ptr list),
+              (memory, value, bytes, device, count, list))
+ROUTINE(void, omp_set_default_device, (int device), (device))
 
 void omp_set_default_device_(const int32_t *device) {
+    PASS_THROUGH(omp_set_default_device_, (device))
     copresent_auto_omp_set_default_device(CALLER, *device);
 }
 
 void omp_set_default_device_8_(const int64_t *device) {
+    PASS_THROUGH(omp_set_default_device_8_, (device))
     copresent_auto_omp_set_default_device(CALLER, (int)*device);
 }
 
-void copresent_auto_start(void);
+int copresent_auto_omp_get_default_device(ptr caller, find_next next);
 
-__attribute__((constructor)) static void start(void) {
-    copresent_auto_start();
+int omp_get_default_device(void) {
+    PASS_THROUGH(omp_get_default_device, ())
+    return copresent_auto_omp_get_default_device(CALLER, next_definition);
+}
+
+int omp_get_default_device_(void) {
+    PASS_THROUGH(omp_get_default_device_, ())
+    return copresent_auto_omp_get_default_device(CALLER, next_definition);
 }

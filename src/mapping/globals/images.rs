@@ -147,7 +147,6 @@ pub(super) fn variables_in(range: Range) -> Vec<Range> {
 }
 
 /// What the kernels of a compiler can use without a clause.
-#[allow(dead_code)]
 pub fn variables_of(compiler: Compiler) -> Vec<Range> {
     let images = IMAGES.read();
     let own = (images.by_serial.values()).filter(|image| image.compiler == compiler);

@@ -16,9 +16,7 @@ use copresent_table::Range;
 use parking_lot::Mutex;
 
 use images::Image;
-#[allow(unused_imports)]
-pub use images::variables_of;
-pub use images::{Code, Compiler, Variable, declare};
+pub use images::{Code, Compiler, Variable, declare, variables_of};
 pub use removal::{Departure, reimport, undeclare, unmap_unloaded};
 
 use super::{DeviceTable, Entry, Requester};

@@ -1,17 +1,20 @@
 //! GCC's libgomp, which serves OpenACC and OpenMP from one table.
 
+mod devices;
 mod functions;
+mod tasks;
 
-use std::ffi::{CStr, c_int, c_long, c_uint, c_void};
+use std::ffi::{CStr, c_int};
 use std::ptr::null_mut;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use copresent_setup::DeviceKind;
 
 use functions::Functions;
 pub use functions::TargetStandalone;
 
+use super::callback::Call;
 use super::{Refusal, Routines, Runtime, offload_is_disabled};
 use crate::device::{self, Device, Stream};
 use crate::sys::error::{Result, error, fail};
@@ -20,7 +23,8 @@ use copresent_abi::markers;
 use copresent_table::Range;
 
 pub const ACC_ASYNC_SYNC: c_int = -2;
-const ACC_DEVICE_HOST: c_int = 2;
+pub const ACC_DEVICE_DEFAULT: c_int = 1;
+pub const ACC_DEVICE_HOST: c_int = 2;
 const ACC_DEVICE_NVIDIA: c_int = 5;
 /// The CPU device takes the place of the AMD plugin.
 const ACC_DEVICE_RADEON: c_int = 8;
@@ -46,7 +50,6 @@ pub struct Libgomp {
     /// Whether the automatic mode moves its data, so that libgomp itself uploads only scalars.
     is_decoded: AtomicBool,
     openacc_started: AtomicBool,
-    openacc_epoch: AtomicU64,
     program_offloads: OnceLock<bool>,
 }
 
@@ -78,7 +81,6 @@ impl Libgomp {
             numbering: OnceLock::new(),
             is_decoded: AtomicBool::new(false),
             openacc_started: AtomicBool::new(false),
-            openacc_epoch: AtomicU64::new(1),
             program_offloads: OnceLock::new(),
         }))
     }
@@ -186,38 +188,6 @@ impl Libgomp {
         self.openacc_started.store(started, Ordering::Release);
     }
 
-    /// Moves on whenever a thread's OpenACC device may have changed.
-    pub fn openacc_epoch(&self) -> u64 {
-        self.openacc_epoch.load(Ordering::Acquire)
-    }
-
-    pub fn note_openacc_changed(&self) {
-        self.openacc_epoch.fetch_add(1, Ordering::Release);
-    }
-
-    pub fn choose_for_openacc(&self, device: &Device) -> Result<()> {
-        if self.openacc_device().is_some() && device.number < self.numbering().count {
-            device.backend.activate()?;
-            // SAFETY: libgomp has this device.
-            unsafe {
-                (self.functions.acc_set_device_num)(
-                    device.number as c_int,
-                    self.numbering().acc_type,
-                )
-            };
-            self.note_openacc_started(true);
-            self.note_openacc_changed();
-        }
-        Ok(())
-    }
-
-    pub fn choose_for_openmp(&self, device: &Device) {
-        if device.number < self.numbering().count {
-            // SAFETY: no preconditions.
-            unsafe { (self.functions.omp_set_default_device)(self.openmp_number(device)) };
-        }
-    }
-
     pub fn openmp_number(&self, device: &Device) -> c_int {
         self.numbering().first_openmp + device.number as c_int
     }
@@ -274,62 +244,9 @@ impl Libgomp {
         Ok(())
     }
 
-    pub fn in_parallel_region(&self) -> bool {
-        // SAFETY: no preconditions.
-        unsafe { (self.functions.omp_get_level)() > 0 }
-    }
-
-    /// Makes `body` a task of the calling thread's team. It gets its event if `detached`.
-    ///
-    /// # Safety
-    /// `depend` must be a dependence array as GCC lays them out.
-    pub unsafe fn spawn_task(
-        &self,
-        depend: *mut usize,
-        detached: bool,
-        body: impl FnOnce(usize) + Send + 'static,
-    ) {
-        const DEPEND: c_uint = 1 << 3;
-        const DETACH: c_uint = 1 << 13;
-
-        /// libgomp copies this, and stores a detached task's event in the first word.
-        #[repr(C)]
-        struct Data {
-            event: usize,
-            body: *mut (dyn FnOnce(usize) + Send),
-        }
-
-        unsafe extern "C" fn run(data: *mut c_void) {
-            // SAFETY: libgomp runs the task once, with its copy of the data below.
-            let (event, body) = unsafe {
-                let data = data.cast::<Data>().read();
-                (data.event, Box::from_raw(data.body))
-            };
-            body(event);
-        }
-
-        let mut data = Data {
-            event: 0,
-            body: Box::into_raw(Box::new(body)),
-        };
-        let mut event = 0;
-        let flags = DEPEND | if detached { DETACH } else { 0 };
-        let (size, alignment) = (size_of::<Data>() as c_long, align_of::<Data>() as c_long);
-        // SAFETY: the data has the stated size, and the caller vouches for `depend`.
-        unsafe {
-            (self.functions.GOMP_task)(
-                run,
-                (&raw mut data).cast(),
-                0,
-                size,
-                alignment,
-                true,
-                flags,
-                depend,
-                0,
-                &mut event,
-            )
-        };
+    /// The runtime tells its tools of what we do, and they may call back.
+    fn call(&self) -> Call {
+        Call::of(self.routines.omp_target_alloc as usize)
     }
 }
 
@@ -343,6 +260,7 @@ impl Runtime for Libgomp {
     }
 
     fn open(&self, device: &Device) -> Result<Option<i32>> {
+        let _call = self.call();
         self.require_device()?;
         if device.number >= self.numbering().count {
             return Ok(None);
@@ -357,6 +275,7 @@ impl Runtime for Libgomp {
     }
 
     fn associate(&self, number: i32, host: Range, device: usize) -> Result<(), Refusal> {
+        let _call = self.call();
         // SAFETY: libgomp has this device, and only records the addresses.
         match unsafe {
             (self.routines.omp_target_associate_ptr)(host.start(), device, host.len(), 0, number)
@@ -368,6 +287,7 @@ impl Runtime for Libgomp {
     }
 
     fn disassociate(&self, number: i32, host: usize) -> Result<(), i32> {
+        let _call = self.call();
         // SAFETY: as above.
         match unsafe { (self.routines.omp_target_disassociate_ptr)(host, number) } {
             0 => Ok(()),
@@ -404,7 +324,7 @@ impl Runtime for Libgomp {
     }
 
     fn choose(&self, device: &Device) -> Result<()> {
-        self.choose_for_openmp(device);
+        self.move_openmp(Some(device.number));
         self.choose_for_openacc(device)
     }
 }

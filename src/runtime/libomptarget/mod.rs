@@ -11,10 +11,11 @@ use copresent_setup::DeviceKind;
 pub use functions::DataConstruct;
 use functions::Functions;
 
+use super::callback::Call;
 use super::{Refusal, Routines, Runtime, offload_is_disabled};
 use crate::device::{self, Device, Stream};
 use crate::sys::error::{Result, error, fail};
-use crate::sys::loader::Library;
+use crate::sys::loader::{self, Library};
 use copresent_abi::markers;
 use copresent_table::Range;
 
@@ -26,6 +27,7 @@ pub struct Libomptarget {
     pub library: Library,
     pub functions: Functions,
     pub routines: Routines,
+    code: Option<Range>,
     /// For each of LLVM's devices, the GPU that it is, or `None` for a host device.
     identities: [OnceLock<Option<usize>>; MAX_DEVICES],
 }
@@ -50,6 +52,7 @@ impl Libomptarget {
             let identities = [const { OnceLock::new() }; MAX_DEVICES];
             Self {
                 library,
+                code: loader::segment_at(functions.__tgt_target_kernel as usize),
                 functions,
                 routines,
                 identities,
@@ -66,6 +69,25 @@ impl Libomptarget {
     pub fn default_device(&self) -> c_int {
         // SAFETY: no preconditions.
         unsafe { (self.functions.omp_get_default_device)() }
+    }
+
+    /// Our number for the default device. Finding out which GPU device 0 is would start it.
+    #[inline]
+    pub fn current_device(&self) -> Option<usize> {
+        match self.default_device() {
+            0 => Some(0),
+            number => self.device(number).ok().flatten(),
+        }
+    }
+
+    pub fn choose_host(&self) {
+        // SAFETY: no preconditions.
+        unsafe { (self.functions.omp_set_default_device)(self.device_count()) };
+    }
+
+    #[inline]
+    pub fn has_code_at(&self, address: usize) -> bool {
+        self.code.is_some_and(|code| code.holds(address))
     }
 
     /// LLVM does not say which GPU a device is, but the driver knows where its memory lies.
@@ -159,6 +181,11 @@ impl Libomptarget {
             ),
         }
     }
+
+    /// The runtime tells its tools of what we do, and they may call back.
+    fn call(&self) -> Call {
+        Call::of(self.routines.omp_target_alloc as usize)
+    }
 }
 
 impl Runtime for Libomptarget {
@@ -171,6 +198,7 @@ impl Runtime for Libomptarget {
     }
 
     fn open(&self, device: &Device) -> Result<Option<i32>> {
+        let _call = self.call();
         let number = self.number_of(device)?;
         if let Some(number) = number {
             device
@@ -181,6 +209,7 @@ impl Runtime for Libomptarget {
     }
 
     fn associate(&self, number: i32, host: Range, device: usize) -> Result<(), Refusal> {
+        let _call = self.call();
         // SAFETY: LLVM has this device, and only records the addresses.
         let code = unsafe {
             (self.routines.omp_target_associate_ptr)(host.start(), device, host.len(), 0, number)
@@ -198,6 +227,7 @@ impl Runtime for Libomptarget {
     }
 
     fn disassociate(&self, number: i32, host: usize) -> Result<(), i32> {
+        let _call = self.call();
         // SAFETY: as above.
         match unsafe { (self.routines.omp_target_disassociate_ptr)(host, number) } {
             0 => Ok(()),

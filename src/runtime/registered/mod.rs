@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
+use super::callback::Call;
 use super::{Refusal, Runtime};
 use crate::device::Device;
 use crate::sys::error::{Result, fail};
@@ -107,6 +108,7 @@ impl Runtime for Registered {
         if self.device_address(number, host.last()).is_some() {
             return Err(Refusal::Overlap);
         }
+        let _call = Call::of(self.associate as usize);
         // SAFETY: `new`'s caller vouched for the callbacks.
         match unsafe {
             (self.associate)(
@@ -123,6 +125,7 @@ impl Runtime for Registered {
     }
 
     fn disassociate(&self, number: i32, host: usize) -> Result<(), i32> {
+        let _call = Call::of(self.disassociate as usize);
         // SAFETY: as above.
         match unsafe { (self.disassociate)(self.user as _, host as _, number) } {
             0 => Ok(()),
@@ -135,12 +138,14 @@ impl Runtime for Registered {
     }
 
     fn device_address(&self, number: i32, host: usize) -> Option<usize> {
+        let _call = Call::of(self.device_address? as usize);
         // SAFETY: as above.
         let device = unsafe { self.device_address?(self.user as _, host as _, number) };
         (!device.is_null()).then_some(device as usize)
     }
 
     fn choose(&self, device: &Device) -> Result<()> {
+        let _call = self.set_device.map(|set| Call::of(set as usize));
         match self
             .set_device
             // SAFETY: as above.

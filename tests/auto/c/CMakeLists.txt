@@ -149,3 +149,29 @@ copresent_add_test(NAME auto.dlopen.openacc_then_llvm PROGRAM auto_loads_both
   ARGS ${load_openacc} ${load_llvm} ${moved_once})
 copresent_add_test(NAME auto.dlopen.llvm_then_openacc PROGRAM auto_loads_both
   ARGS ${load_llvm} ${load_openacc} ${moved_once})
+
+# Worker threads: their devices, and their faults.
+add_models_executable(auto_threads GNU_SOURCES ${main} threads_devices.c fatal_threads.c
+  GCC_OPENMP_SOURCES openmp_teams.c LLVM_SOURCES openmp_teams.c)
+add_cases(auto_threads CASES workers_follow_main_thread choice_of_host_is_shared EACH ${models}
+  MOVES ${array} ${array})
+add_cases(auto_threads CASES teams_follow_each_choice EACH ${models} MOVES 2*${array} 2*${array})
+add_cases(auto_threads CASES own_choice_outlasts_parallel_region MOVES 4*${array} 4*${array})
+add_cases(auto_threads CASES worker_stays_with_its_data MOVES ${array} ${array})
+# LLVM starts a GPU before `main`, and CUDA does not survive a fork.
+add_cases(auto_threads CASES fault_in_task_ends_process EACH ${openmps} CPU_ONLY)
+add_cases(auto_threads CASES faults_on_many_threads_end_process
+  fault_ends_process_whose_handler_waits CPU_ONLY)
+
+copresent_add_llvm_library(one_runtime_cases SOURCES one_runtime_devices.c)
+add_executable(auto_llvm ${main})
+target_link_libraries(auto_llvm PRIVATE -Wl,--no-as-needed one_runtime_cases)
+add_cases(auto_llvm CASES new_thread_starts_on_first_device)
+
+add_library(vendor_runtime SHARED vendor.c)
+add_library(vendor_callbacks SHARED vendor_callbacks.c)
+target_link_libraries(vendor_callbacks PRIVATE vendor_runtime copresent::copresent)
+add_models_executable(auto_vendor GNU_SOURCES ${main} vendor_main.c)
+target_link_libraries(auto_vendor PRIVATE vendor_callbacks vendor_runtime)
+add_cases(auto_vendor CASES callbacks_reach_their_own_runtime EACH ${models}
+  MOVES ${array} ${array})

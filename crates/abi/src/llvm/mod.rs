@@ -7,6 +7,7 @@ mod image;
 mod item;
 mod registration;
 mod strided;
+mod task;
 
 pub use arguments::{Arrays, KernelArguments};
 pub use decode::{Decoded, Role, decode};
@@ -14,3 +15,4 @@ pub use image::{Image, Variable};
 pub use item::{Item, Items, Listed, Type};
 pub use registration::{Descriptor, Entry, EntryKind};
 pub use strided::strided_block;
+pub use task::TaskData;

@@ -138,11 +138,8 @@ pub struct Placement<'a> {
 }
 
 impl Placement<'_> {
-    /// The block's first address and its strides, fastest first.
-    fn locate(self, element_bytes: usize, volume: &[usize]) -> Result<(usize, Vec<usize>)> {
-        let mut start = Range::byte(self.array)?.start();
-        let mut strides = Vec::with_capacity(volume.len());
-        let mut stride = element_bytes;
+    /// Fails if the block leaves the array's dimensions.
+    fn check(self, volume: &[usize]) -> Result<()> {
         for (dimension, &count) in volume.iter().enumerate().rev() {
             let (offset, extent) = (self.offsets[dimension], self.dimensions[dimension]);
             if offset.checked_add(count).is_none_or(|end| end > extent) {
@@ -153,12 +150,22 @@ impl Placement<'_> {
                     offset,
                 });
             }
-            let next_stride = stride.checked_mul(extent).ok_or(Invalid::SectionOverflow)?;
-            start = start
-                .checked_add(offset * stride)
+        }
+        Ok(())
+    }
+
+    /// The block's first address and its strides, fastest first. The first dimension is not read.
+    fn locate(self, element_bytes: usize) -> Result<(usize, Vec<usize>)> {
+        let mut start = Range::byte(self.array)?.start();
+        let mut strides = Vec::with_capacity(self.offsets.len());
+        let mut stride = Some(element_bytes);
+        for (&offset, &extent) in self.offsets.iter().zip(self.dimensions).rev() {
+            let step = stride.ok_or(Invalid::SectionOverflow)?;
+            start = (offset.checked_mul(step))
+                .and_then(|skipped| start.checked_add(skipped))
                 .ok_or(Invalid::SectionOverflow)?;
-            strides.push(stride);
-            stride = next_stride;
+            strides.push(step);
+            stride = step.checked_mul(extent);
         }
         Ok((start, strides))
     }
@@ -189,11 +196,30 @@ impl StridedCopy {
         destination: Placement,
         source: Placement,
     ) -> Result<Option<Self>> {
+        if element_bytes != 0 && !volume.contains(&0) {
+            for side in [destination, source] {
+                Range::byte(side.array)?;
+                side.check(volume)?;
+                let mut extents = side.dimensions.iter();
+                (extents.try_fold(element_bytes, |bytes, &extent| bytes.checked_mul(extent)))
+                    .ok_or(Invalid::SectionOverflow)?;
+            }
+        }
+        Self::by_strides(element_bytes, volume, destination, source)
+    }
+
+    /// The same where the dimensions only give the strides, and the block may leave them.
+    pub fn by_strides(
+        element_bytes: usize,
+        volume: &[usize],
+        destination: Placement,
+        source: Placement,
+    ) -> Result<Option<Self>> {
         if element_bytes == 0 || volume.contains(&0) {
             return Ok(None);
         }
-        let (destination, destination_strides) = destination.locate(element_bytes, volume)?;
-        let (source, source_strides) = source.locate(element_bytes, volume)?;
+        let (destination, destination_strides) = destination.locate(element_bytes)?;
+        let (source, source_strides) = source.locate(element_bytes)?;
         let strides = destination_strides.into_iter().zip(source_strides);
         let axes: Vec<_> = (volume.iter().rev().zip(strides))
             .map(|(&count, (destination_stride, source_stride))| Axis {

@@ -1,0 +1,46 @@
+//! What the program's objects call of the runtimes.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::sys::loader;
+
+/// An answer that is slow to find, and holds until another object is loaded.
+struct Fact(AtomicU64);
+
+impl Fact {
+    const fn new() -> Self {
+        Self(AtomicU64::new(0))
+    }
+
+    fn get(&self, find: impl FnOnce() -> bool) -> bool {
+        let (loads, known) = (loader::load_count(), self.0.load(Ordering::Relaxed));
+        if known >> 1 == loads {
+            return known & 1 != 0;
+        }
+        let answer = find();
+        self.0
+            .store(loads << 1 | u64::from(answer), Ordering::Relaxed);
+        answer
+    }
+}
+
+/// With only one, the program means what its runtime does.
+pub fn has_several_front_ends() -> bool {
+    static FACT: Fact = Fact::new();
+    FACT.get(|| {
+        let has_llvm = matches!(super::libomptarget(), Ok(Some(_)));
+        match super::libgomp() {
+            Ok(Some(_)) if has_llvm => loader::program_imports(&["GOACC_", "acc_", "GOMP_target"]),
+            Ok(Some(_)) => {
+                loader::program_imports(&["GOACC_", "acc_"])
+                    && loader::program_imports(&["GOMP_target"])
+            }
+            _ => false,
+        }
+    })
+}
+
+pub fn has_detached_tasks() -> bool {
+    static FACT: Fact = Fact::new();
+    FACT.get(|| loader::program_imports(&["omp_fulfill_event"]))
+}
