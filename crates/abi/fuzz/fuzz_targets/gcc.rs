@@ -1,5 +1,3 @@
-#![no_main]
+#![cfg_attr(fuzzing, no_main)]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    copresent_abi_fuzz::gcc::check(bytes);
-});
+copresent_abi_fuzz::target!(copresent_abi_fuzz::properties::gcc::check);
