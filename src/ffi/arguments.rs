@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use super::{COPRESENT_SYNC, copresent_queue};
 use crate::exec::queue::Queue;
 use crate::mapping::{Action, FrontEnd, Origin};
-use crate::mapping::{Flags, Requester, current};
+use crate::mapping::{Requester, current};
 use crate::sys::error::{Result, error, fail};
 
 /// A place for a result, checked before any work is done.
@@ -75,17 +75,6 @@ pub fn text_field<const N: usize>(text: &str) -> [c_char; N] {
     // SAFETY: the field has `N` bytes.
     unsafe { write_text(text.as_bytes(), field.as_mut_ptr(), N) };
     field
-}
-
-pub fn flags_among(flags: u32, allowed: Flags) -> Result<Flags> {
-    match Flags::from_bits(flags).filter(|&flags| allowed.contains(flags)) {
-        Some(flags) => Ok(flags),
-        None => fail!(
-            Invalid,
-            "flags {flags:#x} has bits that this call does not take; it takes {:#x}",
-            allowed.bits()
-        ),
-    }
 }
 
 /// For a call that is not told its caller, and finds its device by its arguments.

@@ -2,13 +2,13 @@
 
 use std::ffi::c_void;
 
-use super::arguments::{answer, flags_among, operation, optional_queue, queued_operation};
+use super::arguments::{answer, operation, optional_queue, queued_operation};
 use super::guard::guard;
 use super::{COPRESENT_SYNC, copresent_queue, copresent_region, copresent_status};
 use crate::exec::Construct;
 use crate::exec::region::{self, Region};
+use crate::mapping::{Absent, Clause, Flags, MapList, PointerClause, PointerFlags};
 use crate::mapping::{Action, FrontEnd};
-use crate::mapping::{Clause, Flags, MapList, PointerClause, PointerFlags};
 use crate::sys::error::{Result, error, fail};
 use crate::sys::handle::Kind;
 use crate::sys::host;
@@ -19,19 +19,34 @@ use copresent_table::{POINTER_BYTES, Range};
 pub const COPRESENT_TO_DEVICE: u32 = Flags::TO_DEVICE.bits();
 pub const COPRESENT_TO_HOST: u32 = Flags::TO_HOST.bits();
 pub const COPRESENT_ALWAYS: u32 = Flags::ALWAYS.bits();
-pub const COPRESENT_PRESENT: u32 = Flags::PRESENT.bits();
+pub const COPRESENT_PRESENT: u32 = 8;
 pub const COPRESENT_FINALIZE: u32 = Flags::FINALIZE.bits();
-pub const COPRESENT_IF_PRESENT: u32 = Flags::IF_PRESENT.bits();
+pub const COPRESENT_IF_PRESENT: u32 = 32;
 
-const ENTER_FLAGS: Flags = Flags::TO_DEVICE.union(Flags::ALWAYS).union(Flags::PRESENT);
+const ENTER_FLAGS: u32 = COPRESENT_TO_DEVICE | COPRESENT_ALWAYS | COPRESENT_PRESENT;
+const EXIT_FLAGS: u32 =
+    COPRESENT_TO_HOST | COPRESENT_ALWAYS | COPRESENT_FINALIZE | COPRESENT_IF_PRESENT;
+const UPDATE_FLAGS: u32 = COPRESENT_TO_DEVICE | COPRESENT_TO_HOST | COPRESENT_IF_PRESENT;
 
-/// Exit and update fail on absent data unless they are told not to.
-fn present_by_default(flags: Flags) -> Flags {
-    if flags.contains(Flags::IF_PRESENT) {
-        flags
-    } else {
-        flags | Flags::PRESENT
+fn flags_among(flags: u32, allowed: u32) -> Result<u32> {
+    if flags & !allowed != 0 {
+        fail!(
+            Invalid,
+            "flags {flags:#x} has bits that this call does not take; it takes {allowed:#x}"
+        );
     }
+    Ok(flags)
+}
+
+/// `by_default` is what the call does with absent data unless a flag says otherwise.
+#[inline]
+fn clause(range: Range, flags: u32, by_default: Absent) -> Clause {
+    let if_absent = match flags & (COPRESENT_PRESENT | COPRESENT_IF_PRESENT) {
+        0 => by_default,
+        COPRESENT_PRESENT => Absent::Fail,
+        _ => Absent::Skip,
+    };
+    Clause::new(range, Flags::from_bits_truncate(flags)).when_absent(if_absent)
 }
 
 #[unsafe(no_mangle)]
@@ -47,7 +62,7 @@ pub unsafe extern "C" fn copresent_at_enter_async(
         let Some(range) = Range::unless_empty(host as usize, bytes)? else {
             return Ok(());
         };
-        let list = MapList::of(Clause::new(range, flags));
+        let list = MapList::of(clause(range, flags, Absent::Create));
         Construct::new(&queued_operation(Action::Enter, caller, queue)?, &list).perform()
     })
 }
@@ -61,12 +76,11 @@ pub unsafe extern "C" fn copresent_at_exit_async(
     queue: copresent_queue,
 ) -> copresent_status {
     guard(|| {
-        let allowed = Flags::TO_HOST | Flags::ALWAYS | Flags::FINALIZE | Flags::IF_PRESENT;
-        let (flags, queue) = (flags_among(flags, allowed)?, optional_queue(queue)?);
+        let (flags, queue) = (flags_among(flags, EXIT_FLAGS)?, optional_queue(queue)?);
         let Some(range) = Range::unless_empty(host as usize, bytes)? else {
             return Ok(());
         };
-        let list = MapList::of(Clause::new(range, present_by_default(flags)));
+        let list = MapList::of(clause(range, flags, Absent::Fail));
         Construct::new(&queued_operation(Action::Exit, caller, queue)?, &list).perform()
     })
 }
@@ -78,8 +92,8 @@ pub(super) fn update(
     flags: u32,
     queue: copresent_queue,
 ) -> Result<()> {
-    let flags = flags_among(flags, Flags::TO_DEVICE | Flags::TO_HOST | Flags::IF_PRESENT)?;
-    if flags.contains(Flags::TO_DEVICE) == flags.contains(Flags::TO_HOST) {
+    let flags = flags_among(flags, UPDATE_FLAGS)?;
+    if (flags & COPRESENT_TO_DEVICE == 0) == (flags & COPRESENT_TO_HOST == 0) {
         fail!(
             Invalid,
             "an update's flags need one direction: COPRESENT_TO_DEVICE or COPRESENT_TO_HOST"
@@ -88,7 +102,7 @@ pub(super) fn update(
     let queue = optional_queue(queue)?;
     block.map_or(Ok(()), |(start, shape)| {
         let by = queued_operation(Action::Update, caller, queue)?;
-        let clause = Clause::new(shape.source_range(start)?, present_by_default(flags));
+        let clause = clause(shape.source_range(start)?, flags, Absent::Fail);
         Construct::update_block(&by, clause, &shape)
     })
 }
@@ -163,7 +177,7 @@ pub unsafe extern "C" fn copresent_at_region_map(
     flags: u32,
 ) -> copresent_status {
     guard(|| {
-        let flags = flags_among(flags, ENTER_FLAGS | Flags::TO_HOST)?;
+        let flags = flags_among(flags, ENTER_FLAGS | COPRESENT_TO_HOST)?;
         let range = Range::unless_empty(host as usize, bytes)?;
         let mut innermost = region::pop(FrontEnd::Api)
             .ok_or_else(|| error!(Invalid, "this thread has no open region"))?;
@@ -171,7 +185,7 @@ pub unsafe extern "C" fn copresent_at_region_map(
             innermost
                 .map(
                     operation(Action::Region, caller)?,
-                    MapList::of(Clause::new(range, flags)),
+                    MapList::of(clause(range, flags, Absent::Create)),
                 )
                 .map(drop)
         };
@@ -239,7 +253,7 @@ pub unsafe extern "C" fn copresent_at_detach(
         let mut link_flags = PointerFlags::empty();
         link_flags.set(
             PointerFlags::FINALIZE,
-            !flags_among(flags, Flags::FINALIZE)?.is_empty(),
+            flags_among(flags, COPRESENT_FINALIZE)? != 0,
         );
         let list = link_list(pointer, link_flags)?;
         Construct::new(&operation(Action::Detach, caller)?, &list).perform()

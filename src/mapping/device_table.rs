@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use super::entry_data::{Entry, EntryData};
 use super::globals::Imports;
 use super::lending::{Borrowers, Depth, Presence};
-use super::{Clause, Flags, Requester, current};
+use super::{Absent, Clause, Flags, Requester, current};
 use crate::device::{self, Device, Work};
 use crate::mapping::{Action, FrontEnd, Origin};
 use crate::runtime::LendTo;
@@ -254,7 +254,8 @@ impl Requester {
                 match self.env.probe(range, LendTo::All, Depth::Ends)? {
                     Presence::Foreign(_) => Ok(()),
                     Presence::Absent | Presence::Ours => {
-                        Err(self.absent(&Clause::new(range, Flags::PRESENT)))
+                        Err(self
+                            .absent(&Clause::new(range, Flags::empty()).when_absent(Absent::Fail)))
                     }
                 }
             }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::entering::Entering;
 use super::entry_data::EntryData;
-use super::{Clause, Entry, Flags, MapList, Requester, Turn, tool};
+use super::{Absent, Clause, Entry, Flags, MapList, Requester, Role, Turn, tool};
 use crate::runtime;
 use crate::sys::error::Result;
 
@@ -65,10 +65,10 @@ impl Requester {
         count: Count,
         may_carry: bool,
     ) -> Result<Option<Count>> {
-        let count = match clause.has(Flags::CARRIER) {
-            true if may_carry || state.counts.get(Count::Carrier) != 0 => Count::Carrier,
-            false if !clause.has(Flags::SPAN) => clause.count(count),
-            _ => return Ok(None),
+        let count = match clause.role {
+            Role::Data | Role::Pointer => clause.count(count),
+            Role::Carrier if may_carry || state.counts.get(Count::Carrier) != 0 => Count::Carrier,
+            Role::Carrier | Role::Span => return Ok(None),
         };
         self.rules().raise(&mut state.counts, count)?;
         Ok(Some(count))
@@ -97,7 +97,7 @@ impl Requester {
     /// `None` if the clause may have something to copy in.
     #[inline]
     fn count_without_copy(&self, clause: &Clause, entry: Arc<Entry>) -> Option<Counted> {
-        if !clause.has(Flags::ALWAYS | Flags::SPAN | Flags::CARRIER) {
+        if clause.is_reference() && !clause.has(Flags::ALWAYS) {
             let count = Some(Count::Structured);
             return entry.try_reference().then_some(Counted { entry, count });
         }
@@ -112,7 +112,7 @@ impl Requester {
     /// Most scalars are absent, which no cache can tell.
     #[inline]
     fn is_absent_scalar(&self, clause: &Clause) -> bool {
-        clause.flags & (Flags::IF_PRESENT | Flags::POINTER) == Flags::IF_PRESENT
+        (clause.role, clause.if_absent) == (Role::Data, Absent::Skip)
             && !runtime::any_registered()
             && self.env.table.is_vacant(clause.range)
     }

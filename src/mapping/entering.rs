@@ -12,7 +12,7 @@ use super::entry_data::{Claim, EntryData, SharedAllocation};
 use super::lending::{Depth, Presence};
 use super::removal::Orphans;
 use super::transfer::Purpose;
-use super::{Clause, Entry, Flags, MapList, Mapped, Requester, Turn, tool};
+use super::{Absent, Clause, Entry, Flags, MapList, Mapped, Requester, Role, Turn, tool};
 use crate::device::{ALIGNMENT, Direction};
 use crate::sys::error::Result;
 
@@ -86,7 +86,7 @@ impl<'t, 'a> Entering<'t, 'a> {
         self.claims.drain().for_each(Claim::publish);
         for i in order {
             let clause = &list.clauses[i];
-            if mapped.counted[i].is_none() && clause.has(Flags::POINTER) {
+            if mapped.counted[i].is_none() && clause.role == Role::Pointer {
                 mapped.counted[i] = self.count_section(clause)?;
             }
         }
@@ -104,12 +104,12 @@ impl<'t, 'a> Entering<'t, 'a> {
                     Presence::Foreign(foreign) => (self.turn)
                         .insert_foreign(clause.range, &foreign)?
                         .map(|claim| self.keep_new(clause, claim)),
-                    Presence::Absent if clause.has(Flags::PRESENT) => {
+                    Presence::Absent if clause.if_absent == Absent::Fail => {
                         return Err(self.by.absent(clause));
                     }
-                    Presence::Absent if clause.has(Flags::IF_PRESENT) => return Ok(None),
+                    Presence::Absent if clause.if_absent == Absent::Skip => return Ok(None),
                     Presence::Absent
-                        if clause.has(Flags::SPAN) && self.by.rules().splits_structs =>
+                        if clause.role == Role::Span && self.by.rules().splits_structs =>
                     {
                         return self.open_split_span(clause).map(|()| None);
                     }
@@ -133,7 +133,7 @@ impl<'t, 'a> Entering<'t, 'a> {
     /// `None` if the entry has gone.
     fn count(&mut self, clause: &Clause, entry: Arc<Entry>) -> Result<Option<Counted>> {
         let by = self.by;
-        let is_reference = !clause.has(Flags::SPAN | Flags::CARRIER);
+        let is_reference = clause.is_reference();
         // A structured count is taken back clause by clause, so there a repeat does no harm.
         let is_repeat = is_reference
             && by.rules().counts_once
@@ -182,7 +182,7 @@ impl<'t, 'a> Entering<'t, 'a> {
     fn copy_in(&mut self, clause: &Clause, entry: &Arc<Entry>) -> Result<()> {
         let claim = self.claims.on(entry);
         let brings_data = claim.is_some() && entry.owner == Owner::Table;
-        let (is_wanted, purpose) = match clause.has(Flags::CARRIER) {
+        let (is_wanted, purpose) = match clause.role == Role::Carrier {
             true => (
                 brings_data && !entry.is_visible() && !entry.state().counts.is_referenced(),
                 Purpose::Bookkeeping,
@@ -219,20 +219,20 @@ impl<'t, 'a> Entering<'t, 'a> {
                 },
             };
         }
-        if only_carriers && !clause.has(Flags::PRESENT) {
+        if only_carriers && clause.if_absent != Absent::Fail {
             return self.absorb(clause, &hits);
         }
         let offset = |entry: &Arc<Entry>| entry.device_address(0);
         let one_layout = hits.iter().all(|hit| offset(hit) == offset(&hits[0]));
         let may_use_first = match one_layout {
-            true => only_carriers || clause.has(Flags::IMPLICIT | Flags::SPAN),
+            true => only_carriers || clause.has(Flags::IMPLICIT) || clause.role == Role::Span,
             false => clause.has(Flags::IMPLICIT) && self.by.overlooks(&hits),
         };
         if !may_use_first {
             return Err(self.by.partial(clause.range, clause.name, &hits));
         }
         let first = hits[0].clone();
-        if clause.has(Flags::SPAN) {
+        if clause.role == Role::Span {
             self.span = Some(OpenSpan::Incomplete(clause.range, hits));
         }
         Ok(Some(first))
@@ -262,7 +262,7 @@ impl<'t, 'a> Entering<'t, 'a> {
             _ => {
                 data.padding = padding(clause, range);
                 let padding = usize::from(data.padding);
-                let memory = match clause.has(Flags::SPAN) {
+                let memory = match clause.role == Role::Span {
                     true => by.env.device.allocate(range.len() + padding, by.stream),
                     false => by.env.device.allocate_for(range, by.stream),
                 };
@@ -335,5 +335,9 @@ impl<'t, 'a> Entering<'t, 'a> {
 /// A struct's members keep their alignment.
 fn padding(clause: &Clause, range: Range) -> u8 {
     let padding = u8::try_from(range.start() % ALIGNMENT).expect("no alignment is above 256");
-    if clause.has(Flags::SPAN) { padding } else { 0 }
+    if clause.role == Role::Span {
+        padding
+    } else {
+        0
+    }
 }

@@ -10,7 +10,7 @@ use super::enter::Counted;
 use super::entry_data::Claim;
 use super::removal::Orphans;
 use super::transfer::Purpose;
-use super::{Clause, Entry, Flags, MapList, Mapped, Requester, Turn, describe_entry};
+use super::{Absent, Clause, Entry, Flags, MapList, Mapped, Requester, Role, Turn, describe_entry};
 use crate::device::Direction;
 use crate::sys::error::{Result, fail};
 
@@ -19,7 +19,7 @@ type Lowered<'a> = SmallVec<[(&'a Arc<Entry>, Counts, Counts); 4]>;
 
 impl Requester {
     fn find_departing(&self, clause: &Clause) -> Result<Option<Arc<Entry>>> {
-        if clause.has(Flags::SPAN) {
+        if clause.role == Role::Span {
             return Ok(None);
         }
         let entry = match self.env.find_settled(clause.range) {
@@ -48,7 +48,7 @@ impl Requester {
         let counts = entry.state().counts;
         let mut after = counts;
         (self.rules()).lower(&mut after, Count::Dynamic, clause.has(Flags::FINALIZE));
-        if after == counts && clause.has(Flags::PRESENT) {
+        if after == counts && clause.if_absent == Absent::Fail {
             fail!(
                 Absent,
                 "{}, has no enter left to exit",
@@ -119,7 +119,7 @@ impl Turn<'_> {
             let Some(entry) = self.find_departing(clause)? else {
                 continue;
             };
-            let count = if clause.has(Flags::CARRIER) {
+            let count = if clause.role == Role::Carrier {
                 Some(Count::Carrier)
             } else {
                 let is_repeat =

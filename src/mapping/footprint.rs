@@ -7,7 +7,7 @@ use copresent_table::{Effect, Marks, Range};
 use smallvec::SmallVec;
 
 use super::turn::Side;
-use super::{Action, Clause, Entry, Flags, MapList, Mapped, Requester, Turn, allocation};
+use super::{Action, Clause, Entry, Flags, MapList, Mapped, Requester, Role, Turn, allocation};
 use crate::sys::error::Result;
 
 /// The device copy of the part of a host range that lies in the entry.
@@ -36,10 +36,9 @@ impl Requester {
     /// A kernel counts as writing the section that it names, but `a[0:1]` is a way to name `a`.
     #[inline]
     fn part(&self, clause: &Clause, entry: &Entry) -> Range {
-        let vague =
-            Flags::POINTER | Flags::IMPLICIT | Flags::SPAN | Flags::CARRIER | Flags::ESCAPES;
+        let is_vague = clause.role != Role::Data || clause.has(Flags::IMPLICIT | Flags::ESCAPES);
         let may_stray = clause.range.len() <= MAX_SCALAR_BYTES || self.env.orders_by_entry;
-        match clause.has(vague) || (may_stray && self.is_kernel()) {
+        match is_vague || (may_stray && self.is_kernel()) {
             true => entry.device,
             false => on_device(entry, clause.range),
         }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::{Clause, Entry, Flags, Requester, SourceName, allocation, opened_tables, tool};
+use super::{Absent, Clause, Entry, Flags, Requester, SourceName, allocation, opened_tables, tool};
 use crate::sys::error::{Error, Result, error};
 use crate::sys::pages;
 use copresent_table::Range;
@@ -98,13 +98,13 @@ impl Requester {
     /// Fails unless an update or an exit may pass over a range that lies in no entry.
     pub(super) fn accept_absence(&self, clause: &Clause, hits: &[Arc<Entry>]) -> Result<()> {
         if hits.iter().all(|hit| hit.state().counts.only_carries()) {
-            return match clause.has(Flags::PRESENT) {
+            return match clause.if_absent == Absent::Fail {
                 true => Err(self.absent(clause)),
                 false => Ok(()),
             };
         }
         let partial = || self.partial(clause.range, clause.name, hits);
-        if clause.has(Flags::PRESENT) || !self.overlooks(hits) {
+        if clause.if_absent == Absent::Fail || !self.overlooks(hits) {
             return Err(partial());
         }
         if clause.has(Flags::TO_DEVICE | Flags::TO_HOST) && tool::is_on() {

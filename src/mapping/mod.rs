@@ -29,7 +29,9 @@ pub mod tool;
 mod transfer;
 mod turn;
 
-pub use copresent_abi::{Clause, Flags, MapList, PointerClause, PointerFlags, SourceName};
+pub use copresent_abi::{
+    Absent, Clause, Flags, MapList, PointerClause, PointerFlags, Role, SourceName,
+};
 pub use copy::Place;
 pub use device_table::{
     DeviceTable, device_table, device_tables, lookup, lookup_hot, opened_tables,

@@ -13,7 +13,9 @@ pub mod versions;
 
 pub use error::DecodeError;
 pub use host::{Host, Memory};
-pub use list::{Clause, ConstructKind, Flags, MapList, PointerClause, PointerFlags, SourceName};
+pub use list::{
+    Absent, Clause, ConstructKind, Flags, MapList, PointerClause, PointerFlags, Role, SourceName,
+};
 
 /// Absent data of a kernel up to this size is a scalar, which the runtime packs with the others.
 pub const MAX_SCALAR_BYTES: usize = 16;

@@ -19,30 +19,41 @@ pub enum ConstructKind {
     Update,
 }
 
+/// Why a clause is in its list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Data,
+    /// Covers members of a struct, which must keep their layout. It is not counted itself.
+    Span,
+    /// Needed only so that a pointer in it can be attached. It is no reference to its struct.
+    Carrier,
+    /// One byte that stands for wherever a pointer points.
+    Pointer,
+}
+
+/// What becomes of a clause whose data is not on the device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Absent {
+    /// An exit or an update creates nothing, and skips it.
+    Create,
+    Fail,
+    Skip,
+}
+
 bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Flags: u32 {
-        // The first six are the header's.
+        // The first four have the header's values.
         const TO_DEVICE = 1;
         const TO_HOST = 2;
         const ALWAYS = 4;
-        /// Absence is an error.
-        const PRESENT = 8;
         const FINALIZE = 16;
-        /// Absent data stays absent.
-        const IF_PRESENT = 32;
         /// The compiler added it, so it may use whatever part of the range is present.
         const IMPLICIT = 1 << 6;
-        /// Covers members of a struct, which must keep their layout. It is not counted itself.
-        const SPAN = 1 << 7;
-        /// Needed only so that a pointer in it can be attached. It is no reference to its struct.
-        const CARRIER = 1 << 9;
-        /// One byte that stands for wherever a pointer points.
-        const POINTER = 1 << 10;
         /// The program gets to see the device address.
-        const ESCAPES = 1 << 12;
+        const ESCAPES = 1 << 7;
         /// Moves the structured count, even in a dynamic enter or exit.
-        const STRUCTURED = 1 << 13;
+        const STRUCTURED = 1 << 8;
     }
 }
 
@@ -77,6 +88,8 @@ impl SourceName {
 #[derive(Clone, Copy, Debug)]
 pub struct Clause {
     pub range: Range,
+    pub role: Role,
+    pub if_absent: Absent,
     pub flags: Flags,
     /// Where the array starts, if the range is a section of it.
     pub base: usize,
@@ -84,10 +97,13 @@ pub struct Clause {
 }
 
 impl Clause {
+    /// Data, which is created if it is absent.
     #[inline]
     pub fn new(range: Range, flags: Flags) -> Self {
         Self {
             range,
+            role: Role::Data,
+            if_absent: Absent::Create,
             flags,
             base: range.start(),
             name: None,
@@ -98,8 +114,24 @@ impl Clause {
     #[inline]
     pub fn pointer(address: usize, flags: Flags) -> Option<Self> {
         let range = Range::between(address, address.wrapping_add(1))?;
-        let flags = flags - Flags::TO_DEVICE - Flags::TO_HOST - Flags::PRESENT;
-        Some(Self::new(range, flags | Flags::POINTER | Flags::IF_PRESENT))
+        let clause = Self::new(range, flags - Flags::TO_DEVICE - Flags::TO_HOST);
+        Some(clause.with_role(Role::Pointer).when_absent(Absent::Skip))
+    }
+
+    #[inline]
+    pub fn with_role(self, role: Role) -> Self {
+        Self { role, ..self }
+    }
+
+    #[inline]
+    pub fn when_absent(self, if_absent: Absent) -> Self {
+        Self { if_absent, ..self }
+    }
+
+    /// Whether it stands for a use of the data, rather than for a place that other clauses need.
+    #[inline]
+    pub fn is_reference(&self) -> bool {
+        matches!(self.role, Role::Data | Role::Pointer)
     }
 
     #[inline]
@@ -123,8 +155,8 @@ impl Clause {
         (
             self.range.start(),
             std::cmp::Reverse(self.range.end()),
-            !self.has(Flags::SPAN),
-            self.has(Flags::CARRIER | Flags::IF_PRESENT),
+            self.role != Role::Span,
+            self.role == Role::Carrier || self.if_absent == Absent::Skip,
         )
     }
 }

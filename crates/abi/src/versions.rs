@@ -5,9 +5,9 @@
 
 use std::ops::RangeInclusive;
 
-use crate::Flags;
 use crate::gcc::Kind;
 use crate::llvm::Type;
+use crate::{Absent, Flags};
 
 pub struct GccKinds {
     /// The low byte of an item's kind; the high byte is its alignment.
@@ -21,6 +21,10 @@ const fn gcc(since: u32, codes: RangeInclusive<u8>, kind: Kind) -> GccKinds {
     GccKinds { codes, kind, since }
 }
 
+const fn data(flags: Flags) -> Kind {
+    Kind::Data(flags, Absent::Create)
+}
+
 const NONE: Flags = Flags::empty();
 
 /// `alloc`, `to`, `from` and `tofrom` with the `force` bit, whose meaning depends on the directive.
@@ -28,23 +32,23 @@ pub(crate) const GCC_FORCED: RangeInclusive<u8> = 0x80..=0x83;
 
 pub const GCC_KINDS: &[GccKinds] = &[
     // `alloc`, `to`, `from` and `tofrom`.
-    gcc(12, 0x00..=0x03, Kind::Data(NONE)),
+    gcc(12, 0x00..=0x03, data(NONE)),
     gcc(12, 0x04..=0x04, Kind::Pointer),
     gcc(12, 0x05..=0x05, Kind::Descriptor),
-    gcc(12, 0x06..=0x06, Kind::Data(Flags::PRESENT)),
+    gcc(12, 0x06..=0x06, Kind::Data(NONE, Absent::Fail)),
     // `delete`.
-    gcc(12, 0x07..=0x07, Kind::Data(Flags::FINALIZE)),
+    gcc(12, 0x07..=0x07, data(Flags::FINALIZE)),
     gcc(12, 0x08..=0x08, Kind::DevicePointer),
     // `no_create`.
-    gcc(12, 0x0b..=0x0b, Kind::Data(Flags::IF_PRESENT)),
+    gcc(12, 0x0b..=0x0b, Kind::Data(NONE, Absent::Skip)),
     // `firstprivate`, by address and by value.
     gcc(12, 0x0c..=0x0d, Kind::Value),
     gcc(12, 0x0e..=0x0e, Kind::UseDevice { if_present: false }),
     gcc(12, 0x0f..=0x0f, Kind::ZeroLength(NONE)),
     gcc(12, 0x10..=0x10, Kind::UseDevice { if_present: true }),
-    gcc(12, 0x11..=0x13, Kind::Data(Flags::ALWAYS)),
+    gcc(12, 0x11..=0x13, data(Flags::ALWAYS)),
     // `release`.
-    gcc(12, 0x17..=0x17, Kind::Data(NONE)),
+    gcc(12, 0x17..=0x17, data(NONE)),
     gcc(12, 0x1c..=0x1c, Kind::Struct),
     // A pointer that is always rewritten, and one to an empty section.
     gcc(12, 0x1d..=0x1e, Kind::Pointer),
@@ -53,11 +57,11 @@ pub const GCC_KINDS: &[GccKinds] = &[
     gcc(12, 0x51..=0x51, Kind::Detach { finalize: false }),
     // The pointer to an empty section.
     gcc(12, 0x52..=0x52, Kind::Attach),
-    gcc(12, 0x60..=0x63, Kind::Data(Flags::IMPLICIT)),
-    gcc(12, GCC_FORCED, Kind::Data(NONE)),
+    gcc(12, 0x60..=0x63, data(Flags::IMPLICIT)),
+    gcc(12, GCC_FORCED, data(NONE)),
     gcc(12, 0xd1..=0xd1, Kind::Detach { finalize: true }),
     // Implicit and forced.
-    gcc(12, 0xe0..=0xe3, Kind::Data(Flags::IMPLICIT)),
+    gcc(12, 0xe0..=0xe3, data(Flags::IMPLICIT)),
 ];
 
 pub struct LlvmTypes {

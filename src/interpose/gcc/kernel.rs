@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use crate::exec::{self, DeviceAddresses, LaunchCache, Launcher, Translation};
 use crate::interpose::gcc::arrays::{BY_VALUE, Columns, MapArrays, OwnedMap};
 use crate::interpose::gcc::list::{Decoded, Item, Kind, decode};
-use crate::mapping::{Flags, MapList, Requester};
+use crate::mapping::{Absent, MapList, Requester};
 use crate::sys::error::Result;
 use crate::sys::host::{self, ProcessMemory};
 
@@ -39,10 +39,10 @@ impl Translator<'_, '_> {
         }
         Ok(match item.kind {
             _ if item.address == 0 => Argument::Device(0),
-            Kind::Data(flags) if item.size == 0 || flags.contains(Flags::IF_PRESENT) => {
+            Kind::Data(_, if_absent) if item.size == 0 || if_absent == Absent::Skip => {
                 Argument::Device(item.address)
             }
-            Kind::Data(_) | Kind::ZeroLength(_) | Kind::Value | Kind::DevicePointer => {
+            Kind::Data(..) | Kind::ZeroLength(_) | Kind::Value | Kind::DevicePointer => {
                 Argument::Unchanged
             }
             Kind::Struct => {
@@ -76,7 +76,7 @@ impl Translator<'_, '_> {
             && target.address == anchor
             && matches!(
                 target.kind,
-                Kind::Data(_) | Kind::DevicePointer | Kind::Pointer
+                Kind::Data(..) | Kind::DevicePointer | Kind::Pointer
             )
         {
             return Ok(Argument::Unchanged);

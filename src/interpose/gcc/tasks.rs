@@ -6,12 +6,12 @@ use crate::exec::tasks::{self, Source, Team, Touch};
 use crate::interpose::gcc::arrays::{MapArrays, OwnedMap};
 use crate::interpose::gcc::list::{Decoded, decode};
 use crate::interpose::{libgomp, or_exit};
-use crate::mapping::{Action, Flags, Requester, current};
+use crate::mapping::{Action, Requester, Role, current};
 use crate::sys::error::Result;
 
 fn touches_of(by: &Requester, decoded: &Decoded) -> Vec<Touch> {
     let list = &decoded.list;
-    let clauses = (list.clauses.iter()).map(|clause| match clause.has(Flags::POINTER) {
+    let clauses = (list.clauses.iter()).map(|clause| match clause.role == Role::Pointer {
         true => Touch::Pointer(clause.range.start()),
         false => Touch::Bytes(clause.range),
     });

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use crate::exec::{self, DeviceAddresses, LaunchCache, Launcher, Translation};
 use crate::interpose::llvm::items::{self, Arrays, Item, KernelArguments, Listed, Type};
-use crate::interpose::llvm::list::{Role, decode, host_base};
+use crate::interpose::llvm::list::{Outcome, decode, host_base};
 use crate::mapping::{MapList, Requester};
 use crate::sys::error::Result;
 use crate::sys::host;
@@ -54,12 +54,17 @@ fn private_copy(
     Argument::Private { offset, copied }
 }
 
-fn translate(items: &[Item], i: usize, role: Role, translation: &mut Translation) -> Argument {
+fn translate(
+    items: &[Item],
+    i: usize,
+    outcome: Outcome,
+    translation: &mut Translation,
+) -> Argument {
     let item = &items[i];
     if !item.is(Type::PARAMETER) {
         return Argument::Literal(0);
     }
-    if let Role::Clause(clause) = role
+    if let Outcome::Clause(clause) = outcome
         && let Some(device) = translation.by_clause(clause, host_base(item))
     {
         return Argument::Literal(device);
@@ -68,8 +73,8 @@ fn translate(items: &[Item], i: usize, role: Role, translation: &mut Translation
     let mut captures = captures
         .map(|capture| (capture.base, capture.begin))
         .peekable();
-    match (role, item.range()) {
-        (Role::Descriptor { data }, Some(range)) => {
+    match (outcome, item.range()) {
+        (Outcome::Descriptor { data }, Some(range)) => {
             private_copy(translation, range, [(items[data].base, items[data].begin)])
         }
         _ if item.kind.contains(Type::PRIVATE | Type::ATTACH) => {
@@ -101,7 +106,7 @@ type Key = (usize, usize, usize, u64, usize);
 
 impl<F: FnMut(*mut KernelArguments) -> c_int> Launcher for Kernel<F> {
     type Item = Key;
-    type Decoded = SmallVec<[Role; 16]>;
+    type Decoded = SmallVec<[Outcome; 16]>;
     type Rewritten = Rewritten;
 
     #[inline]
@@ -129,13 +134,17 @@ impl<F: FnMut(*mut KernelArguments) -> c_int> Launcher for Kernel<F> {
     }
 
     fn decode(&self, by: &Requester) -> Result<(MapList, Self::Decoded)> {
-        decode(by, &self.listed).map(|decoded| (decoded.list, decoded.roles))
+        decode(by, &self.listed).map(|decoded| (decoded.list, decoded.outcomes))
     }
 
-    fn rewrite(&self, roles: &Self::Decoded, translation: &mut Translation) -> Result<Rewritten> {
+    fn rewrite(
+        &self,
+        outcomes: &Self::Decoded,
+        translation: &mut Translation,
+    ) -> Result<Rewritten> {
         let items = &self.listed.items;
         let arguments: SmallVec<[_; 16]> = (0..items.len())
-            .map(|i| translate(items, i, roles[i], translation))
+            .map(|i| translate(items, i, outcomes[i], translation))
             .collect();
         let mut list = Rewritten {
             privates: translation.privates.on_host(),

@@ -1,7 +1,7 @@
 //! Decodes LLVM's map lists in this process.
 
 use copresent_abi::llvm::{self, Item, KernelArguments, Listed, Type};
-pub use copresent_abi::llvm::{Decoded, Role};
+pub use copresent_abi::llvm::{Decoded, Outcome};
 use copresent_table::section::Shape;
 
 use crate::interpose::decoding::{Process, construct_kind, refusal};

@@ -8,10 +8,10 @@ use crate::exec::Construct;
 use crate::interpose::gcc::openacc::device::in_region;
 use crate::interpose::llvm::items::{self, Arrays, KernelArguments, Listed, Type};
 use crate::interpose::llvm::kernel;
-use crate::interpose::llvm::list::{Role, decode, host_base, kernel_arguments, strided_block};
+use crate::interpose::llvm::list::{Outcome, decode, host_base, kernel_arguments, strided_block};
 use crate::interpose::{images, libomptarget, note_action, or_exit, passes_through, sites};
 use crate::mapping::current;
-use crate::mapping::{Action, Clause, FrontEnd, Origin, Requester, device_table, opened_tables};
+use crate::mapping::{Action, FrontEnd, Origin, Requester, device_table, opened_tables};
 use crate::runtime::{DataConstruct, offload_is_disabled};
 use crate::sys::error::{Result, fail};
 
@@ -100,8 +100,8 @@ unsafe fn data_construct(by: &Requester, arrays: Arrays, count: usize) -> Result
         .enumerate()
         .filter(|(_, item)| item.is(Type::RETURN))
     {
-        let own = match decoded.roles[i] {
-            Role::Clause(clause) => mapped.entry(clause).cloned(),
+        let own = match decoded.outcomes[i] {
+            Outcome::Clause(clause) => mapped.entry(clause).cloned(),
             _ => None,
         };
         let address = match own.or_else(|| by.env.entry_for_pointer(item.begin)) {
@@ -119,7 +119,7 @@ unsafe fn data_construct(by: &Requester, arrays: Arrays, count: usize) -> Result
 fn update_strided(by: &Requester, listed: &Listed) -> Result<()> {
     for item in listed.items.iter().filter(|item| item.is(Type::STRIDED)) {
         if let Some((start, shape)) = strided_block(by, item)? {
-            let clause = Clause::new(shape.source_range(start)?, item.flags());
+            let clause = item.clause(shape.source_range(start)?);
             Construct::update_block(by, clause, &shape)?;
         }
     }

@@ -52,7 +52,12 @@ fn an_enter_of_members_that_share_an_allocation() {
     let failures = fail_each_call(|_| {
         let whole = array(1);
         let (left, right) = halves(whole);
-        move |scene| scene.try_enter(&list(&[(whole, Flags::SPAN), (left, TO), (right, TO)]))
+        move |scene| {
+            scene.try_enter(&as_role(
+                list(&[(left, TO), (right, TO), (whole, NO_COPY)]),
+                Role::Span,
+            ))
+        }
     });
     assert!(failures >= 6, "{failures}");
 }
@@ -104,7 +109,10 @@ fn an_update_of_two_arrays() {
 fn a_struct_that_takes_over_its_pointer() {
     let failures = fail_each_call(|scene| {
         let (holder, target) = holder_and_target();
-        let member = list(&[(words(holder, 0, 1), Flags::CARRIER), (target, TO)]);
+        let member = as_role(
+            list(&[(target, TO), (words(holder, 0, 1), NO_COPY)]),
+            Role::Carrier,
+        );
         scene.try_enter(&linking(member, holder)).unwrap();
         move |scene| scene.try_enter(&list(&[(holder, NO_COPY)]))
     });
@@ -115,7 +123,10 @@ fn a_struct_that_takes_over_its_pointer() {
 fn a_missing_array_takes_back_those_before_it() {
     let scene = Scene::new();
     let (left, right) = halves(array(1));
-    let outcome = scene.try_enter(&list(&[(left, TO), (right, Flags::PRESENT)]));
+    let outcome = scene.try_enter(&if_absent(
+        list(&[(left, TO), (right, NO_COPY)]),
+        Absent::Fail,
+    ));
     assert_eq!(outcome.unwrap_err().status, Status::Absent);
     assert_eq!(scene.state(), (vec![], 0));
 }

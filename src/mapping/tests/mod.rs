@@ -49,6 +49,18 @@ fn list(clauses: &[(Range, Flags)]) -> MapList {
     list
 }
 
+/// Gives the last clause a role.
+fn as_role(mut list: MapList, role: Role) -> MapList {
+    list.clauses.last_mut().unwrap().role = role;
+    list
+}
+
+/// Says what becomes of the last clause if its data is absent.
+fn if_absent(mut list: MapList, rule: Absent) -> MapList {
+    list.clauses.last_mut().unwrap().if_absent = rule;
+    list
+}
+
 /// Adds an attach or a detach of the pointer in a holder's first word.
 fn linking(mut list: MapList, holder: Range) -> MapList {
     list.links.push(PointerClause {

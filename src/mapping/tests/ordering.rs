@@ -25,9 +25,16 @@ fn work_on_one_half_is_passed_on_the_other() {
 
 #[test]
 fn a_vague_clause_stands_for_its_whole_entry() {
-    for (count, flags) in [(2, NO_COPY), (3, Flags::IMPLICIT), (3, Flags::POINTER)] {
+    for (count, flags, role) in [
+        (2, NO_COPY, Role::Data),
+        (3, Flags::IMPLICIT, Role::Data),
+        (3, NO_COPY, Role::Pointer),
+    ] {
         let (queue, values) = present();
-        queue.launch(&list(&[(words(values, 0, count), flags)]), || ());
+        queue.launch(
+            &as_role(list(&[(words(values, 0, count), flags)]), role),
+            || (),
+        );
         queue.by(LlvmOpenMp).update(halves(values).1, FROM);
         assert!(!queue.is_busy(), "{count} words with {flags:?}");
     }
@@ -94,22 +101,23 @@ fn the_host_side_of_a_download_is_awaited() {
         let (queue, values) = present();
         store(queue.device_address(values), 9);
         queue.exit(values, FROM);
-        let flags = if count == 1 {
-            TO | Flags::IF_PRESENT
+        let rule = if count == 1 {
+            Absent::Skip
         } else {
-            TO
+            Absent::Create
         };
         let read = move || assert_eq!(host::read_pointer(values.start()), 9);
-        queue
-            .by(LlvmOpenMp)
-            .launch(&list(&[(words(values, 0, count), flags)]), read);
+        queue.by(LlvmOpenMp).launch(
+            &if_absent(list(&[(words(values, 0, count), TO)]), rule),
+            read,
+        );
     }
 }
 
 #[test]
 fn a_queued_kernels_scalar_result_is_awaited() {
     let (queue, result) = (Scene::new().on_new_queue(), array(0));
-    let scalar = list(&[(words(result, 0, 1), FROM | Flags::IF_PRESENT)]);
+    let scalar = if_absent(list(&[(words(result, 0, 1), FROM)]), Absent::Skip);
     queue.launch(&scalar, move || store(result.start(), 4));
     queue.by(GccOpenMp).enter(result, TO);
     assert_eq!(queue.on_device(result), 4);

@@ -37,7 +37,10 @@ fn a_removed_target_leaves_the_hosts_value_and_an_ordinary_pointer() {
 fn a_carrier_goes_with_its_target() {
     let (scene, (holder, target)) = (Scene::new(), holder_and_target());
     let member = linking(
-        list(&[(words(holder, 0, 1), Flags::CARRIER), (target, TO)]),
+        as_role(
+            list(&[(target, TO), (words(holder, 0, 1), NO_COPY)]),
+            Role::Carrier,
+        ),
         holder,
     );
     scene.try_enter(&member).unwrap();

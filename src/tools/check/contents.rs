@@ -10,7 +10,7 @@ use super::findings::{Kind, Severity, report_as, say_in_tally};
 use super::watch::{self, Watched};
 use crate::device::{Direction, When};
 use crate::mapping::Action;
-use crate::mapping::{Entry, Flags, MapList, Mapped, Requester, describe_entry};
+use crate::mapping::{Entry, Flags, MapList, Mapped, Requester, Role, describe_entry};
 use crate::sys::host;
 use copresent_table::Owner;
 use copresent_table::Range;
@@ -135,7 +135,7 @@ pub fn look_for_stale_copies(by: &Requester, list: &MapList, mapped: &Mapped) {
         .clauses
         .iter()
         .enumerate()
-        .filter(|(_, clause)| !clause.has(Flags::SPAN | Flags::CARRIER))
+        .filter(|(_, clause)| clause.is_reference())
     {
         let Some((entry, watched)) = mapped
             .entry(i)
@@ -143,7 +143,7 @@ pub fn look_for_stale_copies(by: &Requester, list: &MapList, mapped: &Mapped) {
         else {
             continue;
         };
-        let range = if clause.has(Flags::POINTER) {
+        let range = if clause.role == Role::Pointer {
             Some(entry.host)
         } else {
             clause.range.intersection(entry.host)

@@ -20,7 +20,7 @@ add_cases(auto_c CASES update_across counts_add_up enter_outlives_region present
 add_cases(auto_c CASES lifetimes_overlap kernel_maps_absent_data
   MOVES 2*${pairs}*${array} 2*${pairs}*${array})
 add_cases(auto_c CASES delete_clears_all_counts MOVES ${pairs}*${array} 0)
-add_cases(auto_c CASES delete_inside_region MOVES ${pairs}*${array} 4*${array} VALGRIND)
+add_cases(auto_c CASES delete_inside_region MOVES ${pairs}*${array} 3*${array} VALGRIND)
 add_cases(auto_c CASES region_ends_on_new_entry EACH ${openmps} MOVES 2*${array} ${array})
 add_cases(auto_c CASES absent_data_is_ignored MOVES 0 0)
 add_cases(auto_c CASES absent_scalar)

@@ -64,7 +64,7 @@ fn carrier(items: &[Item], link: usize) -> Option<Carrier> {
         [.., target] => (target, POINTER_BYTES),
         [] => return None,
     };
-    let is_data = matches!(target.kind, Kind::Data(_) | Kind::ZeroLength(_));
+    let is_data = matches!(target.kind, Kind::Data(..) | Kind::ZeroLength(_));
     (is_data && target.address != address).then_some(Carrier {
         extent: (address, size),
         link,

@@ -7,7 +7,8 @@ use super::attached::Attached;
 use super::{Columns, Item, Kind};
 use crate::error::{DecodeError, Result};
 use crate::{
-    Clause, ConstructKind, Flags, MAX_SCALAR_BYTES, MapList, Memory, PointerClause, PointerFlags,
+    Absent, Clause, ConstructKind, Flags, MAX_SCALAR_BYTES, MapList, Memory, PointerClause,
+    PointerFlags, Role,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,22 +88,22 @@ impl<M: Memory> Decoder<'_, M> {
     fn item(&mut self, i: usize) -> Result<Option<Clause>> {
         let item = self.items[i];
         Ok(match item.kind {
-            Kind::Data(flags) if item.size != 0 => Some(Clause::new(
-                Range::new(item.address, item.size)?,
-                flags | self.role(i, flags),
-            )),
+            Kind::Data(flags, if_absent) if item.size != 0 => {
+                let clause = Clause::new(Range::new(item.address, item.size)?, flags);
+                Some(self.in_context(i, clause.when_absent(if_absent)))
+            }
             // OpenACC counts nothing for an empty section; OpenMP counts what it points into.
-            Kind::Data(_) if self.construct != ConstructKind::Kernel => None,
+            Kind::Data(..) if self.construct != ConstructKind::Kernel => None,
             Kind::ZeroLength(_)
                 if self.model == Model::OpenAcc && self.construct != ConstructKind::Kernel =>
             {
                 None
             }
-            Kind::Data(flags) | Kind::ZeroLength(flags) => Clause::pointer(item.address, flags),
+            Kind::Data(flags, _) | Kind::ZeroLength(flags) => Clause::pointer(item.address, flags),
             Kind::UseDevice { if_present } => {
                 let required = !if_present && self.model == Model::OpenAcc;
                 Clause::pointer(item.address, Flags::ESCAPES).map(|clause| match required {
-                    true => Clause::new(clause.range, Flags::ESCAPES | Flags::PRESENT),
+                    true => clause.with_role(Role::Data).when_absent(Absent::Fail),
                     false => clause,
                 })
             }
@@ -115,22 +116,22 @@ impl<M: Memory> Decoder<'_, M> {
         })
     }
 
-    /// What the item's neighbours say about it.
+    /// Adds what the item's neighbours say about it.
     #[inline]
-    fn role(&mut self, i: usize, flags: Flags) -> Flags {
-        let is_bare = (flags - Flags::FINALIZE).is_empty();
-        if is_bare && self.carries_pointer(i) {
-            return Flags::CARRIER;
+    fn in_context(&mut self, i: usize, clause: Clause) -> Clause {
+        if clause.if_absent != Absent::Create {
+            return clause;
+        }
+        if (clause.flags - Flags::FINALIZE).is_empty() && self.carries_pointer(i) {
+            return clause.with_role(Role::Carrier);
         }
         let is_scalar = self.construct == ConstructKind::Kernel
             && self.items[i].size <= MAX_SCALAR_BYTES
             && self.members_left == 0
-            && !flags.contains(Flags::PRESENT)
             && !self.is_linked(i);
-        if is_scalar {
-            Flags::IF_PRESENT
-        } else {
-            Flags::empty()
+        match is_scalar {
+            true => clause.when_absent(Absent::Skip),
+            false => clause,
         }
     }
 
@@ -165,10 +166,10 @@ impl<M: Memory> Decoder<'_, M> {
         self.members_left = header.size + 1;
         let span = members.iter().filter_map(Item::range).reduce(Range::hull);
         let Some(span) = span else { return Ok(None) };
-        Ok(Some(Clause::new(
-            Range::new(span.start(), span.len())?,
-            Flags::SPAN,
-        )))
+        let span = Range::new(span.start(), span.len())?;
+        Ok(Some(
+            Clause::new(span, Flags::empty()).with_role(Role::Span),
+        ))
     }
 
     fn link(&mut self, i: usize) -> Result<()> {

@@ -5,7 +5,7 @@ use copresent_table::{POINTER_BYTES, Range};
 use crate::error::{DecodeError, Result};
 use crate::host::extent;
 use crate::versions::{GCC_FORCED, GCC_KINDS};
-use crate::{ConstructKind, Flags, MapList, Memory};
+use crate::{Absent, ConstructKind, Flags, MapList, Memory};
 
 /// A list as it is passed: three arrays of one length.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -40,7 +40,7 @@ impl Columns<'_> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    Data(Flags),
+    Data(Flags, Absent),
     /// Data whose size is zero, or a pointer with no section.
     ZeroLength(Flags),
     /// The next `size` items are members of the struct at the address.
@@ -71,9 +71,10 @@ static KINDS: [Option<Kind>; 256] = {
         let mut code = first;
         while code <= last {
             kinds[code] = Some(match row.kind {
-                Kind::Data(flags) if first != last => {
-                    Kind::Data(flags.union(Flags::from_bits_retain(code as u32 & 3)))
-                }
+                Kind::Data(flags, if_absent) if first != last => Kind::Data(
+                    flags.union(Flags::from_bits_retain(code as u32 & 3)),
+                    if_absent,
+                ),
                 kind => kind,
             });
             code += 1;
@@ -92,8 +93,10 @@ impl Kind {
         })?;
         Ok(match (kind, construct) {
             _ if !GCC_FORCED.contains(&code) => kind,
-            (Self::Data(flags), ConstructKind::Exit) => Self::Data(flags | Flags::FINALIZE),
-            (Self::Data(flags), ConstructKind::Update) => Self::Data(flags | Flags::PRESENT),
+            (Self::Data(flags, if_absent), ConstructKind::Exit) => {
+                Self::Data(flags | Flags::FINALIZE, if_absent)
+            }
+            (Self::Data(flags, _), ConstructKind::Update) => Self::Data(flags, Absent::Fail),
             _ => kind,
         })
     }

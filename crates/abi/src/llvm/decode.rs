@@ -9,12 +9,13 @@ use super::{Item, Listed, Type, descriptors};
 use crate::error::Result;
 use crate::sorted::{ByAddress, Cover};
 use crate::{
-    Clause, ConstructKind, Flags, Host, MAX_SCALAR_BYTES, MapList, PointerClause, PointerFlags,
+    Absent, Clause, ConstructKind, Flags, Host, MAX_SCALAR_BYTES, MapList, PointerClause,
+    PointerFlags, Role,
 };
 
 /// What became of an item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum Outcome {
     Clause(usize),
     /// One of flang's descriptors that is in no entry, and whose data is the given item. A kernel
     /// gets a copy of its own: an entry would outlive the stack frame that the descriptor is in.
@@ -28,7 +29,7 @@ pub enum Role {
 #[derive(Debug)]
 pub struct Decoded {
     pub list: MapList,
-    pub roles: SmallVec<[Role; 16]>,
+    pub outcomes: SmallVec<[Outcome; 16]>,
 }
 
 #[inline]
@@ -38,14 +39,13 @@ pub fn decode(listed: &Listed, construct: ConstructKind, host: &impl Host) -> Re
         host,
         list: MapList::default(),
     };
-    let mut roles = decoder.items(&listed.items, |i| listed.has_mapper(i))?;
+    let mut outcomes = decoder.items(&listed.items, |i| listed.has_mapper(i))?;
     for (i, components) in &listed.expansions {
         let item = &listed.items[*i];
         decoder.items(components, |_| false)?;
         // The mapper may leave parts out, and the item's own address is translated by the rest.
-        if let Some(range) = item.range().filter(|_| construct != ConstructKind::Update) {
-            let modifiers = item.flags() & Flags::PRESENT;
-            roles[*i] = decoder.push(item, Clause::new(range, Flags::SPAN | modifiers))?;
+        if let Some(span) = item.span().filter(|_| construct != ConstructKind::Update) {
+            outcomes[*i] = decoder.push(item, span)?;
         }
         if item.is(Type::POINTER_AND_OBJECT) {
             decoder.pointer_and_object(item, None)?;
@@ -53,7 +53,7 @@ pub fn decode(listed: &Listed, construct: ConstructKind, host: &impl Host) -> Re
     }
     Ok(Decoded {
         list: decoder.list,
-        roles,
+        outcomes,
     })
 }
 
@@ -90,56 +90,59 @@ impl<H: Host> Decoder<'_, H> {
         &mut self,
         items: &[Item],
         has_mapper: impl Fn(usize) -> bool,
-    ) -> Result<SmallVec<[Role; 16]>> {
+    ) -> Result<SmallVec<[Outcome; 16]>> {
         items.iter().try_for_each(Item::check_known)?;
-        let mut roles = SmallVec::with_capacity(items.len());
+        let mut outcomes = SmallVec::with_capacity(items.len());
         let linked = OnceCell::new();
         let is_linked = |range| {
             let linked = linked.get_or_init(|| linked_addresses(items));
             linked.has_any_in(range)
         };
-        while let Some(item) = items.get(roles.len()) {
-            let i = roles.len();
+        while let Some(item) = items.get(outcomes.len()) {
+            let i = outcomes.len();
             let members = members(items, i);
             if item.is(Type::STRIDED) && self.construct != ConstructKind::Update {
                 return Err(item.unknown());
             } else if has_mapper(i) || item.is(Type::STRIDED) {
-                roles.push(Role::None);
+                outcomes.push(Outcome::None);
             } else if members.is_empty() {
                 let is_scalar = self.may_be_scalar(item) && !item.range().is_some_and(is_linked);
-                roles.push(self.single(item, is_scalar)?);
+                outcomes.push(self.single(item, is_scalar)?);
             } else {
-                self.group(item, members, &has_mapper, &mut roles)?;
+                self.group(item, members, &has_mapper, &mut outcomes)?;
             }
         }
-        Ok(roles)
+        Ok(outcomes)
     }
 
-    fn push(&mut self, item: &Item, clause: Clause) -> Result<Role> {
-        let base = if clause.has(Flags::POINTER | Flags::CARRIER) {
+    fn push(&mut self, item: &Item, clause: Clause) -> Result<Outcome> {
+        let base = if clause.role == Role::Pointer {
             clause.base
         } else {
             item.host_base(self.host)?
         };
-        Ok(Role::Clause(self.list.push(Clause {
+        Ok(Outcome::Clause(self.list.push(Clause {
             name: item.name,
             base,
             ..clause
         })))
     }
 
-    fn data(&mut self, item: &Item, extra: Flags) -> Result<Role> {
-        let flags = item.flags() | extra;
+    fn data(&mut self, item: &Item, is_scalar: bool) -> Result<Outcome> {
         let clause = match item.size {
             _ if item.begin == 0 => None,
-            0 if item.is(Type::PRESENT) => Some(Clause::new(
-                Range::byte(item.begin)?,
-                flags - Flags::TO_DEVICE - Flags::TO_HOST,
-            )),
-            0 => Clause::pointer(item.begin, flags),
-            size => Some(Clause::new(Range::new(item.begin, size)?, flags)),
+            0 if item.is(Type::PRESENT) => Some(Clause {
+                flags: item.flags() - Flags::TO_DEVICE - Flags::TO_HOST,
+                ..item.clause(Range::byte(item.begin)?)
+            }),
+            0 => Clause::pointer(item.begin, item.flags()),
+            size if is_scalar => Some(
+                item.clause(Range::new(item.begin, size)?)
+                    .when_absent(Absent::Skip),
+            ),
+            size => Some(item.clause(Range::new(item.begin, size)?)),
         };
-        clause.map_or(Ok(Role::None), |clause| self.push(item, clause))
+        clause.map_or(Ok(Outcome::None), |clause| self.push(item, clause))
     }
 
     #[inline]
@@ -151,34 +154,27 @@ impl<H: Host> Decoder<'_, H> {
     }
 
     #[inline]
-    fn single(&mut self, item: &Item, is_scalar: bool) -> Result<Role> {
+    fn single(&mut self, item: &Item, is_scalar: bool) -> Result<Outcome> {
         if item.is_capture() {
             self.link(item.base, item.begin, None, PointerFlags::empty())?;
-            return Ok(Role::None);
+            return Ok(Outcome::None);
         }
         if item.is(Type::LITERAL | Type::PRIVATE) {
             if self.construct == ConstructKind::Kernel {
                 self.list.device_addresses.extend(item.device_address());
             }
-            return Ok(Role::None);
+            return Ok(Outcome::None);
         }
         if item.is(Type::ATTACH) {
             let descriptor =
                 Some(Range::new(item.base, item.size)?).filter(|range| range.len() > POINTER_BYTES);
             self.link(item.base, item.begin, descriptor, PointerFlags::COUNTED)?;
-            return Ok(Role::None);
+            return Ok(Outcome::None);
         }
         if item.is(Type::POINTER_AND_OBJECT) {
             self.pointer_and_object(item, None)?;
         }
-        self.data(
-            item,
-            if is_scalar {
-                Flags::IF_PRESENT
-            } else {
-                Flags::empty()
-            },
-        )
+        self.data(item, is_scalar)
     }
 
     fn link(
@@ -202,10 +198,8 @@ impl<H: Host> Decoder<'_, H> {
     /// The pointer of a pointer-and-object item, which needs a place on the device.
     fn pointer_and_object(&mut self, item: &Item, descriptor: Option<Range>) -> Result<()> {
         let carrier = descriptor.map_or_else(|| Range::new(item.base, POINTER_BYTES), Ok)?;
-        self.list.push(Clause::new(
-            carrier,
-            Flags::CARRIER | (item.flags() & Flags::FINALIZE),
-        ));
+        let carrier = Clause::new(carrier, item.flags() & Flags::FINALIZE);
+        self.list.push(carrier.with_role(Role::Carrier));
         self.link(item.base, item.begin, descriptor, PointerFlags::COUNTED)
     }
 
@@ -214,47 +208,45 @@ impl<H: Host> Decoder<'_, H> {
         parent: &Item,
         members: &[Item],
         has_mapper: impl Fn(usize) -> bool,
-        roles: &mut SmallVec<[Role; 16]>,
+        outcomes: &mut SmallVec<[Outcome; 16]>,
     ) -> Result<()> {
-        let first = roles.len() + 1;
+        let first = outcomes.len() + 1;
         let descriptors = descriptors::find(members, self.host);
         if let [(data, descriptor)] = descriptors[..]
             && Some(descriptor) == parent.range()
             && !members.iter().any(|member| member.is(Type::RETURN))
             && !self.host.is_mapped(descriptor)
         {
-            roles.push(Role::Descriptor { data: first + data });
+            outcomes.push(Outcome::Descriptor { data: first + data });
             for (m, member) in members.iter().enumerate() {
-                roles.push(if m == data && !has_mapper(first + m) {
+                outcomes.push(if m == data && !has_mapper(first + m) {
                     // flang 22 names the descriptor alone.
                     let name = parent.name;
-                    self.data(&Item { name, ..*member }, Flags::empty())?
+                    self.data(&Item { name, ..*member }, false)?
                 } else {
-                    Role::None
+                    Outcome::None
                 });
             }
             return Ok(());
         }
 
-        let span = parent
-            .range()
-            .map(|range| Clause::new(range, Flags::SPAN | (parent.flags() & Flags::PRESENT)));
-        roles.push(span.map_or(Ok(Role::None), |span| self.push(parent, span))?);
+        let span = parent.span();
+        outcomes.push(span.map_or(Ok(Outcome::None), |span| self.push(parent, span))?);
         let in_descriptors: Cover = descriptors.iter().map(|&(_, range)| range).collect();
         let mut descriptors = descriptors.into_iter().peekable();
         for (m, member) in members.iter().enumerate() {
             let descriptor = descriptors.next_if(|&(data, _)| data == m);
-            let role = if has_mapper(first + m) {
-                Role::None
+            let outcome = if has_mapper(first + m) {
+                Outcome::None
             } else if member.is(Type::POINTER_AND_OBJECT) {
                 self.pointer_and_object(member, descriptor.map(|(_, range)| range))?;
-                self.data(member, Flags::empty())?
+                self.data(member, false)?
             } else if in_descriptors.holds(member.begin) {
-                Role::None
+                Outcome::None
             } else {
                 self.single(member, false)?
             };
-            roles.push(role);
+            outcomes.push(outcome);
         }
         Ok(())
     }

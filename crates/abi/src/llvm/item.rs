@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::error::{DecodeError, Result};
 use crate::host::extent;
-use crate::{Flags, MapList, Memory, SourceName};
+use crate::{Absent, Clause, Flags, MapList, Memory, Role, SourceName};
 
 bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,13 +76,12 @@ impl Item {
 
     #[inline]
     pub fn flags(&self) -> Flags {
-        const PAIRS: [(Type, Flags); 8] = [
+        const PAIRS: [(Type, Flags); 7] = [
             (Type::HOLD, Flags::STRUCTURED),
             (Type::TO, Flags::TO_DEVICE),
             (Type::FROM, Flags::TO_HOST),
             (Type::ALWAYS, Flags::ALWAYS),
             (Type::DELETE, Flags::FINALIZE),
-            (Type::PRESENT, Flags::PRESENT),
             (Type::IMPLICIT, Flags::IMPLICIT),
             (Type::RETURN, Flags::ESCAPES),
         ];
@@ -90,6 +89,24 @@ impl Item {
             .iter()
             .filter(|(kind, _)| self.is(*kind))
             .fold(Flags::empty(), |flags, (_, flag)| flags | *flag)
+    }
+
+    /// Some data, with the item's direction and modifiers.
+    #[inline]
+    pub fn clause(&self, range: Range) -> Clause {
+        Clause::new(range, self.flags()).when_absent(match self.is(Type::PRESENT) {
+            true => Absent::Fail,
+            false => Absent::Create,
+        })
+    }
+
+    /// The item as the span of its members.
+    pub(super) fn span(&self) -> Option<Clause> {
+        Some(Clause {
+            role: Role::Span,
+            flags: Flags::empty(),
+            ..self.clause(self.range()?)
+        })
     }
 
     /// Where the item's array starts on the host.

@@ -10,7 +10,7 @@ mod strided;
 mod task;
 
 pub use arguments::{Arrays, KernelArguments};
-pub use decode::{Decoded, Role, decode};
+pub use decode::{Decoded, Outcome, decode};
 pub use image::{Image, Variable};
 pub use item::{Item, Items, Listed, Type};
 pub use registration::{Descriptor, Entry, EntryKind};

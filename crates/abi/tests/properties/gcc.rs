@@ -1,6 +1,6 @@
 use copresent_abi::gcc::{Columns, Decoded, Kind, Model, decode};
 use copresent_abi::versions::GCC_KINDS;
-use copresent_abi::{DecodeError, Flags};
+use copresent_abi::{DecodeError, Flags, Role};
 
 use super::input::{Input, WORD};
 use super::{Outcomes, assert_sane, outcomes};
@@ -57,7 +57,7 @@ pub fn check(bytes: &[u8]) -> Outcomes {
         let clause = item.clause.map(|position| &list.clauses[position]);
         match (item.kind, clause) {
             // No data is lost, and none changes its extent or direction.
-            (Kind::Data(flags), _) if item.address != 0 && item.size != 0 => {
+            (Kind::Data(flags, _), _) if item.address != 0 && item.size != 0 => {
                 let (range, kept) = clause.map(|it| (it.range, it.flags)).unwrap();
                 assert_eq!((range.start(), range.len()), (item.address, item.size));
                 let direction = Flags::TO_DEVICE | Flags::TO_HOST;
@@ -71,11 +71,11 @@ pub fn check(bytes: &[u8]) -> Outcomes {
             (_, None) => {}
         }
     }
-    let has = |flags| list.clauses.iter().any(|clause| clause.has(flags));
+    let has = |role| list.clauses.iter().any(|clause| clause.role == role);
     let has_descriptor = list.links.iter().any(|link| link.descriptor.is_some());
     outcomes([
-        ("span", has(Flags::SPAN)),
-        ("carrier", has(Flags::CARRIER)),
+        ("span", has(Role::Span)),
+        ("carrier", has(Role::Carrier)),
         ("descriptor", has_descriptor),
         ("device address", !list.device_addresses.is_empty()),
     ])

@@ -1,9 +1,9 @@
-use copresent_abi::llvm::{Decoded, Item, Listed, Role, Type, decode, strided_block};
-use copresent_abi::{ConstructKind, DecodeError, Flags};
+use copresent_abi::llvm::{Decoded, Item, Listed, Outcome, Type, decode, strided_block};
+use copresent_abi::{ConstructKind, DecodeError, Role};
 use copresent_table::Range;
 
 use super::input::{Input, WORD};
-use super::{Outcomes, assert_sane, outcomes};
+use super::{Outcomes, assert_sane};
 
 const MEMBER: u64 = 1 << 48;
 /// A struct's combined item, its members, and a kernel's usual arguments.
@@ -86,7 +86,7 @@ pub fn check(bytes: &[u8]) -> Outcomes {
     process.assert_read_only(&Vec::from_iter(allowed));
     assert!(process.calls() <= 3 * all.len());
 
-    let Decoded { list, roles } = match result {
+    let Decoded { list, outcomes } = match result {
         Ok(decoded) => decoded,
         Err(DecodeError::UnknownKind { code, .. }) => {
             assert!(all.iter().any(|item| item.kind.bits() == code));
@@ -96,35 +96,37 @@ pub fn check(bytes: &[u8]) -> Outcomes {
     };
     assert!(all.iter().all(|item| Type::all().contains(item.kind)));
     assert_sane(&list);
-    assert_eq!(roles.len(), listed.items.len());
+    assert_eq!(outcomes.len(), listed.items.len());
     assert!(list.clauses.len() <= 2 * all.len());
     assert!(list.links.len() + list.device_addresses.len() <= all.len());
     assert!(construct != ConstructKind::Update || list.links.is_empty());
-    for (item, role) in listed.items.iter().zip(&roles) {
-        match *role {
-            Role::Clause(position) => {
+    for (item, outcome) in listed.items.iter().zip(&outcomes) {
+        match *outcome {
+            Outcome::Clause(position) => {
                 let range = list.clauses[position].range;
                 assert_eq!((range.start(), range.len()), (item.begin, item.size.max(1)));
             }
-            Role::Descriptor { data } => {
+            Outcome::Descriptor { data } => {
                 let data = &listed.items[data];
                 assert!(data.is(Type::POINTER_AND_OBJECT) && data.base == item.begin);
                 assert!(item.size >= 3 * WORD);
             }
             // No plain data is lost.
-            Role::None => {
+            Outcome::None => {
                 let is_plain = (Type::TO | Type::FROM | Type::PARAMETER).contains(item.kind);
                 let is_data = is_plain && item.is(Type::TO | Type::FROM) && item.range().is_some();
                 assert!(!is_data || !listed.expansions.is_empty(), "{item:?}");
             }
         }
     }
-    let has = |flags| list.clauses.iter().any(|clause| clause.has(flags));
+    let has = |role| list.clauses.iter().any(|clause| clause.role == role);
     let has_descriptor = list.links.iter().any(|link| link.descriptor.is_some());
-    let has_private = roles.iter().any(|it| matches!(it, Role::Descriptor { .. }));
-    outcomes([
-        ("span", has(Flags::SPAN)),
-        ("carrier", has(Flags::CARRIER)),
+    let has_private = outcomes
+        .iter()
+        .any(|it| matches!(it, Outcome::Descriptor { .. }));
+    super::outcomes([
+        ("span", has(Role::Span)),
+        ("carrier", has(Role::Carrier)),
         ("descriptor", has_descriptor),
         ("private descriptor", has_private),
         ("mapper", !listed.expansions.is_empty()),

@@ -8,6 +8,8 @@ mod input;
 pub mod llvm;
 pub mod process;
 
+use copresent_abi::{Absent, Flags, MapList, Role};
+
 /// What came of an input, so that a test can tell that its inputs reach every kind of result.
 pub type Outcomes = Vec<&'static str>;
 
@@ -16,15 +18,18 @@ fn outcomes<const N: usize>(candidates: [(&'static str, bool); N]) -> Outcomes {
     reached.map(|(name, _)| name).collect()
 }
 
-fn assert_sane(list: &copresent_abi::MapList) {
-    use copresent_abi::Flags;
+fn assert_sane(list: &MapList) {
     for clause in &list.clauses {
         assert!(isize::try_from(clause.range.len()).is_ok(), "{clause:?}");
-        if clause.has(Flags::SPAN | Flags::CARRIER | Flags::POINTER) {
+        if clause.role != Role::Data {
             assert!(!clause.has(Flags::TO_DEVICE | Flags::TO_HOST), "{clause:?}");
         }
-        if clause.has(Flags::POINTER) {
-            assert_eq!(clause.range.len(), 1, "{clause:?}");
+        if clause.role == Role::Pointer {
+            assert_eq!(
+                (clause.range.len(), clause.if_absent),
+                (1, Absent::Skip),
+                "{clause:?}"
+            );
         }
     }
     for link in &list.links {

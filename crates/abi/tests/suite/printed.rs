@@ -3,8 +3,8 @@
 use std::error::Error;
 
 use copresent_abi::fortran::Array;
-use copresent_abi::llvm::{Image, Role, Type};
-use copresent_abi::{Clause, ConstructKind, Flags, MapList, SourceName, gcc, llvm};
+use copresent_abi::llvm::{Image, Outcome, Type};
+use copresent_abi::{Absent, Clause, ConstructKind, MapList, SourceName, gcc, llvm};
 use copresent_table::section::Shape;
 
 use crate::record::Record;
@@ -44,8 +44,8 @@ fn llvm_list(record: &mut Record) -> Lines {
     }
     let decoded = llvm::decode(&record.llvm, record.construct(), &record.process)?;
     let mut lines = list(record, &decoded.list);
-    for (item, role) in record.llvm.items.iter().zip(decoded.roles) {
-        if let Role::Descriptor { data } = role {
+    for (item, outcome) in record.llvm.items.iter().zip(decoded.outcomes) {
+        if let Outcome::Descriptor { data } = outcome {
             let target = record.place(record.llvm.items[data].begin);
             let descriptor = record.extent(item.range().unwrap());
             lines.push(format!("private {descriptor} -> {target}"));
@@ -105,27 +105,17 @@ fn list(record: &Record, list: &MapList) -> Vec<String> {
 }
 
 fn clause(record: &Record, clause: &Clause) -> String {
-    let roles = [
-        (Flags::SPAN, "span"),
-        (Flags::CARRIER, "carrier"),
-        (Flags::POINTER, "pointer"),
-    ];
-    let if_absent = [
-        (Flags::PRESENT, " or fail"),
-        (Flags::IF_PRESENT, " or skip"),
-    ];
-    let first = |of: &[(Flags, &'static str)]| of.iter().find(|it| clause.has(it.0)).map(|it| it.1);
-    let others = roles
-        .iter()
-        .chain(&if_absent)
-        .fold(clause.flags, |flags, it| flags - it.0);
-    let mut line = format!(
-        "{} {}{}{}",
-        first(&roles).unwrap_or("data"),
+    let role = format!("{:?}", clause.role).to_lowercase();
+    let (extent, flags) = (
         record.extent(clause.range),
-        words(others.iter_names()),
-        first(&if_absent).unwrap_or_default(),
+        words(clause.flags.iter_names()),
     );
+    let mut line = format!("{role} {extent}{flags}");
+    line += match clause.if_absent {
+        Absent::Create => "",
+        Absent::Fail => " or fail",
+        Absent::Skip => " or skip",
+    };
     if clause.base != clause.range.start() {
         line += &format!(", base {}", record.place(clause.base));
     }

@@ -8,7 +8,9 @@ use crate::interpose::libgomp;
 use crate::interpose::omp;
 use crate::interpose::or_exit;
 use crate::interpose::sites;
-use crate::mapping::{self, Clause, Flags, MapList, PointerClause, PointerFlags, allocation};
+use crate::mapping::{
+    self, Absent, Clause, Flags, MapList, PointerClause, PointerFlags, allocation,
+};
 use crate::mapping::{Action, FrontEnd, Origin};
 use crate::runtime::ACC_ASYNC_SYNC;
 use crate::sys::error::{Result, Status, error, fail};
@@ -45,16 +47,8 @@ impl DataRoutine {
                 Flags::TO_HOST | Flags::FINALIZE,
                 c"acc_copyout_finalize_async",
             ),
-            Self::UpdateDevice => (
-                Action::Update,
-                Flags::TO_DEVICE | Flags::PRESENT,
-                c"acc_update_device_async",
-            ),
-            Self::UpdateSelf => (
-                Action::Update,
-                Flags::TO_HOST | Flags::PRESENT,
-                c"acc_update_self_async",
-            ),
+            Self::UpdateDevice => (Action::Update, Flags::TO_DEVICE, c"acc_update_device_async"),
+            Self::UpdateSelf => (Action::Update, Flags::TO_HOST, c"acc_update_self_async"),
         }
     }
 }
@@ -106,7 +100,10 @@ pub unsafe extern "C" fn copresent_auto_acc_data(
             return Ok(0);
         }
         let range = Range::new(host, bytes)?;
-        let list = MapList::of(Clause::new(range, flags));
+        let list = MapList::of(Clause::new(range, flags).when_absent(match action {
+            Action::Update => Absent::Fail,
+            _ => Absent::Create,
+        }));
         let construct = Construct::new(&by, &list);
         if action != Action::Enter {
             return construct.perform().map(|()| 0);
