@@ -39,7 +39,7 @@ TEST(section_follows_task_that_has_not_mapped) {
 
 TEST(update_follows_pointer_below_section) {
     ARRAY(values);
-    openacc.enter_section(values, HALF, HALF);
+    llvm_openmp.enter_section(values, HALF, HALF);
     hold();
     late_set_unnamed(values, HALF, HALF);
     openacc.update(FROM, &values[HALF], BYTES / 2);

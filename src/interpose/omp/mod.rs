@@ -5,7 +5,9 @@ mod asynchronous;
 mod device;
 
 use std::ffi::c_int;
+use std::sync::Arc;
 
+use crate::device::devices;
 use crate::exec::calls;
 use crate::interpose::images;
 use crate::interpose::is_switched_off;
@@ -14,7 +16,7 @@ use crate::interpose::{libgomp, libomptarget};
 use crate::mapping::{Action, FrontEnd, Origin};
 use crate::mapping::{DeviceTable, Requester, allocation, device_table};
 use crate::runtime;
-use crate::runtime::Routines;
+use crate::runtime::{Libgomp, Routines};
 use crate::sys::error::{Result, Status};
 use crate::sys::rect::read_openmp_rect;
 use copresent_table::Range;
@@ -27,8 +29,19 @@ fn llvm_answers() -> Result<bool> {
         || (llvm.is_some() && runtime::libgomp()?.is_none()))
 }
 
-fn originals() -> Result<&'static Routines> {
-    Ok(if llvm_answers()? {
+/// LLVM's CPU plugin has four devices even if we have fewer, so GCC's host can have the number of
+/// one of those.
+fn is_host_in_gcc(number: c_int) -> Result<bool> {
+    // SAFETY: no preconditions.
+    let count = |gomp: &Arc<Libgomp>| unsafe { (gomp.functions.omp_get_num_devices)() };
+    Ok(number > 0
+        && !is_switched_off()?
+        && number as usize >= devices()?.len()
+        && runtime::libgomp()?.map(count) == Some(number))
+}
+
+fn originals(number: c_int) -> Result<&'static Routines> {
+    Ok(if llvm_answers()? && !is_host_in_gcc(number)? {
         &libomptarget()?.routines
     } else {
         &libgomp()?.routines
@@ -37,7 +50,7 @@ fn originals() -> Result<&'static Routines> {
 
 /// `None` for the host, for a number out of range, and where memory is shared.
 pub fn device(number: c_int) -> Result<Option<(&'static DeviceTable, FrontEnd)>> {
-    if number < 0 || is_switched_off()? || images::llvm_shares_memory() {
+    if number < 0 || is_switched_off()? || images::llvm_shares_memory() || is_host_in_gcc(number)? {
         return Ok(None);
     }
     // Asking for the count takes a lock, which a device that LLVM has named before can spare us.
@@ -62,7 +75,7 @@ fn is_host(number: c_int) -> Result<bool> {
         // SAFETY: no preconditions.
         false => unsafe { (libgomp()?.functions.omp_get_num_devices)() },
     };
-    Ok(number == count)
+    Ok(number == count || is_host_in_gcc(number)?)
 }
 
 fn operation(number: c_int, action: Action, caller: usize) -> Result<Option<Requester>> {
@@ -96,7 +109,7 @@ pub extern "C" fn copresent_auto_omp_target_is_present(
     or_exit(|| match operation(number, Action::Lookup, caller)? {
         Some(by) => Ok(find(by, host, false)?.is_some().into()),
         // SAFETY: the runtime only compares the address.
-        None => Ok(unsafe { (originals()?.omp_target_is_present)(host, number) }),
+        None => Ok(unsafe { (originals(number)?.omp_target_is_present)(host, number) }),
     })
 }
 
@@ -140,7 +153,7 @@ pub unsafe extern "C" fn copresent_auto_omp_target_associate_ptr(
         )),
         // SAFETY: the arguments are the program's.
         None => Ok(unsafe {
-            (originals()?.omp_target_associate_ptr)(host, memory, bytes, offset, number)
+            (originals(number)?.omp_target_associate_ptr)(host, memory, bytes, offset, number)
         }),
     })
 }
@@ -154,7 +167,7 @@ pub unsafe extern "C" fn copresent_auto_omp_target_disassociate_ptr(
     or_exit(|| match operation(number, Action::Associate, caller)? {
         Some(by) => Ok(code_of(calls::disassociate_by_hand(&by, host))),
         // SAFETY: the arguments are the program's.
-        None => Ok(unsafe { (originals()?.omp_target_disassociate_ptr)(host, number) }),
+        None => Ok(unsafe { (originals(number)?.omp_target_disassociate_ptr)(host, number) }),
     })
 }
 
@@ -175,7 +188,7 @@ pub extern "C" fn copresent_auto_omp_target_alloc(
     or_exit(|| match device(number)? {
         Some((env, _)) => allocate_or_null(env, bytes),
         // SAFETY: the runtime checks the number.
-        None => Ok(unsafe { (originals()?.omp_target_alloc)(bytes, number) }),
+        None => Ok(unsafe { (originals(number)?.omp_target_alloc)(bytes, number) }),
     })
 }
 
@@ -195,7 +208,7 @@ pub unsafe extern "C" fn copresent_auto_omp_target_free(
             ));
         } else {
             // SAFETY: the memory is the program's to free.
-            unsafe { (originals()?.omp_target_free)(memory, number) };
+            unsafe { (originals(number)?.omp_target_free)(memory, number) };
         }
         Ok(())
     });
@@ -244,7 +257,7 @@ pub unsafe extern "C" fn copresent_auto_omp_target_memcpy(
         Some(code) => Ok(code),
         // SAFETY: the arguments are the program's.
         None => Ok(unsafe {
-            (originals()?.omp_target_memcpy)(
+            (originals(to_device)?.omp_target_memcpy)(
                 to,
                 from,
                 bytes,
@@ -289,7 +302,7 @@ pub unsafe extern "C" fn copresent_auto_omp_target_memcpy_rect(
         };
         Ok(match copy(caller, (to_device, from_device), block)? {
             Some(code) => code,
-            None => (originals()?.omp_target_memcpy_rect)(
+            None => (originals(to_device)?.omp_target_memcpy_rect)(
                 to,
                 from,
                 element_bytes,

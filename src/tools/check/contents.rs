@@ -150,8 +150,10 @@ pub fn look_for_stale_copies(by: &Requester, list: &MapList, mapped: &Mapped) {
         };
         let is_new = entry.origin() == by.origin;
         let is_output = clause.has(Flags::TO_HOST) && !clause.has(Flags::TO_DEVICE);
+        let is_struct = !entry.state().attachments.is_empty();
         let mut notes = watched.notes.lock();
         notes.kernels += 1;
+        notes.has_held_pointers |= is_struct;
         let changed = range
             .filter(|_| !notes.has_repointed_member)
             .filter(|_| !notes.is_gone && !is_new && !is_output && !notes.digests.0.is_empty())
@@ -165,7 +167,6 @@ pub fn look_for_stale_copies(by: &Requester, list: &MapList, mapped: &Mapped) {
         drop(notes);
         if let Some(block) = changed {
             // A struct often has members that only the host uses.
-            let is_struct = !entry.state().attachments.is_empty();
             let severity = if is_struct {
                 Severity::Warning
             } else {
@@ -194,7 +195,10 @@ pub fn look_for_dropped_results(by: &Requester, entry: &Arc<Entry>, watched: &Wa
     let is_idle = || !by.env.has_work_on(entry);
     let digests = {
         let mut notes = watched.notes.lock();
-        let is_suspect = notes.kernels > 0 && !notes.was_downloaded && !notes.digests.0.is_empty();
+        let is_suspect = notes.kernels > 0
+            && !notes.was_downloaded
+            && !notes.has_held_pointers
+            && !notes.digests.0.is_empty();
         is_suspect.then(|| std::mem::take(&mut notes.digests))
     };
     let Some(digests) = digests.filter(|_| is_plain && is_idle()) else {

@@ -31,6 +31,8 @@ pub struct Notes {
     pub has_new_contents: bool,
     /// Which explains a difference between the two sides.
     pub has_repointed_member: bool,
+    /// A kernel has run while it had attached pointers, whose values we change ourselves.
+    pub has_held_pointers: bool,
 }
 
 /// By last byte and entry: entries of different devices may overlap.

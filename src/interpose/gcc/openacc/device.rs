@@ -89,8 +89,13 @@ pub extern "C" fn copresent_auto_acc_init(_caller: usize, device_type: c_int) {
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_auto_acc_set_device_type(_caller: usize, device_type: c_int) {
     or_exit(|| {
-        // SAFETY: libgomp checks the type.
-        unsafe { (libgomp()?.functions.acc_set_device_type)(device_type) };
+        let libgomp = libgomp()?;
+        if device_type == ACC_DEVICE_HOST && !is_switched_off()? {
+            libgomp.send_openacc_to_host(true)?;
+        } else {
+            // SAFETY: libgomp checks the type.
+            unsafe { (libgomp.functions.acc_set_device_type)(device_type) };
+        }
         STARTED_BY_PROGRAM.store(true, Ordering::Relaxed);
         after_choice_of_type(device_type)
     });
