@@ -37,7 +37,7 @@ impl<'a, 'l> Construct<'a, 'l> {
     }
 
     #[inline]
-    fn after_tasks(self) -> Turn<'a> {
+    pub(super) fn after_tasks(self) -> Turn<'a> {
         tasks::wait_for_earlier(self.by, self.list);
         Turn::new(self.by)
     }

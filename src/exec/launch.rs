@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 use super::launch_cache::{LaunchCache, Plan};
 use super::privates::Upload;
 use super::{Construct, Translation};
-use crate::mapping::{Entry, Flags, MapList, Mapped, Requester, Turn, tool};
+use crate::mapping::globals::{Kernel, KernelGlobals, Leases};
+use crate::mapping::{Flags, MapList, Mapped, Requester, Turn, tool};
 use crate::sys::error::Result;
 
 pub type DeviceAddresses = SmallVec<[usize; 8]>;
@@ -22,6 +23,8 @@ pub trait Launcher {
     type Decoded;
     /// The list that the runtime sees.
     type Rewritten: 'static;
+
+    fn kernel(&self) -> Kernel;
 
     /// Launches with equal items differ only in values and in what `Translation` has read.
     fn items(&self) -> impl Iterator<Item = Self::Item>;
@@ -56,18 +59,20 @@ pub fn launch<L: Launcher>(
     cache: &'static LocalKey<CacheOf<L>>,
     launcher: &mut L,
 ) -> Result<()> {
+    by.prepare()?;
+    let globals = by.globals_of(|| launcher.kernel());
     let key = CacheOf::<L>::key(by, launcher.items());
     // A plan is taken out, since a kernel may launch another. A thread that is ending has none.
     let mut plan = cache.try_with(|cache| cache.take(key, by)).ok().flatten();
     let is_repeated = match &mut plan {
         Some(known) if launcher.may_repeat() && known.fits(launcher.items()) => {
-            repeat(by, known, launcher)?
+            repeat(by, &globals, known, launcher)?
         }
         _ => false,
     };
     if !is_repeated {
         let upload = plan.take().and_then(|plan| plan.upload);
-        plan = decode_and_launch(by, upload, launcher)?;
+        plan = decode_and_launch(by, &globals, upload, launcher)?;
     }
     if let Some(plan) = plan.filter(|plan| plan.is_worth_keeping()) {
         _ = cache.try_with(|cache| cache.keep(key, plan));
@@ -77,14 +82,21 @@ pub fn launch<L: Launcher>(
 
 /// False if the table has changed under the plan.
 #[inline]
-fn repeat<L: Launcher>(by: &Requester, plan: &mut PlanOf<L>, launcher: &mut L) -> Result<bool> {
+fn repeat<L: Launcher>(
+    by: &Requester,
+    globals: &KernelGlobals,
+    plan: &mut PlanOf<L>,
+    launcher: &mut L,
+) -> Result<bool> {
     plan.list.device_addresses.clear();
     launcher.device_addresses(&mut plan.list.device_addresses)?;
-    let mut turn = Construct::new(by, &plan.list).begin()?;
-    if by.env.has_twins()
-        || !plan.has_its_privates(by)
-        || !turn.reenter(&plan.list, &plan.mapped)?
-    {
+    add_globals(&mut plan.list, globals);
+    let mut turn = Construct::new(by, &plan.list).after_tasks();
+    if !plan.has_its_privates(by) {
+        return Ok(false);
+    }
+    let leases = globals.lease(by)?;
+    if !leases.confirm(&plan.places) || !turn.reenter(&plan.list, &plan.mapped)? {
         return Ok(false);
     }
     let span = tool::kernel(by, &plan.list, &plan.mapped);
@@ -96,6 +108,7 @@ fn repeat<L: Launcher>(by: &Requester, plan: &mut PlanOf<L>, launcher: &mut L) -
         &mut plan.list,
         &mut plan.mapped,
         privates,
+        Some(leases),
         has_run,
     )
     .map(|()| true)
@@ -104,16 +117,18 @@ fn repeat<L: Launcher>(by: &Requester, plan: &mut PlanOf<L>, launcher: &mut L) -
 #[inline(never)]
 fn decode_and_launch<L: Launcher>(
     by: &Requester,
+    globals: &KernelGlobals,
     earlier_upload: Option<Upload>,
     launcher: &mut L,
 ) -> Result<Option<Box<PlanOf<L>>>> {
     let (mut list, decoded) = launcher.decode(by)?;
-    let mut turn = Construct::new(by, &list).begin()?;
+    add_globals(&mut list, globals);
+    let mut turn = Construct::new(by, &list).after_tasks();
     let mut mapped = turn.enter(&list, Count::Structured)?;
 
-    let mut made = None;
-    let has_run = by.with_llvm_twins(|redirect: &dyn Fn(&Entry, usize) -> usize| {
-        let mut translation = Translation::new(by, &mapped, redirect, earlier_upload);
+    let (mut made, mut leases) = (None, None);
+    let has_run = globals.lease(by).and_then(|taken| {
+        let mut translation = Translation::new(by, &mapped, leases.insert(taken), earlier_upload);
         let rewritten = launcher.rewrite(&decoded, &mut translation)?;
         let (rewritten, _) = made.insert((rewritten, translation.finish()));
         let _span = tool::kernel(by, &list, &mapped);
@@ -125,7 +140,8 @@ fn decode_and_launch<L: Launcher>(
         &mut list,
         &mut mapped,
         upload.map(Upload::memory),
-        has_run.and_then(|has_run| has_run),
+        leases,
+        has_run,
     )?;
 
     let Some((rewritten, reads)) = made else {
@@ -136,12 +152,19 @@ fn decode_and_launch<L: Launcher>(
     Ok(is_useful.then(|| Plan::new(by, launcher.items(), list, mapped, rewritten, reads)))
 }
 
+/// A kernel is ordered as if it were given the dual globals that it may name.
+#[inline]
+fn add_globals(list: &mut MapList, globals: &KernelGlobals) {
+    (globals.homes()).for_each(|home| list.device_addresses.push(home));
+}
+
 #[inline]
 fn leave(
     turn: &mut Turn,
     list: &mut MapList,
     mapped: &mut Mapped,
     privates: Option<Range>,
+    leases: Option<Leases>,
     has_run: Result<bool>,
 ) -> Result<()> {
     if !matches!(has_run, Ok(true)) {
@@ -149,7 +172,8 @@ fn leave(
         (list.clauses.iter_mut()).for_each(|clause| clause.flags -= Flags::TO_HOST);
     }
     turn.note_kernel(list, mapped, privates);
+    let returned = leases.map_or(Ok(()), |leases| turn.end_leases(leases));
     let ended = turn.end_structured(list, mapped);
     mapped.is_repeatable &= matches!(has_run, Ok(true));
-    has_run.and(ended)
+    has_run.and(returned).and(ended)
 }

@@ -10,6 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 use super::privates::Upload;
 use super::translation::Reads;
 use crate::device::Stream;
+use crate::mapping::globals::Places;
 use crate::mapping::{DeviceTable, MapList, Mapped, Origin, PointerClause, Requester};
 use crate::sys::host;
 
@@ -30,6 +31,7 @@ pub(super) struct Plan<Item, Rewritten> {
     pub mapped: Mapped,
     pub rewritten: Rewritten,
     pub upload: Option<Upload>,
+    pub places: Places,
 }
 
 impl<Item: Copy + Eq, Rewritten> Plan<Item, Rewritten> {
@@ -62,6 +64,7 @@ impl<Item: Copy + Eq, Rewritten> Plan<Item, Rewritten> {
             mapped,
             rewritten,
             upload: reads.upload,
+            places: reads.places,
         })
     }
 

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use copresent_table::Range;
 
 use super::privates::{Privates, Upload};
+use crate::mapping::globals::{Leases, Places};
 use crate::mapping::{Entry, Mapped, Requester};
 use crate::sys::error::Result;
 
 pub struct Translation<'a> {
     by: &'a Requester,
     mapped: &'a Mapped,
-    redirect: &'a dyn Fn(&Entry, usize) -> usize,
+    leases: &'a Leases,
     pub privates: Privates,
     upload: Option<Upload>,
     looked_further: bool,
@@ -21,6 +22,7 @@ pub struct Translation<'a> {
 pub(super) struct Reads {
     pub copied: Vec<Range>,
     pub upload: Option<Upload>,
+    pub places: Places,
     /// Whether it has looked at other parts of the table, which may change unnoticed.
     pub looked_further: bool,
 }
@@ -29,13 +31,13 @@ impl<'a> Translation<'a> {
     pub(super) fn new(
         by: &'a Requester,
         mapped: &'a Mapped,
-        redirect: &'a dyn Fn(&Entry, usize) -> usize,
+        leases: &'a Leases,
         earlier_upload: Option<Upload>,
     ) -> Self {
         Self {
             by,
             mapped,
-            redirect,
+            leases,
             privates: Privates::default(),
             upload: earlier_upload,
             looked_further: false,
@@ -45,7 +47,7 @@ impl<'a> Translation<'a> {
     /// The device address of `address`, by the clause's entry if it has one.
     #[inline]
     pub fn by_clause(&self, clause: usize, address: usize) -> Option<usize> {
-        Some((self.redirect)(self.mapped.entry(clause)?, address))
+        Some(self.leases.address(self.mapped.entry(clause)?, address))
     }
 
     /// The same by the entry that holds `anchor`, for a pointer whose value may lie outside it.
@@ -65,17 +67,17 @@ impl<'a> Translation<'a> {
         find: impl FnOnce(&Requester) -> Option<Arc<Entry>>,
     ) -> Option<usize> {
         if let Some(entry) = self.mapped.entries().find(|entry| entry.host.holds(anchor)) {
-            return Some((self.redirect)(entry, address));
+            return Some(self.leases.address(entry, address));
         }
         self.looked_further |= anchor != 0;
-        Some((self.redirect)(&*find(self.by)?, address))
+        Some(self.leases.address(&*find(self.by)?, address))
     }
 
     /// The device copy of a pointer or descriptor, if it has one that can be attached.
     pub fn of_slot(&mut self, slot: usize) -> Option<usize> {
         let entry = self.by.env.visible_at(slot)?;
         self.looked_further = true;
-        (!entry.is_host_variable()).then(|| (self.redirect)(&entry, slot))
+        (!entry.is_host_variable()).then(|| self.leases.address(&entry, slot))
     }
 
     /// Puts the private copies in device memory, and returns their address.
@@ -91,6 +93,7 @@ impl<'a> Translation<'a> {
         Reads {
             copied: self.privates.copied(),
             upload: self.upload,
+            places: self.leases.places(),
             looked_further: self.looked_further,
         }
     }

@@ -27,7 +27,11 @@ impl Requester {
     /// The entry that holds the link's pointer.
     pub(super) fn holder(&self, link: &PointerClause) -> Result<Option<Arc<Entry>>> {
         match self.env.find_settled(link.slot) {
-            Found::Inside(entry) => Ok(Some(entry).filter(|entry| !entry.is_host_variable())),
+            // Its pointer stays the host's, which another image's copy must be given anew.
+            Found::Inside(entry) if entry.is_host_variable() => {
+                self.lease_home(&entry).map(|_| None)
+            }
+            Found::Inside(entry) => Ok(Some(entry)),
             _ if link.flags.contains(PointerFlags::NEEDS_POINTER) => {
                 Err(self.unattachable("the pointer", link.slot.start()))
             }
@@ -127,6 +131,7 @@ impl Turn<'_> {
             if self.attach_again(link, &holder, &target, &patch)?
                 || self.attach_anew(link, &holder, &target, &patch)?
             {
+                (self.lease_home(&target)).inspect_err(|_| _ = self.lower_attach_count(link))?;
                 break;
             }
         }
@@ -238,7 +243,9 @@ impl Turn<'_> {
     ) -> Result<()> {
         let place = on_device(holder, pointer);
         self.order_pointer(queuers, (holder, place), Effect::Write)?;
-        (self.env.device.backend).write(place.start(), bytes, self.when())?;
+        let lease = self.env.lease_current(holder);
+        let address = (lease.as_ref()).map_or(place.start(), |it| it.address(pointer.start()));
+        (self.env.device.backend).write(address, bytes, self.when())?;
         tool::copied(self, holder, pointer, Direction::ToDevice);
         self.note(Side::Device, place, Effect::Write);
         self.note(Side::Pointer, place, Effect::Write);

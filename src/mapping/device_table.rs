@@ -13,7 +13,7 @@ use crate::mapping::{Action, FrontEnd, Origin};
 use crate::runtime::LendTo;
 use crate::sys::error::{Error, Result, Status, error};
 use crate::sys::settings::settings;
-use copresent_table::{Cache, Found, Hazards, Range, Table};
+use copresent_table::{Cache, Found, Hazards, Owner, Range, Table};
 
 pub struct DeviceTable {
     pub device: &'static Device,
@@ -78,6 +78,12 @@ thread_local! {
     };
 }
 
+/// Until its address is exposed, a global's data may be in another image's copy.
+#[inline(always)]
+fn is_ready(entry: &Entry) -> bool {
+    entry.owner != Owner::Image || entry.address_is_exposed()
+}
+
 /// `lookup`, as far as the thread's hot entries go.
 #[inline(always)]
 pub fn lookup_hot(start: usize, bytes: usize) -> Option<usize> {
@@ -85,7 +91,8 @@ pub fn lookup_hot(start: usize, bytes: usize) -> Option<usize> {
         // SAFETY: nothing is called while the reference lives, so nothing can borrow the cache.
         let thread = unsafe { thread.try_borrow_unguarded() }.ok()?;
         let entry = thread.cache.find_hot(start, bytes)?;
-        (thread.serves == current::last_known()).then(|| entry.device_address(start))
+        (thread.serves == current::last_known() && is_ready(entry))
+            .then(|| entry.device_address(start))
     });
     hot.ok()?
 }
@@ -94,14 +101,20 @@ pub fn lookup_hot(start: usize, bytes: usize) -> Option<usize> {
 #[inline]
 pub fn lookup(range: Range) -> Result<usize> {
     let env = current::last_known_or_current()?;
-    let translate = |entry: &Arc<Entry>| entry.device_address(range.start());
-    if let Some(device) = env.with_visible(range, translate) {
+    let translate =
+        |entry: &Arc<Entry>| is_ready(entry).then(|| entry.device_address(range.start()));
+    if let Some(device) = env.with_visible(range, translate).flatten() {
         return Ok(device);
     }
     let by = Requester::now(env, Origin::new(FrontEnd::Api, Action::Lookup, 0));
     by.import_globals()?;
     match env.table.find(range) {
-        Found::Inside(entry) if entry.is_visible() => Ok(translate(&entry)),
+        Found::Inside(entry) if entry.is_visible() => {
+            if !is_ready(&entry) {
+                by.expose(&entry)?;
+            }
+            Ok(entry.device_address(range.start()))
+        }
         Found::Partial(hits) => Err(by.partial(range, None, &hits)),
         _ => Err(Error::not_present(range)),
     }
@@ -235,16 +248,20 @@ impl Requester {
     #[inline]
     pub fn find_anywhere(&self, range: Range, escapes: bool) -> Result<Option<usize>> {
         let ours = self.env.with_visible(range, |entry| {
-            if escapes {
-                entry.expose_address();
-            }
-            entry.device_address(range.start())
+            let is_due = escapes && (entry.owner == Owner::Image || !entry.address_is_exposed());
+            (
+                entry.device_address(range.start()),
+                is_due.then(|| entry.clone()),
+            )
         });
+        if let Some((_, Some(entry))) = &ours {
+            self.expose(entry)?;
+        }
         let theirs = || match self.env.probe(range, LendTo::Uninterposed, Depth::Ends) {
             Ok(Presence::Foreign(foreign)) => Some(foreign.device),
             _ => None,
         };
-        Ok(ours.or_else(theirs))
+        Ok(ours.map(|(address, _)| address).or_else(theirs))
     }
 
     /// Also accepts data that a runtime has and that nobody has shared.

@@ -132,6 +132,11 @@ impl Turn<'_> {
             && self.attaches_nothing(list);
         let attached = self
             .order_named(list, &mapped)
+            .and_then(|()| {
+                (mapped.pairs(list))
+                    .filter(|(clause, _)| clause.has(Flags::ESCAPES))
+                    .try_for_each(|(_, entry)| self.expose(entry))
+            })
             .and_then(|()| match mapped.is_repeatable {
                 true => Ok(()),
                 false => self.attach_all(list),
@@ -139,9 +144,6 @@ impl Turn<'_> {
         if let Err(failure) = attached {
             self.uncount(mapped.counted.iter().flatten());
             return Err(failure);
-        }
-        for (_, entry) in (mapped.pairs(list)).filter(|(clause, _)| clause.has(Flags::ESCAPES)) {
-            entry.expose_address();
         }
         tool::used(self, list, &mapped);
         Ok(mapped)

@@ -76,9 +76,6 @@ impl Requester {
                 (None, None) => {}
             }
         }
-        for entry in &self.env.twin_entries() {
-            visit(Some(entry), entry.device);
-        }
     }
 
     /// Follows the work of others on what an enter or a kernel names.

@@ -6,7 +6,7 @@ use parking_lot::{Mutex, RwLock};
 
 use super::entry_data::Claim;
 use super::tool;
-use super::{DeviceTable, device_tables};
+use super::{Action, DeviceTable, FrontEnd, Origin, Requester, device_tables};
 use crate::runtime::{self, Borrower, LendTo, Registered, Runtime};
 use crate::sys::error::{Result, error, fail};
 use crate::sys::handle::{Handles, Kind};
@@ -104,7 +104,8 @@ impl DeviceTable {
         let others = self.borrowers();
         let others = others.iter().filter(|other| other.bit != borrower.bit);
         *self.borrowers.current.write() = others.chain([borrower]).cloned().collect();
-        self.with_each_claimed(|entry| self.lend(entry))
+        self.with_each_claimed(|entry| self.lend(entry))?;
+        Requester::now(self, Origin::new(FrontEnd::Api, Action::Share, 0)).bring_lent_globals_home()
     }
 
     fn dismiss(&'static self, borrower: &Borrower) -> Result<()> {

@@ -101,9 +101,9 @@ impl Turn<'_> {
     pub fn hold(&mut self, range: Range) -> Result<usize> {
         loop {
             let entry = self.require(range)?;
+            self.expose(&entry)?;
             if let Some(mut state) = entry.settled() {
                 state.counts.raise(Count::Hold)?;
-                entry.expose_address();
                 return Ok(entry.device_address(range.start()));
             }
         }

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::entry_data::EntryData;
 use super::footprint::on_device;
+use super::globals::Lease;
 use super::turn::Side;
 use super::{Clause, Entry, Flags, MapList, Requester, Turn, tool};
 use crate::device::Direction;
@@ -111,12 +112,33 @@ impl Turn<'_> {
         direction: Direction,
         purpose: Purpose,
     ) -> Result<()> {
+        let lease = self.env.lease_current(guard.entry());
+        let copied = self.transfer_at((guard, lease.as_ref()), span, shape, direction, purpose);
+        match lease {
+            Some(_) => copied.and(self.record()),
+            None => copied,
+        }
+    }
+
+    #[inline]
+    fn transfer_at(
+        &mut self,
+        (guard, lease): (&impl Guard<EntryData>, Option<&Lease>),
+        span: Range,
+        shape: &Shape,
+        direction: Direction,
+        purpose: Purpose,
+    ) -> Result<()> {
+        let address = |host| match lease {
+            Some(lease) => lease.address(host),
+            None => guard.entry().device_address(host),
+        };
         let (by, entry) = (self.requester(), guard.entry());
         let (device_effect, host_effect) = effects(direction);
         by.order_transfer(entry, span, direction)?;
         self.note(Side::Device, on_device(entry, span), device_effect);
         // Managed memory that is associated with itself, or a global on the CPU device.
-        if entry.host == entry.device {
+        if address(span.start()) == span.start() {
             return Ok(());
         }
         by.check_host_memory(span, Some(entry))?;
@@ -124,7 +146,7 @@ impl Turn<'_> {
         let _span = (purpose == Purpose::Data)
             .then(|| by.account(Some((entry, span)), direction, shape.bytes()));
         let copy = |host: usize, shape: Shape| {
-            let device = entry.device_address(host);
+            let device = address(host);
             let (destination, source) = match direction {
                 Direction::ToDevice => (device, host),
                 _ => (host, device),
@@ -134,7 +156,17 @@ impl Turn<'_> {
                 source,
                 shape,
             };
-            by.env.device.backend.copy(&block, direction, by.when())
+            let backend = &by.env.device.backend;
+            backend.copy(&block, direction, by.when())?;
+            let agreed = lease.and_then(|lease| lease.agreed_address(host));
+            agreed.map_or(Ok(()), |destination| {
+                let block = StridedCopy {
+                    destination,
+                    source: host,
+                    ..block
+                };
+                backend.copy(&block, Direction::OnHost, by.when())
+            })
         };
         if entry.state().attachments.is_empty() {
             copy(span.start(), shape.clone())?;

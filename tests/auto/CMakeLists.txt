@@ -4,4 +4,5 @@ include(../support/models/models.cmake)
 
 add_subdirectory(c)
 add_subdirectory(fortran)
+add_subdirectory(duals)
 add_subdirectory(libraries)

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 pub struct Totals {
     pub bytes_to_device: u64,
     pub bytes_to_host: u64,
+    #[serde(default)]
+    pub bytes_between_devices: u64,
     pub transfers_to_device: u64,
     pub transfers_to_host: u64,
     pub allocations: u64,
@@ -19,6 +21,9 @@ impl Totals {
     pub fn add(&mut self, other: &Self) {
         self.bytes_to_device = self.bytes_to_device.saturating_add(other.bytes_to_device);
         self.bytes_to_host = self.bytes_to_host.saturating_add(other.bytes_to_host);
+        self.bytes_between_devices = self
+            .bytes_between_devices
+            .saturating_add(other.bytes_between_devices);
         self.transfers_to_device = self
             .transfers_to_device
             .saturating_add(other.transfers_to_device);

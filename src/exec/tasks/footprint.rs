@@ -40,12 +40,15 @@ impl Wanted {
         for &address in &list.device_addresses {
             wanted.ranges.extend(Range::byte(address));
         }
-        match (by.origin.action, by.origin.front_end) {
-            (_, FrontEnd::Api) => {}
-            (Action::Kernel, FrontEnd::LlvmOpenMp) => wanted.add_globals(Compiler::Llvm),
-            (Action::Kernel, _) => wanted.add_globals(Compiler::Gcc),
-            _ => {}
-        }
+        let mut variables = match (by.origin.action, by.origin.front_end) {
+            (_, FrontEnd::Api) => Vec::new(),
+            (Action::Kernel, FrontEnd::LlvmOpenMp) => globals::variables_of(Compiler::Llvm),
+            (Action::Kernel, _) => globals::variables_of(Compiler::Gcc),
+            _ => Vec::new(),
+        };
+        // Those that the kernel may use are among its device addresses.
+        variables.retain(|&variable| !by.env.is_dual(variable));
+        wanted.ranges.extend(variables);
         wanted.widened(std::slice::from_ref(by.env))
     }
 

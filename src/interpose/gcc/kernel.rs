@@ -6,9 +6,11 @@ use smallvec::SmallVec;
 use crate::exec::{self, DeviceAddresses, LaunchCache, Launcher, Translation};
 use crate::interpose::gcc::arrays::{BY_VALUE, Columns, MapArrays, OwnedMap};
 use crate::interpose::gcc::list::{Decoded, Item, Kind, decode};
+use crate::mapping::globals::{self, Compiler};
 use crate::mapping::{Absent, MapList, Requester};
 use crate::sys::error::Result;
 use crate::sys::host::{self, ProcessMemory};
+use crate::sys::tenants;
 
 /// What the kernel gets for an item.
 #[derive(Clone, Copy, PartialEq)]
@@ -107,6 +109,7 @@ impl Translator<'_, '_> {
 
 struct Kernel<'a, F> {
     by: &'a Requester,
+    function: usize,
     given: Columns<'a>,
     start: F,
 }
@@ -115,6 +118,13 @@ impl<F: FnMut(MapArrays)> Launcher for Kernel<'_, F> {
     type Item = (usize, usize, u16);
     type Decoded = SmallVec<[Item; 12]>;
     type Rewritten = OwnedMap;
+
+    fn kernel(&self) -> globals::Kernel {
+        globals::Kernel {
+            compiler: Compiler::Gcc,
+            address: tenants::stamp(self.function),
+        }
+    }
 
     #[inline]
     fn items(&self) -> impl Iterator<Item = Self::Item> {
@@ -177,11 +187,25 @@ impl<F: FnMut(MapArrays)> Launcher for Kernel<'_, F> {
 /// # Safety
 /// The arrays must be a map list that GCC made.
 #[inline]
-pub unsafe fn run(by: &Requester, arrays: MapArrays, start: impl FnMut(MapArrays)) -> Result<()> {
+pub unsafe fn run(
+    by: &Requester,
+    function: usize,
+    arrays: MapArrays,
+    start: impl FnMut(MapArrays),
+) -> Result<()> {
     thread_local! {
         static CACHE: LaunchCache<(usize, usize, u16), OwnedMap> = const { LaunchCache::new() };
     }
     // SAFETY: the caller vouches for the list.
     let given = unsafe { arrays.columns() };
-    exec::launch(by, &CACHE, &mut Kernel { by, given, start })
+    exec::launch(
+        by,
+        &CACHE,
+        &mut Kernel {
+            by,
+            function,
+            given,
+            start,
+        },
+    )
 }

@@ -90,7 +90,7 @@ pub unsafe extern "C" fn copresent_auto_GOMP_target_ext(
             flags & NOWAIT != 0,
             depend,
             move |arrays| {
-                kernel::run(&by, arrays, |list| {
+                kernel::run(&by, kernel, arrays, |list| {
                     let no_dependences = std::ptr::null_mut();
                     original(
                         device,

@@ -1,22 +1,56 @@
 //! GCC's images. The CPU device's plugin registers one for the globals of each library.
 
-use std::ffi::{c_int, c_uint};
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::ffi::{CStr, c_char, c_int, c_uint};
+use std::sync::{Arc, OnceLock};
 
-use copresent_abi::gcc;
+use copresent_abi::gcc::{self, NvptxImage};
+use copresent_setup::DeviceKind;
+use copresent_table::Range;
 
 use super::libraries;
+use super::reach::{Symbols, read_ptx, touched_in_process};
 use crate::device::Device;
 use crate::interpose::{is_switched_off, libgomp, or_exit};
 use crate::mapping::globals::{self, Code, Compiler, Variable};
 use crate::runtime::Runtime;
 use crate::sys::error::Result;
-use crate::sys::host::ProcessMemory;
+use crate::sys::host::{self, ProcessMemory};
+use crate::sys::tenants;
 
 /// The CPU device takes the place of the AMD plugin.
 const CPU_IMAGE: c_int = 8;
+const NVPTX_IMAGE: c_int = 5;
 
-struct GccCode;
+struct GccCode {
+    /// `None` for another kind of image, or for a layout that we do not know.
+    nvptx: Option<NvptxImage>,
+    /// Read when a global first turns out to be another image's too.
+    ptx: OnceLock<Option<Symbols>>,
+}
+
+impl GccCode {
+    /// The host addresses of the variables whose copy in this image a kernel cannot name.
+    fn unused_on_gpu(&self, kernel: usize) -> Option<HashSet<usize>> {
+        let image = self.nvptx.as_ref()?;
+        let Some(&(_, kernel)) = image.kernels.iter().find(|&&(host, _)| host == kernel) else {
+            return Some(image.variables.iter().map(|&(host, _)| host).collect());
+        };
+        let name = |address| {
+            // SAFETY: GCC's names end with a NUL, and the image of a launched kernel is loaded.
+            let name = unsafe { CStr::from_ptr(address as *const c_char) };
+            name.to_str().ok()
+        };
+        let text = |&file: &Range| host::with_bytes(file, |it| String::from_utf8_lossy(it).into());
+        let ptx = self
+            .ptx
+            .get_or_init(|| read_ptx(image.files.iter().map(text)));
+        let unused = ptx.as_ref()?.unused_by(name(kernel)?)?;
+        let variables = image.variables.iter();
+        let variables = variables.filter(|it| name(it.1).is_some_and(|it| unused.contains(it)));
+        Some(variables.map(|&(host, _)| host).collect())
+    }
+}
 
 impl Code for GccCode {
     fn locate(&self, device: &Device, variables: &[Variable]) -> Result<Vec<Option<usize>>> {
@@ -24,6 +58,19 @@ impl Code for GccCode {
         let number = libgomp.open(device)?;
         let locate = |variable: &Variable| libgomp.device_address(number?, variable.host.start());
         Ok(variables.iter().map(locate).collect())
+    }
+
+    fn named_by(&self, device: &Device, kernel: usize, variables: &[Variable]) -> Vec<Range> {
+        let kernel = tenants::without_stamp(kernel);
+        let mut named: Vec<_> = variables.iter().map(|variable| variable.host).collect();
+        if device.kind == DeviceKind::Cpu {
+            if let Some(touched) = touched_in_process(kernel) {
+                named.retain(|host| touched.range(host.start()..host.end()).next().is_some());
+            }
+        } else if let Some(unused) = self.unused_on_gpu(kernel) {
+            named.retain(|host| !unused.contains(&host.start()));
+        }
+        named
     }
 }
 
@@ -53,7 +100,13 @@ pub unsafe extern "C" fn copresent_auto_GOMP_offload_register_ver(
             name: None,
             is_link: variable.is_link,
         });
-        globals::declare(table, Compiler::Gcc, variables.collect(), Arc::new(GccCode));
+        let nvptx = (device_type == NVPTX_IMAGE && !listed.is_empty())
+            .then(|| NvptxImage::read(version, image, table, &ProcessMemory));
+        let code = GccCode {
+            nvptx: nvptx.flatten(),
+            ptx: OnceLock::new(),
+        };
+        globals::declare(table, Compiler::Gcc, variables.collect(), Arc::new(code));
         Ok(())
     });
 }

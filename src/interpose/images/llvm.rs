@@ -4,17 +4,18 @@
 //! keeps its globals mapped. So it is given a lasting copy, in which a stand-in takes the place of
 //! every host address that may come to mean something else.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry as Slot;
-use std::ffi::{CStr, CString, c_char};
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::{CStr, c_char};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use copresent_abi::llvm::{Descriptor, EntryKind, Image};
 use copresent_table::{POINTER_BYTES, Range};
 use parking_lot::{Mutex, RwLock};
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::reach::Binary;
 use super::{libraries, registration};
 use crate::device::Device;
 use crate::interpose::{is_switched_off, libomptarget, or_exit};
@@ -38,6 +39,12 @@ struct Library {
     /// For each variable, the address that libomptarget knows it by.
     variables: Vec<usize>,
     kernels: Vec<usize>,
+    /// By the address that libomptarget knows each kernel by.
+    kernel_names: BTreeMap<usize, &'static CStr>,
+    /// Our copies of them.
+    binaries: Vec<Range>,
+    /// Read when a global first turns out to be another image's too.
+    code: OnceLock<Vec<Option<Binary>>>,
 }
 
 /// One library's kernel.
@@ -110,14 +117,17 @@ impl Library {
         let descriptor = Descriptor::read(address, &ProcessMemory)?;
         let mut table = words_of(descriptor.table);
         let (mut declared, mut variables, mut kernels) = (Vec::new(), Vec::new(), Vec::new());
+        let mut kernel_names = BTreeMap::new();
         for entry in &descriptor.entries {
             // SAFETY: every entry has a NUL-terminated name.
             let name = unsafe { CStr::from_ptr(entry.name as *const c_char) };
-            table[entry.word + 1] = CString::from(name).into_raw() as usize;
+            let name = &*Box::leak(Box::<CStr>::from(name));
+            table[entry.word + 1] = name.as_ptr() as usize;
             match entry.kind {
                 EntryKind::Kernel(host) => {
                     table[entry.word] = add_kernel(address, host);
                     kernels.push(host);
+                    kernel_names.insert(table[entry.word], name);
                 }
                 EntryKind::Variable(host) => {
                     if !passes_through {
@@ -135,16 +145,17 @@ impl Library {
         }
         let start = leak(table);
         let end = start + descriptor.table.len();
-        let binaries = descriptor.binaries.iter().flat_map(|&binary| {
-            let copy = lasting_binary(binary);
-            [copy, copy + binary.len(), start, end]
-        });
-        let count = descriptor.binaries.len();
+        let lasting = |&binary: &Range| Ok(Range::new(lasting_binary(binary), binary.len())?);
+        let binaries: Vec<_> = (descriptor.binaries.iter().map(lasting)).collect::<Result<_>>()?;
+        let records = (binaries.iter()).flat_map(|copy| [copy.start(), copy.end(), start, end]);
         let library = Self {
-            copy: leak(vec![count, leak(binaries.collect()), start, end]),
+            copy: leak(vec![binaries.len(), leak(records.collect()), start, end]),
             passes_through,
             variables,
             kernels,
+            kernel_names,
+            binaries,
+            code: OnceLock::new(),
         };
         Ok((library, declared))
     }
@@ -170,6 +181,29 @@ impl Code for Library {
         let number = llvm.open(device)?;
         let locate = |&known_by| llvm.device_address(number?, known_by);
         Ok(self.variables.iter().map(locate).collect())
+    }
+
+    fn named_by(&self, device: &Device, kernel: usize, variables: &[Variable]) -> Vec<Range> {
+        let Some(kernel) = self.kernel_names.get(&kernel) else {
+            return Vec::new();
+        };
+        let read = |&binary: &Range| host::with_bytes(binary, Binary::read);
+        let code = self
+            .code
+            .get_or_init(|| self.binaries.iter().map(read).collect());
+        let unused: Vec<_> = (code.iter())
+            .filter(|binary| binary.as_ref().is_none_or(|it| it.kind() == device.kind))
+            .map(|binary| binary.as_ref()?.unused_by(kernel.to_str().ok()?))
+            .collect();
+        let is_unused = |name: &str| {
+            let lacks_it =
+                |set: &Option<HashSet<_>>| set.as_ref().is_some_and(|it| it.contains(name));
+            !unused.is_empty() && unused.iter().all(lacks_it)
+        };
+        (variables.iter())
+            .filter(|variable| !variable.name.as_deref().is_some_and(is_unused))
+            .map(|variable| variable.host)
+            .collect()
     }
 }
 

@@ -3,6 +3,7 @@
 mod gcc;
 mod libraries;
 mod llvm;
+mod reach;
 mod registration;
 
 pub use libraries::notice_new_libraries;

@@ -7,8 +7,10 @@ use copresent_table::{POINTER_BYTES, Range};
 use smallvec::SmallVec;
 
 use crate::exec::{self, DeviceAddresses, LaunchCache, Launcher, Translation};
+use crate::interpose::images::llvm_kernel;
 use crate::interpose::llvm::items::{self, Arrays, Item, KernelArguments, Listed, Type};
 use crate::interpose::llvm::list::{Outcome, decode, host_base};
+use crate::mapping::globals::{self, Compiler};
 use crate::mapping::{MapList, Requester};
 use crate::sys::error::Result;
 use crate::sys::host;
@@ -96,6 +98,7 @@ fn translate(
 }
 
 struct Kernel<F> {
+    host_address: usize,
     arguments: KernelArguments,
     listed: Listed,
     start: F,
@@ -108,6 +111,13 @@ impl<F: FnMut(*mut KernelArguments) -> c_int> Launcher for Kernel<F> {
     type Item = Key;
     type Decoded = SmallVec<[Outcome; 16]>;
     type Rewritten = Rewritten;
+
+    fn kernel(&self) -> globals::Kernel {
+        globals::Kernel {
+            compiler: Compiler::Llvm,
+            address: llvm_kernel(self.host_address),
+        }
+    }
 
     #[inline]
     fn items(&self) -> impl Iterator<Item = Key> {
@@ -210,6 +220,7 @@ impl<F: FnMut(*mut KernelArguments) -> c_int> Launcher for Kernel<F> {
 #[inline]
 pub unsafe fn run(
     by: &Requester,
+    host_address: usize,
     arguments: KernelArguments,
     start: impl FnMut(*mut KernelArguments) -> c_int,
 ) -> Result<c_int> {
@@ -217,6 +228,7 @@ pub unsafe fn run(
         static CACHE: LaunchCache<Key, Rewritten> = const { LaunchCache::new() };
     }
     let mut kernel = Kernel {
+        host_address,
         // SAFETY: the caller vouches for the list.
         listed: unsafe { items::read(arguments.arrays, arguments.count as usize, by.origin) }?,
         arguments,

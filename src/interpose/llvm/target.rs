@@ -78,7 +78,7 @@ pub unsafe extern "C" fn copresent_auto___tgt_target_kernel(
         };
         let arguments = kernel_arguments(&by, arguments)?;
         // SAFETY: the arguments are the program's.
-        unsafe { kernel::run(&by, arguments, launch) }
+        unsafe { kernel::run(&by, kernel, arguments, launch) }
     })
 }
 
@@ -105,7 +105,10 @@ unsafe fn data_construct(by: &Requester, arrays: Arrays, count: usize) -> Result
             _ => None,
         };
         let address = match own.or_else(|| by.env.entry_for_pointer(item.begin)) {
-            Some(entry) => entry.device_address(host_base(item)),
+            Some(entry) => {
+                by.expose(&entry)?;
+                entry.device_address(host_base(item))
+            }
             None if item.is(Type::NULL_IF_ABSENT) => 0,
             None => host_base(item),
         };

@@ -25,10 +25,20 @@ pub struct Variable {
     pub is_link: bool,
 }
 
+/// A kernel, by an address that no other has had.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Kernel {
+    pub compiler: Compiler,
+    pub address: usize,
+}
+
 /// What only a compiler's front end knows of an image.
 pub trait Code: Send + Sync {
     /// Loads the image on a device, and gives each variable's address there, if it has one.
     fn locate(&self, device: &Device, variables: &[Variable]) -> Result<Vec<Option<usize>>>;
+
+    /// The variables whose copy in this image a kernel of the same compiler may use by name.
+    fn named_by(&self, device: &Device, kernel: usize, variables: &[Variable]) -> Vec<Range>;
 }
 
 pub(super) struct Image {

@@ -116,7 +116,7 @@ impl Requester {
             let global = known.globals.get_mut(&host.start());
             if let Some(global) = global.filter(|global| global.entry.host == host) {
                 add_once(&mut global.holders, holder);
-                self.env.imports.twins.note(global);
+                self.env.imports.duals.note(global);
                 let entry = global.entry.clone();
                 drop(known);
                 // Another thread may yet have to publish it.

@@ -3,10 +3,11 @@
 //! Images come and go in constructors and destructors, under the dynamic loader's lock, and
 //! runtimes take that lock too. So no runtime is called under any lock of this folder.
 
+mod dual;
+mod duals;
 mod images;
 mod import;
 mod removal;
-mod twins;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,8 +16,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use copresent_table::Range;
 use parking_lot::Mutex;
 
+pub(super) use dual::Lease;
+pub use duals::{KernelGlobals, Leases, Places};
 use images::Image;
-pub use images::{Code, Compiler, Variable, declare, variables_of};
+pub use images::{Code, Compiler, Kernel, Variable, declare, variables_of};
 pub use removal::{Departure, reimport, undeclare, unmap_unloaded};
 
 use super::{DeviceTable, Entry, Requester};
@@ -56,7 +59,7 @@ pub struct Imports {
     any_link: AtomicBool,
     /// Lock order: before the table's.
     known: Mutex<Known>,
-    twins: twins::Twins,
+    duals: duals::Duals,
 }
 
 impl DeviceTable {

@@ -60,6 +60,10 @@ fn forget(image: &Arc<Image>, departure: Departure) -> Result<()> {
 
 impl Requester {
     fn forget(&self, image: &Image, variable: &Variable, departure: Departure) -> Result<()> {
+        // GCC's copy goes with its image, and what follows takes the contents from the entry's.
+        let is_freed = (image.compiler, departure) == (Compiler::Gcc, Departure::Unload);
+        let entry = self.env.visible(variable.host).filter(|_| is_freed);
+        let _home = entry.map(|entry| self.lease_home(&entry)).transpose()?;
         let Some(global) = self.drop_holder(image, variable.host) else {
             return Ok(());
         };
@@ -92,10 +96,10 @@ impl Requester {
         let loses_memory =
             image.compiler == Compiler::Gcc && gone.device == global.entry.device.start();
         if !global.holders.is_empty() && !loses_memory {
-            self.env.imports.twins.note(global);
+            self.env.imports.duals.note(global);
             return None;
         }
-        self.env.imports.twins.forget(host);
+        self.env.imports.duals.forget(&global.entry);
         known.globals.remove(&host.start())
     }
 }

@@ -226,11 +226,9 @@ pub fn look_for_dropped_results(by: &Requester, entry: &Arc<Entry>, watched: &Wa
 /// The device copy of part of an entry.
 pub fn read_device(by: &Requester, entry: &Entry, range: Range) -> Option<Vec<u8>> {
     let mut contents = vec![0; range.len()];
-    let block = StridedCopy::contiguous(
-        contents.as_mut_ptr() as usize,
-        entry.device_address(range.start()),
-        range.len(),
-    );
+    let (host, lease) = (range.start(), by.env.lease_current(entry));
+    let device = (lease.as_ref()).map_or(entry.device_address(host), |lease| lease.address(host));
+    let block = StridedCopy::contiguous(contents.as_mut_ptr() as usize, device, range.len());
     by.env
         .device
         .backend

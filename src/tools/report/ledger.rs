@@ -201,7 +201,12 @@ pub fn transfer(
             totals.bytes_to_host += bytes;
             totals.transfers_to_host += 1;
         }),
-        Direction::BetweenDevices | Direction::OnHost => return,
+        Direction::BetweenDevices => {
+            return ledger().count(by.origin, entry, |totals| {
+                totals.bytes_between_devices += bytes
+            });
+        }
+        Direction::OnHost => return,
     }
     let Some((entry, range)) = subject else {
         return;

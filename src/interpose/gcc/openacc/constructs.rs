@@ -97,7 +97,7 @@ pub unsafe extern "C" fn copresent_auto_acc_kernel(
         };
         match operation(flags, Action::Kernel, caller, queue)? {
             // SAFETY: the list is the program's.
-            Some(by) => unsafe { kernel::run(&by, arrays, launch) }?,
+            Some(by) => unsafe { kernel::run(&by, kernel, arrays, launch) }?,
             None => launch(arrays),
         }
         Ok(())

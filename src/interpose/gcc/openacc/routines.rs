@@ -16,7 +16,7 @@ use crate::runtime::ACC_ASYNC_SYNC;
 use crate::sys::error::{Result, Status, error, fail};
 use crate::sys::host;
 use copresent_table::section::StridedCopy;
-use copresent_table::{POINTER_BYTES, Range};
+use copresent_table::{Owner, POINTER_BYTES, Range};
 
 /// As in `shim/entry_points.c`.
 #[repr(C)]
@@ -108,7 +108,13 @@ pub unsafe extern "C" fn copresent_auto_acc_data(
         if action != Action::Enter {
             return construct.perform().map(|()| 0);
         }
-        Ok((construct.enter()?.entry(0)).map_or(0, |entry| entry.device_address(host)))
+        let mapped = construct.enter()?;
+        if let Some(global) = mapped.entry(0).filter(|entry| entry.owner == Owner::Image) {
+            by.expose(global)?;
+        }
+        Ok(mapped
+            .entry(0)
+            .map_or(0, |entry| entry.device_address(host)))
     })
 }
 
