@@ -48,7 +48,11 @@ fn on_memory<'a>(by: &'a Requester, host: &[Range], device: &[Range]) -> Turn<'a
 /// The device address of a range, if it is present. `exposes` says that the program gets to see it.
 #[inline]
 pub fn find(by: &Requester, range: Range, exposes: bool) -> Result<Option<usize>> {
-    on(by, range, |turn| turn.find_anywhere(range, exposes))
+    if tasks::any_unfinished() {
+        return on(by, range, |turn| turn.find_anywhere(range, exposes));
+    }
+    by.prepare()?;
+    by.find_anywhere(range, exposes)
 }
 
 pub fn assert_present(by: &Requester, range: Range) -> Result<()> {

@@ -46,15 +46,21 @@ impl<'a, 'l> Construct<'a, 'l> {
     #[inline]
     pub fn perform(self) -> Result<()> {
         match self.by.origin.action {
-            Action::Exit | Action::Detach => self.begin_removal()?.exit(self.list),
+            Action::Exit | Action::Detach => {
+                self.by.import_globals()?;
+                self.after_tasks().exit(self.list)
+            }
             Action::Update => self.begin()?.update(self.list),
-            _ => self.enter().map(drop),
+            _ => self.enter(|_| ()),
         }
     }
 
     #[inline]
-    pub fn enter(self) -> Result<Mapped> {
-        self.begin()?.enter(self.list, Count::Dynamic)
+    pub fn enter<R>(self, read: impl FnOnce(&mut Mapped) -> R) -> Result<R> {
+        let mut mapped = Mapped::default();
+        self.by.prepare()?;
+        (self.after_tasks()).enter_into(self.list, Count::Dynamic, &mut mapped)?;
+        Ok(read(&mut mapped))
     }
 
     /// Updates a strided block, which lies alike on both sides. The clause spans it.

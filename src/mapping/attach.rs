@@ -3,7 +3,7 @@
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::sync::Arc;
 
-use copresent_table::{Attachment, Count, Effect, Found, POINTER_BYTES, Range};
+use copresent_table::{Attachment, Count, Effect, POINTER_BYTES, Range};
 use smallvec::SmallVec;
 
 use super::entry_data::Claim;
@@ -26,12 +26,12 @@ struct Patch {
 impl Requester {
     /// The entry that holds the link's pointer.
     pub(super) fn holder(&self, link: &PointerClause) -> Result<Option<Arc<Entry>>> {
-        match self.env.find_settled(link.slot) {
+        match self.env.settled_around(link.slot) {
             // Its pointer stays the host's, which another image's copy must be given anew.
-            Found::Inside(entry) if entry.is_host_variable() => {
+            Some(entry) if entry.is_host_variable() => {
                 self.lease_home(&entry).map(|_| None)
             }
-            Found::Inside(entry) => Ok(Some(entry)),
+            Some(entry) => Ok(Some(entry)),
             _ if link.flags.contains(PointerFlags::NEEDS_POINTER) => {
                 Err(self.unattachable("the pointer", link.slot.start()))
             }
@@ -147,7 +147,7 @@ impl Turn<'_> {
         patch: &Patch,
     ) -> Result<bool> {
         let slot = link.slot.start();
-        if !target.state().attachments.has_referrer(slot) {
+        if !holder.may_hold_pointers() || !target.state().attachments.has_referrer(slot) {
             return Ok(false);
         }
         let Some(mut state) = holder.settled() else {
@@ -210,13 +210,15 @@ impl Turn<'_> {
         // Attaches to an earlier target will have no detach.
         let abandoned = if was_referrer { 0 } else { former.count };
         let count = former.count - abandoned;
-        let mut state = claim.state();
-        (state.attachments).set(slot, patch.on_top_of(Attachment { count, ..former }, link));
-        let carried = state.counts.get(Count::Carrier);
-        (state.counts).set(
-            Count::Carrier,
-            carried.saturating_sub(abandoned).max(carried.min(1)),
-        );
+        claim.set_attachment(slot, patch.on_top_of(Attachment { count, ..former }, link));
+        if abandoned != 0 {
+            let counts = &mut claim.state().counts;
+            let carried = counts.get(Count::Carrier);
+            counts.set(
+                Count::Carrier,
+                carried.saturating_sub(abandoned).max(carried.min(1)),
+            );
+        }
         Ok(true)
     }
 

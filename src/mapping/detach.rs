@@ -40,7 +40,7 @@ impl DeviceTable {
     /// Applies `change` to the pointer's attachment, if it has one.
     fn with_attachment<R>(&self, slot: usize, change: impl Fn(&mut Attachment) -> R) -> Option<R> {
         loop {
-            let holder = self.entry_at(slot)?;
+            let holder = self.table.containing(Range::byte(slot).ok()?)?;
             if let Some(mut state) = holder.settled() {
                 let mut attachment = state.attachments.get(slot)?;
                 let result = change(&mut attachment);
@@ -62,7 +62,10 @@ impl DeviceTable {
 
 impl Requester {
     pub(super) fn check_detachable(&self, list: &MapList) -> Result<()> {
-        for link in &list.links {
+        let may_fail = |link: &&PointerClause| {
+            self.rules().strict || link.flags.contains(PointerFlags::NEEDS_POINTER)
+        };
+        for link in list.links.iter().filter(may_fail) {
             let (slot, holder) = (link.slot.start(), self.holder(link)?);
             if self.rules().strict
                 && holder.is_none_or(|holder| holder.state().attachments.get(slot).is_none())
@@ -161,7 +164,7 @@ impl Turn<'_> {
     fn forget_target(&mut self, slot: usize, removed: Range) -> Result<Orphans> {
         let env = self.env;
         let abandoned = loop {
-            let Some(holder) = env.entry_at(slot) else {
+            let Some(holder) = env.table.containing(Range::byte(slot)?) else {
                 return Ok(Orphans::new());
             };
             let Some(claim) = env.table.claim(&holder) else {
@@ -202,7 +205,7 @@ impl Turn<'_> {
         value: impl Fn(Attachment) -> Option<usize>,
     ) -> Result<Option<Claim>> {
         let (env, pointer) = (self.env, Range::new(slot, POINTER_BYTES)?);
-        while let Some(holder) = env.entry_at(slot) {
+        while let Some(holder) = env.table.containing(pointer) {
             let Some(claim) = self.claim_for_pointer(&holder, pointer, queuers)? else {
                 continue;
             };

@@ -171,9 +171,12 @@ impl DeviceTable {
         self.with_cache(|cache| cache.find(&self.table, range, &read))
     }
 
-    /// The visible entry that contains a range.
+    /// The visible entry that contains a range. It is for changes, which would spoil the cache.
+    #[inline]
     pub fn visible(&self, range: Range) -> Option<Arc<Entry>> {
-        self.with_visible(range, Arc::clone)
+        self.table
+            .containing(range)
+            .filter(|entry| entry.is_visible())
     }
 
     #[inline]
@@ -184,12 +187,6 @@ impl DeviceTable {
     /// Like `Table::find`, but waits for entries that other threads are bringing or removing. The
     /// caller must have claimed none.
     pub fn find_settled(&self, range: Range) -> Found<EntryData> {
-        if let Some(entry) = self
-            .visible(range)
-            .filter(|entry| entry.settled().is_some())
-        {
-            return Found::Inside(entry);
-        }
         loop {
             let found = self.table.find(range);
             if found.hits().iter().all(|entry| entry.settled().is_some()) {
@@ -198,11 +195,15 @@ impl DeviceTable {
         }
     }
 
+    #[inline]
     pub fn entry_at(&self, address: usize) -> Option<Arc<Entry>> {
-        match self.find_settled(Range::between(address, address.wrapping_add(1))?) {
-            Found::Inside(entry) => Some(entry),
-            _ => None,
-        }
+        self.settled_around(Range::between(address, address.wrapping_add(1))?)
+    }
+
+    /// The same for the entry that contains a range.
+    #[inline]
+    pub(super) fn settled_around(&self, range: Range) -> Option<Arc<Entry>> {
+        std::iter::from_fn(|| self.table.containing(range)).find(|entry| entry.settled().is_some())
     }
 
     /// The entry that a pointer belongs to: the one it points into, or a section of its array.

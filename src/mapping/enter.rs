@@ -120,18 +120,32 @@ impl Requester {
 
 impl Turn<'_> {
     /// Unless `count` is the dynamic one, the result goes to `end_structured`.
+    #[inline]
     pub fn enter(&mut self, list: &MapList, count: Count) -> Result<Mapped> {
         let mut mapped = Mapped::default();
-        let is_complete = count == Count::Structured && self.count_present(list, &mut mapped);
+        self.enter_into(list, count, &mut mapped).map(|()| mapped)
+    }
+
+    /// Fills an empty `mapped`, which is too large to be passed up cheaply.
+    pub fn enter_into(&mut self, list: &MapList, count: Count, mapped: &mut Mapped) -> Result<()> {
+        let is_complete = count == Count::Structured && self.count_present(list, mapped);
         if !is_complete {
-            mapped.counted.resize_with(list.clauses.len(), || None);
-            Entering::run(self, list, count, &mut mapped)?;
+            let lone = self
+                .lone_clause(list)
+                .map(|clause| self.enter_lone(clause, count));
+            if let Some(counted) = lone.transpose()?.flatten() {
+                mapped.counted.clear();
+                mapped.counted.push(Some(counted));
+            } else if !list.clauses.is_empty() {
+                mapped.counted.resize_with(list.clauses.len(), || None);
+                Entering::run(self, list, count, mapped)?;
+            }
         }
         mapped.is_repeatable = is_complete
             && mapped.counted.iter().flatten().all(Counted::is_structured)
             && self.attaches_nothing(list);
         let attached = self
-            .order_named(list, &mapped)
+            .order_named(list, mapped)
             .and_then(|()| {
                 (mapped.pairs(list))
                     .filter(|(clause, _)| clause.has(Flags::ESCAPES))
@@ -145,8 +159,8 @@ impl Turn<'_> {
             self.uncount(mapped.counted.iter().flatten());
             return Err(failure);
         }
-        tool::used(self, list, &mapped);
-        Ok(mapped)
+        tool::used(self, list, mapped);
+        Ok(())
     }
 
     /// Takes the counts of a failed enter back, copying nothing.

@@ -299,12 +299,8 @@ impl<'t, 'a> Entering<'t, 'a> {
 
     fn keep_new(&mut self, clause: &Clause, claim: Claim) -> Arc<Entry> {
         let entry = Arc::clone(&claim);
-        let name = clause.name.and_then(|name| name.parse());
-        let base = (clause.base < entry.host.start()).then_some(clause.base);
-        if name.is_some() || base.is_some() {
-            let mut state = entry.state();
-            let extras = state.payload.extras_mut();
-            (extras.name, extras.base) = (name, base);
+        if clause.name.is_some() || clause.base < entry.host.start() {
+            entry.state().payload.describe(clause, entry.host);
         }
         tool::created(self.by, &entry);
         self.claims.add(claim);

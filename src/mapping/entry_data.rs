@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use copresent_table::Range;
 
-use super::DeviceTable;
+use super::{Clause, DeviceTable};
 use crate::device::Stream;
 use crate::runtime::LendTo;
 use crate::sys::error::Result;
@@ -47,6 +47,17 @@ impl EntryData {
         Self {
             lend_to,
             ..Self::default()
+        }
+    }
+
+    /// Keeps what the clause that made the entry says of its array.
+    #[inline]
+    pub(super) fn describe(&mut self, clause: &Clause, host: Range) {
+        let name = clause.name.and_then(|name| name.parse());
+        let base = (clause.base < host.start()).then_some(clause.base);
+        if name.is_some() || base.is_some() {
+            let extras = self.extras_mut();
+            (extras.name, extras.base) = (name, base);
         }
     }
 

@@ -108,7 +108,20 @@ impl Turn<'_> {
     }
 
     /// Lowers the dynamic count of whatever is present.
+    #[inline]
     pub fn exit(&mut self, list: &MapList) -> Result<()> {
+        match self.lone_clause(list).filter(|_| list.links.is_empty()) {
+            Some(clause) if self.exit_lone(clause)? => Ok(()),
+            _ if list.clauses.is_empty() => {
+                self.check_detachable(list)?;
+                let detached = self.lower_attach_counts(&list.links)?;
+                self.restore_detached(&detached)
+            }
+            _ => self.exit_each(list),
+        }
+    }
+
+    fn exit_each(&mut self, list: &MapList) -> Result<()> {
         let mut order: SmallVec<[usize; 16]> = (0..list.clauses.len()).collect();
         order.sort_unstable_by_key(|&i| list.clauses[i].order());
         let mut mapped = Mapped::default();

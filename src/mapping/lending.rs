@@ -65,7 +65,7 @@ impl DeviceTable {
     /// Starts runtimes that are new to this device, and lends them what they have missed.
     #[inline]
     pub fn enrol(&'static self, lend_to: LendTo) -> Result<()> {
-        if lend_to == LendTo::Uninterposed && !runtime::any_registered() {
+        if lend_to.is_nobody() {
             return Ok(());
         }
         lend_to
@@ -137,7 +137,7 @@ impl DeviceTable {
             let resources = &entry.state().payload;
             (resources.lend_to, resources.lent | resources.sources)
         };
-        if lend_to == LendTo::Uninterposed && !runtime::any_registered() {
+        if lend_to.is_nobody() {
             return Ok(());
         }
         let _not_probed = self.borrowers.probing.read();
@@ -166,7 +166,7 @@ impl DeviceTable {
 
     /// Asks the runtimes whether they have mapped a range that is not in our table.
     pub(super) fn probe(&self, range: Range, lend_to: LendTo, depth: Depth) -> Result<Presence> {
-        if lend_to == LendTo::Uninterposed && !runtime::any_registered() {
+        if lend_to.is_nobody() {
             return Ok(Presence::Absent);
         }
         let _probing = self.borrowers.probing.write();

@@ -16,6 +16,7 @@ mod front_end;
 pub mod globals;
 pub mod handles;
 mod lending;
+mod lone;
 mod messages;
 mod ordering;
 mod origin;

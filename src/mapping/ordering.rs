@@ -41,6 +41,7 @@ impl DeviceTable {
     }
 
     /// The kernels that may follow the pointers in some of an entry, and have not ended.
+    #[inline]
     pub(super) fn kernels_reaching(&self, entry: &Arc<Entry>, part: Range) -> Marks<Work> {
         let mut found = Marks::default();
         if self.work.may_have_work_of(ANYBODY) {
@@ -80,6 +81,9 @@ impl DeviceTable {
     /// Gives device memory back. The pool may hand it out again on the stream of its work, so that
     /// work now binds its own front end too. `is_exposed` says that the program had the address.
     pub(super) fn release_memory(&self, memory: Range, is_exposed: bool) {
+        if !is_exposed && !self.work.may_have_work_of(ANYBODY) {
+            return self.device.release(memory, Pending::default());
+        }
         let mut found = Marks::default();
         self.work
             .find(ANYBODY, [(memory, Effect::Read)], &mut found);
@@ -161,6 +165,9 @@ impl Requester {
         place: (&Arc<Entry>, Range),
         effect: Effect,
     ) -> Result<()> {
+        if !self.env.work.may_have_work_of(queuers) {
+            return Ok(());
+        }
         let mut found = Marks::default();
         self.env.find_work(queuers, place, effect, &mut found);
         self.follow(&found)

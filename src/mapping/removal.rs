@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use copresent_table::{Count, Counts, Effect, Owner, Range};
+use copresent_table::{Count, Counts, Effect, Owner, Range, State};
+use smallvec::SmallVec;
 
-use super::entry_data::Claim;
+use super::entry_data::{Claim, EntryData};
 use super::turn::Side;
 use super::{Entry, Origin, Requester, Turn, handles, opened_tables, tool};
 use crate::sys::error::Result;
 
 /// Pointers whose target has gone, each with the host range that it had.
-pub(super) type Orphans = Vec<(usize, Range)>;
+pub(super) type Orphans = SmallVec<[(usize, Range); 1]>;
 
 /// Which counts stand in the way of a removal.
 #[derive(Clone, Copy)]
@@ -98,36 +99,41 @@ impl Turn<'_> {
         // No pointer will lead those kernels' followers to this memory, or on from it.
         let kernels = env.kernels_reaching(&claim, claim.device);
         env.hand_down(&kernels, claim.device);
-        let state = claim.state();
-        let pointers: Vec<_> = state.attachments.iter().collect();
-        let memory = state.payload.own_allocation(claim.device);
-        drop(state);
-        // Under the claim, since the next entry at this address may attach the same pointers.
-        for (slot, attachment) in pointers {
-            env.unlink(slot, attachment, &kernels);
+        if claim.may_hold_pointers() {
+            let pointers: SmallVec<[_; 4]> = claim.state().attachments.iter().collect();
+            // Under the claim, since the next entry at this address may attach the same pointers.
+            for (slot, attachment) in pointers {
+                env.unlink(slot, attachment, &kernels);
+            }
         }
 
-        let entry = claim.remove();
-        tool::removed(self, &entry);
-        let mut state = entry.state();
-        let (attachments, extras) = (
-            std::mem::take(&mut state.attachments),
-            state.payload.take_extras(),
-        );
-        drop(state);
-        if let Some(handle) = extras.as_ref().and_then(|extras| extras.handle) {
-            handles::forget(handle);
-        }
-        match memory {
-            _ if entry.owner != Owner::Table => {}
-            Some(memory) => env.release_memory(memory, entry.address_is_exposed()),
-            None if entry.address_is_exposed() => env.mark_unseen_work(entry.device),
-            None => {}
-        }
-        attachments
-            .referrers()
-            .map(|slot| (slot, entry.host))
-            .collect()
+        let device = claim.device;
+        let take = |state: &mut State<EntryData>| {
+            let (data, attachments) = (&state.payload, std::mem::take(&mut state.attachments));
+            (
+                attachments,
+                data.own_allocation(device),
+                data.extras().is_some(),
+            )
+        };
+        claim.remove(take, |entry, (attachments, memory, has_extras)| {
+            tool::removed(self, entry);
+            let extras = has_extras
+                .then(|| entry.state().payload.take_extras())
+                .flatten();
+            if let Some(handle) = extras.as_ref().and_then(|extras| extras.handle) {
+                handles::forget(handle);
+            }
+            match memory {
+                _ if entry.owner != Owner::Table => {}
+                Some(memory) => env.release_memory(memory, entry.address_is_exposed()),
+                None if entry.address_is_exposed() => env.mark_unseen_work(entry.device),
+                None => {}
+            }
+            let mut orphans = Orphans::new();
+            (attachments.referrers()).for_each(|slot| orphans.push((slot, entry.host)));
+            orphans
+        })
     }
 
     /// Removes an entry whatever else counts it, copying nothing. False if it had gone already.

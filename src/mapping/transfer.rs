@@ -168,7 +168,7 @@ impl Turn<'_> {
                 backend.copy(&block, Direction::OnHost, by.when())
             })
         };
-        if entry.state().attachments.is_empty() {
+        if !entry.may_hold_pointers() || entry.state().attachments.is_empty() {
             copy(span.start(), shape.clone())?;
         } else {
             shape.for_each_offset(0, |offset, _| {

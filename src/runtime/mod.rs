@@ -114,6 +114,11 @@ pub enum LendTo {
 }
 
 impl LendTo {
+    #[inline]
+    pub fn is_nobody(self) -> bool {
+        self == Self::Uninterposed && !any_registered()
+    }
+
     pub fn includes(self, runtime: &dyn Runtime) -> bool {
         self == Self::All || !runtime.is_interposed()
     }

@@ -51,6 +51,7 @@ pub struct Attachments(Option<Box<Pointers>>);
 
 impl Attachments {
     /// Whether no pointer in the entry leads to device memory.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.0
             .as_ref()
@@ -67,23 +68,24 @@ impl Attachments {
         self.from(0)
     }
 
+    #[inline]
     pub fn get(&self, slot: usize) -> Option<Attachment> {
-        let (found, attachment) = self.from(slot).next()?;
-        (found == slot).then_some(attachment)
+        self.0.as_ref()?.held.get(slot)
     }
 
+    #[inline]
     pub fn set(&mut self, slot: usize, attachment: Attachment) {
         let pointers = self.0.get_or_insert_default();
-        let former = std::mem::replace(pointers.held.get_or_insert(slot), attachment);
+        let former = pointers.held.insert(slot, attachment).unwrap_or_default();
         pointers.attached += usize::from(attachment.target.is_some());
         pointers.attached -= usize::from(former.target.is_some());
     }
 
+    #[inline]
     pub fn remove(&mut self, slot: usize) {
-        let was_attached = self.get(slot).is_some_and(|former| former.target.is_some());
         self.shrink(|pointers| {
-            pointers.held.remove(slot);
-            pointers.attached -= usize::from(was_attached);
+            let former = pointers.held.remove(slot).unwrap_or_default();
+            pointers.attached -= usize::from(former.target.is_some());
         });
     }
 
@@ -107,6 +109,7 @@ impl Attachments {
         self.0.iter().flat_map(|pointers| pointers.referrers.iter())
     }
 
+    #[inline]
     pub fn has_referrer(&self, slot: usize) -> bool {
         self.0.as_ref().is_some_and(|pointers| {
             let Referrers { first, others } = &pointers.referrers;
@@ -115,6 +118,7 @@ impl Attachments {
         })
     }
 
+    #[inline]
     pub fn add_referrer(&mut self, slot: usize) {
         if !self.has_referrer(slot) {
             let referrers = &mut self.0.get_or_insert_default().referrers;
@@ -125,6 +129,7 @@ impl Attachments {
         }
     }
 
+    #[inline]
     pub fn remove_referrer(&mut self, slot: usize) {
         self.shrink(|Pointers { referrers, .. }| {
             referrers.first.take_if(|first| first.get() == slot);
@@ -135,7 +140,10 @@ impl Attachments {
     fn shrink(&mut self, change: impl FnOnce(&mut Pointers)) {
         self.0.take_if(|pointers| {
             change(pointers);
-            pointers.held.is_empty() && pointers.referrers.iter().next().is_none()
+            let Referrers { first, others } = &pointers.referrers;
+            pointers.held.is_empty()
+                && first.is_none()
+                && others.as_ref().is_none_or(|others| others.is_empty())
         });
     }
 }

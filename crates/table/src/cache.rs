@@ -9,6 +9,7 @@ use super::{Entry, Payload, Table};
 use crate::range::Range;
 
 const HOT_ENTRIES: usize = 8;
+const LARGE_TABLE: usize = 4096;
 
 /// Making an entry hot writes its reference count, which threads that read at random would fight
 /// over. Promoting only now and then still lets a loop's few arrays settle.
@@ -85,7 +86,7 @@ impl<P: Payload> Cache<P> {
         None
     }
 
-    /// Applies `read` to the visible entry that contains `range`.
+    /// Applies `read` to the visible entry that contains `range`. It must take no lock.
     #[inline]
     pub fn find<R>(
         &mut self,
@@ -108,7 +109,7 @@ impl<P: Payload> Cache<P> {
                 }
                 entry.clone()
             }
-            None => self.find_locked(table, range)?,
+            None => return self.find_locked(table, range, read),
         };
         let result = read(&entry);
         self.promote(entry);
@@ -116,27 +117,37 @@ impl<P: Payload> Cache<P> {
     }
 
     #[inline(never)]
-    fn find_locked(&mut self, table: &Table<P>, range: Range) -> Option<Arc<Entry<P>>> {
+    fn find_locked<R>(
+        &mut self,
+        table: &Table<P>,
+        range: Range,
+        read: impl FnOnce(&Arc<Entry<P>>) -> R,
+    ) -> Option<R> {
         let index = table.read();
-        let entry = index.by_host.at(range.start());
-        let entry = entry
-            .filter(|entry| entry.host.contains(range) && entry.is_visible())?
-            .clone();
+        let entry = index.by_host.at_or_above(range.start());
+        let entry = entry.filter(|entry| entry.host.contains(range) && entry.is_visible())?;
+        self.locked_hits += 1;
+        let (result, len) = (read(entry), index.by_host.len());
+        // A pass over a large table comes back to none of its entries.
+        if len > LARGE_TABLE && !self.locked_hits.is_multiple_of(PROMOTION_PERIOD as usize) {
+            return Some(result);
+        }
+        let entry = entry.clone();
         let address = |snapshot: &Option<Arc<Snapshot<P>>>| snapshot.as_ref().map(Arc::as_ptr);
         let newer =
             (address(&index.snapshot) != address(&self.snapshot)).then(|| index.snapshot.clone());
-        // A snapshot costs a step per entry, so waiting this long makes it a few steps per lookup.
-        let patience = 32 + index.by_host.len() / 4;
         drop(index);
 
-        self.locked_hits += 1;
+        // A snapshot costs a step per entry, and pays only once entries are looked up again.
+        let patience = 32 + len + len / 2;
         if let Some(snapshot) =
             newer.or_else(|| (self.locked_hits > patience).then(|| Some(table.renew_snapshot())))
         {
             self.snapshot = snapshot;
             self.locked_hits = 0;
         }
-        Some(entry)
+        self.promote(entry);
+        Some(result)
     }
 
     fn promote(&mut self, entry: Arc<Entry<P>>) {

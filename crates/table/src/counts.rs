@@ -25,10 +25,12 @@ pub enum Count {
 pub struct Counts([u32; 7]);
 
 impl Counts {
+    #[inline]
     pub fn get(self, count: Count) -> u32 {
         self.0[count as usize]
     }
 
+    #[inline]
     pub fn set(&mut self, count: Count, value: u32) {
         self.0[count as usize] = value;
     }
@@ -41,6 +43,7 @@ impl Counts {
     }
 
     /// Stops at zero; `finalize` goes straight there.
+    #[inline]
     pub fn lower(&mut self, count: Count, finalize: bool) {
         let lowered = if finalize {
             0
@@ -50,6 +53,7 @@ impl Counts {
         self.set(count, lowered);
     }
 
+    #[inline]
     pub fn is_referenced(self) -> bool {
         self.get(Count::Structured) | self.get(Count::Dynamic) | self.get(Count::Region) != 0
     }
@@ -67,8 +71,9 @@ impl Counts {
         }
     }
 
+    #[inline]
     pub fn is_zero(self) -> bool {
-        self == Self::default()
+        self.0.iter().fold(0, |any, count| any | count) == 0
     }
 
     /// Whether the entry exists only to hold attached pointers.

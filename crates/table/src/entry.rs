@@ -95,6 +95,7 @@ pub struct Entry<P: Payload> {
     /// Lookups answer from visible entries alone, so clearing this invalidates every cache.
     visible: AtomicBool,
     escaped: AtomicBool,
+    has_held_pointers: AtomicBool,
     /// Structured references that were taken without the lock, or `CLOSED`. Locking the state moves
     /// them into its counts, so while there can be any, nothing else about the entry changes.
     pins: AtomicU32,
@@ -120,10 +121,27 @@ impl<P: Payload> Entry<P> {
             origin,
             visible: AtomicBool::new(false),
             escaped: AtomicBool::new(false),
+            has_held_pointers: AtomicBool::new(false),
             pins: AtomicU32::new(CLOSED),
             state: Mutex::new(state),
             released: Condvar::new(),
         }
+    }
+
+    /// For an entry that nobody else has yet.
+    pub fn counts_mut(&mut self) -> &mut Counts {
+        &mut self.state.get_mut().expect(POISONED).counts
+    }
+
+    /// False only if no pointer in the entry has ever been attached. That holds while the caller
+    /// has a guard, and takes no lock.
+    #[inline]
+    pub fn may_hold_pointers(&self) -> bool {
+        self.has_held_pointers.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn expect_pointers(&self) {
+        self.has_held_pointers.store(true, Ordering::Relaxed);
     }
 
     pub fn origin(&self) -> P::Origin {
@@ -240,6 +258,7 @@ impl<P: Payload> Entry<P> {
         self.with_pins_counted(self.released.wait(state).expect(POISONED))
     }
 
+    #[inline]
     fn wake(&self, mut state: MutexGuard<'_, State<P>>) {
         if std::mem::take(&mut state.awaited) {
             drop(state);
@@ -255,10 +274,13 @@ impl<P: Payload> Entry<P> {
         }
     }
 
-    pub(crate) fn end_claim(&self, stays: bool) {
+    #[inline]
+    pub(crate) fn end_claim<R>(&self, stays: bool, last: impl FnOnce(&mut State<P>) -> R) -> R {
         let mut state = self.state_even_after_a_panic();
         state.phase = if stays { Phase::Live } else { Phase::Gone };
+        let result = last(&mut state);
         self.wake(state);
+        result
     }
 
     #[inline]

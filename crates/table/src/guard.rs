@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::entry::{Entry, Payload, Settled};
+use crate::attachments::Attachment;
+use crate::entry::{Entry, Payload, Settled, State};
 use crate::table::Table;
 
 /// Proof that an entry stays in its table, and that no other thread writes its pointers.
@@ -22,6 +23,7 @@ pub struct Claim<'t, P: Payload> {
     /// `None` once a new entry has taken this one's place.
     pub(crate) table: Option<&'t Table<P>>,
     pub(crate) entry: Arc<Entry<P>>,
+    pub(crate) has_ended: bool,
 }
 
 impl<P: Payload> Table<P> {
@@ -36,6 +38,7 @@ impl<P: Payload> Table<P> {
         Claim {
             table: Some(self),
             entry: entry.clone(),
+            has_ended: false,
         }
     }
 }
@@ -50,19 +53,41 @@ impl<P: Payload> Claim<'_, P> {
         self.entry.set_visible(true);
     }
 
-    pub fn remove(self) -> Arc<Entry<P>> {
-        self.entry.set_visible(false);
-        self.entry.clone()
+    /// The only way to give an entry its first attachment.
+    pub fn set_attachment(&self, slot: usize, attachment: Attachment) {
+        self.entry.expect_pointers();
+        self.entry.state().attachments.set(slot, attachment);
     }
-}
 
-impl<P: Payload> Drop for Claim<'_, P> {
-    fn drop(&mut self) {
+    /// `take` gets the state of the entry, which nobody can find any more, and `then` its result.
+    #[inline]
+    pub fn remove<T, R>(
+        mut self,
+        take: impl FnOnce(&mut State<P>) -> T,
+        then: impl FnOnce(&Arc<Entry<P>>, T) -> R,
+    ) -> R {
+        self.entry.set_visible(false);
+        let taken = self.end(take);
+        then(&self.entry, taken)
+    }
+
+    #[inline]
+    fn end<R>(&mut self, last: impl FnOnce(&mut State<P>) -> R) -> R {
+        self.has_ended = true;
         let stays = self.entry.is_visible();
         if let Some(table) = self.table.filter(|_| !stays) {
             table.unlink(&self.entry);
         }
-        self.entry.end_claim(stays);
+        self.entry.end_claim(stays, last)
+    }
+}
+
+impl<P: Payload> Drop for Claim<'_, P> {
+    #[inline]
+    fn drop(&mut self) {
+        if !self.has_ended {
+            self.end(|_| ());
+        }
     }
 }
 

@@ -141,7 +141,12 @@ fn loom_exactly_one_of_a_kernel_and_an_exit_drops_the_last_reference() {
         state.counts.lower(count, false);
         let is_last = state.counts.is_zero();
         is_last
-            .then(|| scene.table.claim_settled(&scene.entry, state).remove())
+            .then(|| {
+                scene
+                    .table
+                    .claim_settled(&scene.entry, state)
+                    .remove(|_| (), |_, ()| ())
+            })
             .is_some()
     }
     loom::model(|| {

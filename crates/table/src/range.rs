@@ -37,39 +37,48 @@ impl Range {
         })
     }
 
+    #[inline]
     pub fn byte(address: usize) -> Result<Self> {
         Self::new(address, 1)
     }
 
+    #[inline]
     pub fn start(self) -> usize {
         self.start
     }
 
+    #[inline]
     pub fn end(self) -> usize {
         self.end
     }
 
+    #[inline]
     pub fn last(self) -> usize {
         self.end - 1
     }
 
     #[expect(clippy::len_without_is_empty, reason = "a range is never empty")]
+    #[inline]
     pub fn len(self) -> usize {
         self.end - self.start
     }
 
+    #[inline]
     pub fn holds(self, address: usize) -> bool {
         self.start <= address && address < self.end
     }
 
+    #[inline]
     pub fn contains(self, other: Self) -> bool {
         self.start <= other.start && other.end <= self.end
     }
 
+    #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         self.intersection(other).is_some()
     }
 
+    #[inline]
     pub fn intersection(self, other: Self) -> Option<Self> {
         Self::between(self.start.max(other.start), self.end.min(other.end))
     }
@@ -101,6 +110,7 @@ impl Range {
             .join("; ")
     }
 
+    #[inline]
     pub fn between(start: usize, end: usize) -> Option<Self> {
         (start != 0 && start < end).then_some(Self { start, end })
     }

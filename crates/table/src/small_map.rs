@@ -5,21 +5,32 @@ use std::collections::BTreeMap;
 const MAX_FEW: usize = 16;
 
 #[derive(Debug)]
-#[expect(clippy::box_collection, reason = "it keeps the map at two words")]
+#[expect(clippy::box_collection, reason = "it keeps the map at three words")]
 pub enum SmallMap<V> {
-    Few(Box<[(usize, V)]>),
+    Few(Vec<(usize, V)>),
     Many(Box<BTreeMap<usize, V>>),
 }
 
 impl<V> Default for SmallMap<V> {
     fn default() -> Self {
-        Self::Few(Box::default())
+        Self::Few(Vec::new())
     }
 }
 
-impl<V: Copy + Default> SmallMap<V> {
+impl<V: Copy> SmallMap<V> {
     pub fn is_empty(&self) -> bool {
-        self.from(0).next().is_none()
+        match self {
+            Self::Few(few) => few.is_empty(),
+            Self::Many(many) => many.is_empty(),
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, address: usize) -> Option<V> {
+        match self {
+            Self::Few(few) => Some(few.iter().find(|item| item.0 == address)?.1),
+            Self::Many(many) => many.get(&address).copied(),
+        }
     }
 
     /// The items at an address or above it.
@@ -35,43 +46,31 @@ impl<V: Copy + Default> SmallMap<V> {
         few.iter().copied().chain(many)
     }
 
-    pub fn get_mut(&mut self, address: usize) -> Option<&mut V> {
-        match self {
-            Self::Few(few) => Some(&mut few.iter_mut().find(|item| item.0 == address)?.1),
-            Self::Many(many) => many.get_mut(&address),
-        }
-    }
-
-    pub fn get_or_insert(&mut self, address: usize) -> &mut V {
-        if let Self::Few(few) = self
-            && let Err(position) = few.binary_search_by_key(&address, |item| item.0)
-        {
-            let items = [
-                &few[..position],
-                &[(address, V::default())],
-                &few[position..],
-            ]
-            .concat();
-            *self = match items.len() {
-                ..=MAX_FEW => Self::Few(items.into()),
-                _ => Self::Many(Box::new(items.into_iter().collect())),
-            };
-        } else if let Self::Many(many) = self {
-            many.entry(address).or_default();
-        }
-        self.get_mut(address).expect("it was just inserted")
-    }
-
-    pub fn remove(&mut self, address: usize) {
-        match self {
-            Self::Few(few) => {
-                *few = few
-                    .iter()
-                    .copied()
-                    .filter(|item| item.0 != address)
-                    .collect()
+    /// Returns the former value.
+    #[inline]
+    pub fn insert(&mut self, address: usize, value: V) -> Option<V> {
+        let few = match self {
+            Self::Few(few) => few,
+            Self::Many(many) => return many.insert(address, value),
+        };
+        match few.binary_search_by_key(&address, |item| item.0) {
+            Ok(position) => return Some(std::mem::replace(&mut few[position].1, value)),
+            Err(position) if few.len() < MAX_FEW => {
+                few.reserve_exact(1);
+                few.insert(position, (address, value));
             }
-            Self::Many(many) => drop(many.remove(&address)),
+            Err(_) => {
+                *self = Self::Many(Box::new(few.drain(..).chain([(address, value)]).collect()))
+            }
+        }
+        None
+    }
+
+    #[inline]
+    pub fn remove(&mut self, address: usize) -> Option<V> {
+        match self {
+            Self::Few(few) => Some(few.remove(few.iter().position(|item| item.0 == address)?).1),
+            Self::Many(many) => many.remove(&address),
         }
     }
 }
@@ -90,11 +89,9 @@ mod tests {
             let (mut small, mut tree) = (SmallMap::default(), BTreeMap::new());
             for (address, value) in steps {
                 if value == 0 {
-                    small.remove(address);
-                    tree.remove(&address);
+                    prop_assert_eq!(small.remove(address), tree.remove(&address));
                 } else {
-                    *small.get_or_insert(address) = value;
-                    tree.insert(address, value);
+                    prop_assert_eq!(small.insert(address, value), tree.insert(address, value));
                 }
                 let above = tree.range(address / 2..).map(|(&key, &value)| (key, value));
                 prop_assert!(small.from(address / 2).eq(above));

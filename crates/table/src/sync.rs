@@ -1,17 +1,14 @@
 //! The primitives of the modules that loom checks; loom only sees its own.
 
 #[cfg(not(loom))]
-pub use {
-    crossbeam_utils::sync::ShardedLock,
-    std::sync::{
-        Condvar, Mutex, MutexGuard,
-        atomic::{AtomicBool, AtomicU32},
-    },
+pub use std::sync::{
+    Condvar, Mutex, MutexGuard, RwLock,
+    atomic::{AtomicBool, AtomicU32},
 };
 
 #[cfg(loom)]
 pub use loom::sync::{
-    Condvar, Mutex, MutexGuard, RwLock as ShardedLock,
+    Condvar, Mutex, MutexGuard, RwLock,
     atomic::{AtomicBool, AtomicU32},
 };
 

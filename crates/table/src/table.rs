@@ -9,7 +9,7 @@ use crate::entry::{Entry, Payload};
 use crate::guard::Claim;
 use crate::index::{Extent, Index};
 use crate::range::Range;
-use crate::sync::{POISONED, ShardedLock};
+use crate::sync::{POISONED, RwLock};
 
 /// How a range lies among the entries, claimed ones included.
 pub enum Found<P: Payload> {
@@ -46,30 +46,60 @@ impl<P: Payload> Extent<Arc<Entry<P>>> for DeviceSide {
 
 pub(crate) struct Indices<P: Payload> {
     pub by_host: Index<Arc<Entry<P>>, HostSide>,
-    by_device: Index<Arc<Entry<P>>, DeviceSide>,
-    aliases: Aliases<P>,
+    /// Made at the first question, since most programs never ask by device address.
+    by_device: Option<ByDevice<P>>,
     pub snapshot: Option<Arc<Snapshot<P>>>,
 }
 
 impl<P: Payload> Indices<P> {
-    fn on_device(&self, range: Range) -> Option<&Arc<Entry<P>>> {
-        let first = self.by_device.overlapping(range).next();
-        first.or_else(|| self.aliases.overlapping(range))
+    fn by_device(&mut self) -> &ByDevice<P> {
+        self.by_device.get_or_insert_with(|| {
+            let mut by_device = ByDevice {
+                entries: Index::new(),
+                aliases: Aliases {
+                    entries: BTreeMap::new(),
+                    longest: 0,
+                },
+            };
+            (self.by_host.iter()).for_each(|entry| by_device.insert(entry));
+            by_device
+        })
     }
 
     #[inline]
-    fn link(&mut self, entry: &Arc<Entry<P>>, is_alias: bool) {
+    fn link(&mut self, entry: &Arc<Entry<P>>) {
         self.by_host.insert(entry.clone());
-        match is_alias {
-            true => self.aliases.insert(entry.clone()),
-            false => self.by_device.insert(entry.clone()),
+        if let Some(by_device) = &mut self.by_device {
+            by_device.insert(entry);
         }
     }
 
+    #[inline]
     fn unlink(&mut self, entry: &Arc<Entry<P>>) {
         self.by_host.remove(entry.host);
-        if !self.aliases.remove(entry) {
-            self.by_device.remove(entry.device);
+        if let Some(by_device) = &mut self.by_device
+            && !by_device.aliases.remove(entry)
+        {
+            by_device.entries.remove(entry.device);
+        }
+    }
+}
+
+struct ByDevice<P: Payload> {
+    entries: Index<Arc<Entry<P>>, DeviceSide>,
+    aliases: Aliases<P>,
+}
+
+impl<P: Payload> ByDevice<P> {
+    fn overlapping(&self, range: Range) -> Option<&Arc<Entry<P>>> {
+        let first = self.entries.overlapping(range).next();
+        first.or_else(|| self.aliases.overlapping(range))
+    }
+
+    fn insert(&mut self, entry: &Arc<Entry<P>>) {
+        match self.overlapping(entry.device).is_some() {
+            true => self.aliases.insert(entry.clone()),
+            false => self.entries.insert(entry.clone()),
         }
     }
 }
@@ -114,7 +144,7 @@ pub enum Clash<P: Payload> {
 pub struct Table<P: Payload> {
     /// Lock order: nothing is locked, and nothing foreign is called, under this lock or under an
     /// entry's. Long transitions claim the entry instead.
-    indices: ShardedLock<Indices<P>>,
+    indices: RwLock<Indices<P>>,
 }
 
 impl<P: Payload> Default for Table<P> {
@@ -125,13 +155,9 @@ impl<P: Payload> Default for Table<P> {
 
 impl<P: Payload> Table<P> {
     pub fn new() -> Self {
-        let indices = ShardedLock::new(Indices {
+        let indices = RwLock::new(Indices {
             by_host: Index::new(),
-            by_device: Index::new(),
-            aliases: Aliases {
-                entries: BTreeMap::new(),
-                longest: 0,
-            },
+            by_device: None,
             snapshot: None,
         });
         Self { indices }
@@ -154,14 +180,23 @@ impl<P: Payload> Table<P> {
         self.read().by_host.iter().cloned().collect()
     }
 
+    #[inline]
     pub fn find(&self, range: Range) -> Found<P> {
         let indices = self.read();
-        let mut hits = indices.by_host.overlapping(range).cloned().peekable();
-        match hits.next_if(|entry| entry.host.contains(range)) {
-            Some(entry) => Found::Inside(entry),
-            None if hits.peek().is_some() => Found::Partial(hits.collect()),
-            None => Found::Absent,
+        match indices.by_host.at_or_above(range.start()) {
+            Some(entry) if entry.host.contains(range) => Found::Inside(entry.clone()),
+            Some(entry) if entry.host.overlaps(range) => {
+                Found::Partial(indices.by_host.overlapping(range).cloned().collect())
+            }
+            _ => Found::Absent,
         }
+    }
+
+    #[inline]
+    pub fn containing(&self, range: Range) -> Option<Arc<Entry<P>>> {
+        let indices = self.read();
+        let entry = indices.by_host.at_or_above(range.start());
+        entry.filter(|entry| entry.host.contains(range)).cloned()
     }
 
     pub fn is_vacant(&self, range: Range) -> bool {
@@ -179,7 +214,11 @@ impl<P: Payload> Table<P> {
 
     /// An entry whose device memory overlaps `range`.
     pub fn on_device(&self, range: Range) -> Option<Arc<Entry<P>>> {
-        self.read().on_device(range).cloned()
+        if let Some(by_device) = &self.read().by_device {
+            return by_device.overlapping(range).cloned();
+        }
+        let mut indices = self.indices.write().expect(POISONED);
+        indices.by_device().overlapping(range).cloned()
     }
 
     /// Inserts a new entry in place of `replaced`, which must be all that it overlaps. Those then
@@ -195,20 +234,20 @@ impl<P: Payload> Table<P> {
         if indices.by_host.overlapping(entry.host).count() != replaced.len() {
             return Err(Clash::Host);
         }
-        let aliased = indices.on_device(entry.device).cloned();
-        if let Some(other) = aliased.clone().filter(|_| !may_alias) {
-            return Err(Clash::Device(other));
+        if !may_alias && let Some(other) = indices.by_device().overlapping(entry.device) {
+            return Err(Clash::Device(other.clone()));
         }
         for old in replaced {
             old.set_visible(false);
             old.table = None;
             indices.unlink(old);
         }
-        indices.link(&entry, aliased.is_some());
+        indices.link(&entry);
         drop(indices);
         Ok(Claim {
             table: Some(self),
             entry,
+            has_ended: false,
         })
     }
 
@@ -219,8 +258,7 @@ impl<P: Payload> Table<P> {
         new.table = None;
         indices.unlink(new);
         for old in replaced {
-            let is_alias = indices.on_device(old.device).is_some();
-            indices.link(old, is_alias);
+            indices.link(old);
             old.table = Some(self);
             old.set_visible(true);
         }

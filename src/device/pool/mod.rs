@@ -179,12 +179,13 @@ impl Pool {
                 uses.push((stream, event));
             }
         }
+        let idle_before = shelves.idle.blocks;
         let evicted = shelves.put(block, uses);
-        let has_idle_blocks = shelves.idle.blocks != 0;
+        let is_now_idle = shelves.idle.blocks > idle_before;
         drop(shelves);
         (self.bytes_in_use).fetch_sub(block.len() as u64, Ordering::Relaxed);
         self.give_back(backend, evicted);
-        if has_idle_blocks {
+        if is_now_idle {
             self.relieve_shortage(backend);
         }
     }

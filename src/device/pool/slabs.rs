@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use copresent_table::Range;
+use copresent_table::{Index, Range};
 
 use super::size::SMALLEST_PACKED;
 
@@ -11,9 +11,9 @@ const _: () = assert!(SLAB_BYTES / SMALLEST_PACKED <= u16::MAX as usize);
 
 #[derive(Default)]
 pub struct Slabs {
-    by_start: BTreeMap<usize, Slab>,
-    /// The block size and start of each slab that has a free block.
-    with_room: BTreeSet<(usize, usize)>,
+    by_address: Index<(Range, Slab)>,
+    /// By block size, the start of each slab that has a free block.
+    with_room: BTreeMap<usize, BTreeSet<usize>>,
 }
 
 /// Blocks are known by their index, and a block in use costs no host memory.
@@ -43,50 +43,50 @@ impl Slabs {
             fresh: 0,
             returned: Vec::new(),
         };
-        self.by_start.insert(memory.start(), slab);
-        self.with_room.insert((block_bytes, memory.start()));
+        self.by_address.insert((memory, slab));
+        (self.with_room.entry(block_bytes).or_default()).insert(memory.start());
     }
 
     /// From the lowest slab that has one, so that the others can empty.
     pub fn take(&mut self, block_bytes: usize) -> Option<Range> {
-        let of_that_size = (block_bytes, 0)..(block_bytes + 1, 0);
-        let &(_, start) = self.with_room.range(of_that_size).next()?;
-        let slab = self.by_start.get_mut(&start)?;
+        let start = *self.with_room.get(&block_bytes)?.first()?;
+        let (_, slab) = self.by_address.at_mut(start)?;
         let index = slab.returned.pop().unwrap_or_else(|| {
             slab.fresh += 1;
             slab.fresh - 1
         });
         if slab.is_full() {
-            self.with_room.remove(&(block_bytes, start));
+            self.with_room.get_mut(&block_bytes)?.remove(&start);
         }
         Some(slab.block(start, index.into()))
     }
 
     /// The block around an address, if that lies in a slab.
     pub fn block_at(&self, address: usize) -> Option<Range> {
-        let (&start, slab) = self.by_start.range(..=address).next_back()?;
-        let offset = address - start;
-        (offset < SLAB_BYTES).then(|| slab.block(start, offset / slab.block_bytes))
+        let (memory, slab) = self.by_address.at(address)?;
+        Some(slab.block(
+            memory.start(),
+            (address - memory.start()) / slab.block_bytes,
+        ))
     }
 
     /// Takes back a block of a slab. Returns the driver allocation that is now unused, if any: the
     /// slab after its last block, or the block itself if it is no part of one.
     pub fn put(&mut self, block: Range) -> Option<Range> {
-        let before = self.by_start.range_mut(..=block.start()).next_back();
-        let Some((&start, slab)) = before.filter(|(start, _)| block.start() - **start < SLAB_BYTES)
-        else {
+        let Some(&mut (memory, ref mut slab)) = self.by_address.at_mut(block.start()) else {
             return Some(block);
         };
+        let start = memory.start();
         if slab.is_full() {
-            self.with_room.insert((block.len(), start));
+            (self.with_room.entry(block.len()).or_default()).insert(start);
         }
         let index = (block.start() - start) / block.len();
         slab.returned.push(index as u16);
         if slab.returned.len() < slab.fresh.into() {
             return None;
         }
-        self.with_room.remove(&(block.len(), start));
-        self.by_start.remove(&start);
-        Range::new(start, SLAB_BYTES).ok()
+        self.with_room.get_mut(&block.len())?.remove(&start);
+        self.by_address.remove(memory);
+        Some(memory)
     }
 }

@@ -93,7 +93,7 @@ unsafe fn data_construct(by: &Requester, arrays: Arrays, count: usize) -> Result
         construct.perform()?;
         return update_strided(by, &listed);
     }
-    let mapped = construct.enter()?;
+    let mapped = construct.enter(std::mem::take)?;
     for (i, item) in listed
         .items
         .iter()

@@ -44,8 +44,9 @@ impl Entering<'_, '_> {
             let mut state = heir.state();
             let total = state.counts.get(Count::Carrier).saturating_add(count);
             state.counts.set(Count::Carrier, total);
+            drop(state);
             for (slot, attachment) in pointers {
-                state.attachments.set(slot, attachment);
+                heir.set_attachment(slot, attachment);
             }
         }
         self.absorbed.push((Arc::clone(&heir), claims));

@@ -25,18 +25,18 @@ pub(super) struct Attached {
 impl Attached {
     /// `None` for the usual list, which has no such pointer.
     #[inline]
-    pub fn of(items: &[Item]) -> Option<Box<Self>> {
+    pub fn of(items: &[Item]) -> Option<Self> {
         items.iter().any(Item::is_link).then(|| Self::gather(items))
     }
 
-    fn gather(items: &[Item]) -> Box<Self> {
+    fn gather(items: &[Item]) -> Self {
         let links = || (0..items.len()).filter(|&i| items[i].is_link());
         let mut carriers: SmallVec<_> = links().filter_map(|i| carrier(items, i)).collect();
         carriers.sort_unstable();
-        Box::new(Self {
+        Self {
             slots: links().map(|i| (items[i].address, ())).collect(),
             carriers,
-        })
+        }
     }
 
     pub fn has_slot_in(&self, range: Range) -> bool {

@@ -76,7 +76,7 @@ struct Decoder<'a, M> {
     memory: &'a M,
     items: &'a mut [Item],
     list: &'a mut MapList,
-    attached: Option<Box<Attached>>,
+    attached: Option<Attached>,
     /// Above zero inside a struct's group.
     members_left: usize,
     /// The descriptor that only pointers have followed so far.

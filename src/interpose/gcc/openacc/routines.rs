@@ -100,7 +100,8 @@ pub unsafe extern "C" fn copresent_auto_acc_data(
             return Ok(0);
         }
         let range = Range::new(host, bytes)?;
-        let list = MapList::of(Clause::new(range, flags).when_absent(match action {
+        let mut list = MapList::default();
+        list.push(Clause::new(range, flags).when_absent(match action {
             Action::Update => Absent::Fail,
             _ => Absent::Create,
         }));
@@ -108,13 +109,15 @@ pub unsafe extern "C" fn copresent_auto_acc_data(
         if action != Action::Enter {
             return construct.perform().map(|()| 0);
         }
-        let mapped = construct.enter()?;
-        if let Some(global) = mapped.entry(0).filter(|entry| entry.owner == Owner::Image) {
-            by.expose(global)?;
-        }
-        Ok(mapped
-            .entry(0)
-            .map_or(0, |entry| entry.device_address(host)))
+        construct.enter(|mapped| {
+            let Some(entry) = mapped.entry(0) else {
+                return Ok(0);
+            };
+            if entry.owner == Owner::Image {
+                by.expose(entry)?;
+            }
+            Ok(entry.device_address(host))
+        })?
     })
 }
 

@@ -1,0 +1,109 @@
+//! A synchronous enter or exit of one plain range that no runtime borrows. Programs make millions of
+//! these, one for each row or node, so they go without the sorting and the undo lists that several
+//! clauses need. The steps and their order are those of `entering` and `exit`.
+
+use std::sync::Arc;
+
+use copresent_table::{Count, Found, Owner};
+
+use super::enter::Counted;
+use super::entry_data::EntryData;
+use super::transfer::Purpose;
+use super::{Absent, Clause, Entry, Flags, MapList, Role, Turn, tool};
+use crate::device::Direction;
+use crate::sys::error::Result;
+
+impl Turn<'_> {
+    #[inline]
+    pub(super) fn lone_clause<'l>(&self, list: &'l MapList) -> Option<&'l Clause> {
+        let [clause] = &list.clauses[..] else {
+            return None;
+        };
+        let is_plain = clause.role == Role::Data && !clause.has(Flags::ALWAYS);
+        (is_plain && self.stream.is_none() && self.rules().lends_to.is_nobody()).then_some(clause)
+    }
+
+    /// `None` if nothing has been done, and it takes more than this.
+    #[inline]
+    pub(super) fn enter_lone(&mut self, clause: &Clause, count: Count) -> Result<Option<Counted>> {
+        let count = clause.count(count);
+        let entry = match self.env.table.find(clause.range) {
+            Found::Inside(entry) => self.count_again(entry, count)?,
+            Found::Absent if clause.if_absent == Absent::Create => self.create(clause, count)?,
+            _ => None,
+        };
+        let count = Some(count);
+        Ok(entry.map(|entry| Counted { entry, count }))
+    }
+
+    #[inline]
+    fn count_again(&self, entry: Arc<Entry>, count: Count) -> Result<Option<Arc<Entry>>> {
+        let state = entry.settled().filter(|state| !entry.is_only_kept(state));
+        let raised = state.map(|mut state| self.rules().raise(&mut state.counts, count));
+        Ok(raised.transpose()?.map(|()| entry))
+    }
+
+    #[inline]
+    fn create(&mut self, clause: &Clause, count: Count) -> Result<Option<Arc<Entry>>> {
+        let (env, rules, host) = (self.env, self.rules(), clause.range);
+        let mut data = EntryData::lent_to(rules.lends_to);
+        data.describe(clause, host);
+        let device =
+            (env.device.allocate_for(host, None)).map_err(|refusal| self.blame(refusal))?;
+        let mut entry = Entry::new(host, device, Owner::Table, self.origin, data);
+        rules.raise(entry.counts_mut(), count)?;
+        let Ok(claim) = env.table.insert(entry, &mut [], true) else {
+            env.release_memory(device, false);
+            return Ok(None);
+        };
+        tool::created(self, &claim);
+        let copied = match clause.has(Flags::TO_DEVICE) {
+            true => self.transfer(&claim, host, Direction::ToDevice, Purpose::Data),
+            false => Ok(()),
+        };
+        // A runtime may have joined meanwhile.
+        let lend = |()| match rules.lends_to.is_nobody() {
+            true => Ok(()),
+            false => env.lend(&claim),
+        };
+        if let Err(failure) = (copied.and_then(|()| self.fill_link_pointer(&claim))).and_then(lend)
+        {
+            self.remove(claim);
+            return Err(failure);
+        }
+        let entry = Arc::clone(&claim);
+        claim.publish();
+        Ok(Some(entry))
+    }
+
+    /// False if nothing has been done, and it takes more than this.
+    #[inline]
+    pub(super) fn exit_lone(&mut self, clause: &Clause) -> Result<bool> {
+        let Some(entry) = self.env.table.containing(clause.range) else {
+            return Ok(false);
+        };
+        let Some(mut state) = entry.settled() else {
+            return Ok(false);
+        };
+        let (before, mut after) = (state.counts, state.counts);
+        let count = clause.count(Count::Dynamic);
+        let finalize = count == Count::Dynamic && clause.has(Flags::FINALIZE);
+        self.rules().lower(&mut after, count, finalize);
+        if after.is_referenced() {
+            state.counts = after;
+            return Ok(true);
+        }
+        let just_goes = entry.owner == Owner::Table && state.payload.lent == 0;
+        if !(just_goes && before.is_referenced() && after.is_zero()) {
+            return Ok(false);
+        }
+        state.counts = after;
+        let claim = self.env.table.claim_settled(&entry, state);
+        if clause.has(Flags::TO_HOST) {
+            self.transfer(&claim, clause.range, Direction::ToHost, Purpose::Data)
+                .inspect_err(|_| entry.state().counts.restore(before, after))?;
+        }
+        let orphans = self.remove(claim);
+        self.forget_targets(orphans).map(|()| true)
+    }
+}
