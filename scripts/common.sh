@@ -4,12 +4,17 @@
 #   COPRESENT_PREFIX        an installed tree to use, rather than building one
 #   COPRESENT_CUDA_PATH     a CUDA 12 tree, rather than the one from setup.sh
 #   COPRESENT_SUITES        the folders of tests to build, such as "api;c-examples"
+#   COPRESENT_TOOLCHAINS    where toolchains.sh installs (~/.cache/copresent-toolchains)
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_dir=$(realpath -m "${COPRESENT_BUILD_DIR:-$root/build}")
 prefix=$(realpath -m "${COPRESENT_PREFIX:-$build_dir/prefix}")
 cuda_path=${COPRESENT_CUDA_PATH:-$build_dir/tools/cuda-12}
 libomp_22=$build_dir/tools/libomp-22
+toolchains=${COPRESENT_TOOLCHAINS:-${XDG_CACHE_HOME:-$HOME/.cache}/copresent-toolchains}
+toolchains=$(realpath -m "$toolchains")
+# shellcheck disable=SC2034 # For the scripts that source this one.
+extra_toolchains=(gcc13 gcc14 gcc15 gcc16) SKIPPED=77
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 die() {
@@ -31,18 +36,24 @@ install_copresent() {
     quietly cmake --install "$build_dir/copresent" --prefix "$prefix"
 }
 
-# Builds tests/ in $build_dir/CONFIGURATION, for llvm19 or llvm22 on the CPU device, or for a GPU
-# architecture such as sm_90.
+# Builds tests/ in $build_dir/CONFIGURATION. For the CPU device that is llvm19 or llvm22, with the
+# system's GCC, or a pair such as gcc16-llvm19. For a GPU it is an architecture, such as sm_90.
 build_tests() {
-    local configuration=$1 flags=(-DCOPRESENT_CLANG=clang-19)
-    case $configuration in
+    local configuration=$1 flags=(-DCOPRESENT_CLANG=clang-19) drivers
+    if [[ $configuration =~ ^gcc([0-9]+)-llvm ]]; then
+        "$root/scripts/toolchains.sh" "${configuration%%-*}" || return
+        drivers=$toolchains/gcc-${BASH_REMATCH[1]}/drivers
+        flags+=(-DCMAKE_C_COMPILER="$drivers/gcc" -DCMAKE_CXX_COMPILER="$drivers/g++"
+            -DCMAKE_Fortran_COMPILER="$drivers/gfortran")
+    fi
+    case ${configuration#gcc*-} in
     llvm19) ;;
     llvm22)
-        flags=(-DCOPRESENT_CLANG=clang-22 -DCOPRESENT_LIBOMP_PATH="$libomp_22/usr/lib/llvm-22"
+        flags+=(-DCOPRESENT_CLANG=clang-22 -DCOPRESENT_LIBOMP_PATH="$libomp_22/usr/lib/llvm-22"
             -DCOPRESENT_LLVM_TESTS_ONLY=ON)
         ;;
     sm_*) flags+=(-DCOPRESENT_OFFLOAD="$configuration" -DCOPRESENT_CUDA_PATH="$cuda_path") ;;
-    *) die "unknown configuration '$configuration': use llvm19, llvm22 or, say, sm_90" ;;
+    *) die "unknown configuration '$configuration': use, say, llvm19, gcc16-llvm22 or sm_90" ;;
     esac
     quietly cmake -G Ninja -S "$root/tests" -B "$build_dir/$configuration" "${flags[@]}" \
         -Dcopresent_DIR="$prefix/lib/cmake/copresent" -DCOPRESENT_SUITES="${COPRESENT_SUITES-}"
