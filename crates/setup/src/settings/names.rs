@@ -65,6 +65,7 @@ const OTHER_NAMES: &[&str] = &[
     "COPRESENT_LLVM_TESTS_ONLY",
     "COPRESENT_PREFIX",
     "COPRESENT_SUITES",
+    "COPRESENT_TOOLCHAINS",
 ];
 
 /// Every name that starts like this is left to the tests.
