@@ -10,6 +10,10 @@ get_filename_component(COPRESENT_SOURCE_DIR "${CMAKE_CURRENT_LIST_DIR}/.." ABSOL
 option(COPRESENT_LLVM_TESTS_ONLY "For a second LLVM release: no tests without LLVM code" OFF)
 
 add_compile_options(-O2 -g -Wall -Wextra -Werror)
+if(CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 16)
+  # GCC 12 has only the older spellings.
+  add_compile_options(-Wno-deprecated-openmp)
+endif()
 string(APPEND COPRESENT_CLANG_FLAGS " -Wall -Wextra -Werror")
 string(APPEND COPRESENT_FLANG_FLAGS " -Werror")
 include_directories("${COPRESENT_SOURCE_DIR}/tests/support")
