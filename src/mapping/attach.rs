@@ -28,9 +28,7 @@ impl Requester {
     pub(super) fn holder(&self, link: &PointerClause) -> Result<Option<Arc<Entry>>> {
         match self.env.settled_around(link.slot) {
             // Its pointer stays the host's, which another image's copy must be given anew.
-            Some(entry) if entry.is_host_variable() => {
-                self.lease_home(&entry).map(|_| None)
-            }
+            Some(entry) if entry.is_host_variable() => self.lease_home(&entry).map(|_| None),
             Some(entry) => Ok(Some(entry)),
             _ if link.flags.contains(PointerFlags::NEEDS_POINTER) => {
                 Err(self.unattachable("the pointer", link.slot.start()))

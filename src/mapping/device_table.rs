@@ -238,7 +238,7 @@ impl DeviceTable {
 
 impl Requester {
     /// Starts runtimes that are new to the device, and learns of new globals.
-    #[inline]
+    #[inline(always)]
     pub fn prepare(&self) -> Result<()> {
         self.env.enrol(self.rules().lends_to)?;
         self.import_globals()

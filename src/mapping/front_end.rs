@@ -134,7 +134,7 @@ impl Rules {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn lower(&self, counts: &mut Counts, count: Count, finalize: bool) {
         let is_spent = counts.get(count) == 0;
         counts.lower(count, finalize);

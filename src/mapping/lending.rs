@@ -63,11 +63,15 @@ impl DeviceTable {
     }
 
     /// Starts runtimes that are new to this device, and lends them what they have missed.
-    #[inline]
+    #[inline(always)]
     pub fn enrol(&'static self, lend_to: LendTo) -> Result<()> {
-        if lend_to.is_nobody() {
-            return Ok(());
+        match lend_to.is_nobody() {
+            true => Ok(()),
+            false => self.enrol_each(lend_to),
         }
+    }
+
+    fn enrol_each(&'static self, lend_to: LendTo) -> Result<()> {
         lend_to
             .runtimes()?
             .iter()

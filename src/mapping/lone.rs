@@ -50,8 +50,7 @@ impl Turn<'_> {
         data.describe(clause, host);
         let device =
             (env.device.allocate_for(host, None)).map_err(|refusal| self.blame(refusal))?;
-        let mut entry = Entry::new(host, device, Owner::Table, self.origin, data);
-        rules.raise(entry.counts_mut(), count)?;
+        let entry = Entry::new(host, device, Owner::Table, self.origin, data);
         let Ok(claim) = env.table.insert(entry, &mut [], true) else {
             env.release_memory(device, false);
             return Ok(None);
@@ -72,7 +71,7 @@ impl Turn<'_> {
             return Err(failure);
         }
         let entry = Arc::clone(&claim);
-        claim.publish();
+        claim.publish_with(|state| rules.raise(&mut state.counts, count))?;
         Ok(Some(entry))
     }
 
@@ -85,23 +84,22 @@ impl Turn<'_> {
         let Some(mut state) = entry.settled() else {
             return Ok(false);
         };
-        let (before, mut after) = (state.counts, state.counts);
+        let before = state.counts;
         let count = clause.count(Count::Dynamic);
         let finalize = count == Count::Dynamic && clause.has(Flags::FINALIZE);
-        self.rules().lower(&mut after, count, finalize);
-        if after.is_referenced() {
-            state.counts = after;
+        self.rules().lower(&mut state.counts, count, finalize);
+        if state.counts.is_referenced() {
             return Ok(true);
         }
         let just_goes = entry.owner == Owner::Table && state.payload.lent == 0;
-        if !(just_goes && before.is_referenced() && after.is_zero()) {
+        if !(just_goes && before.is_referenced() && state.counts.is_zero()) {
+            state.counts = before;
             return Ok(false);
         }
-        state.counts = after;
         let claim = self.env.table.claim_settled(&entry, state);
         if clause.has(Flags::TO_HOST) {
             self.transfer(&claim, clause.range, Direction::ToHost, Purpose::Data)
-                .inspect_err(|_| entry.state().counts.restore(before, after))?;
+                .inspect_err(|_| entry.state().counts = before)?;
         }
         let orphans = self.remove(claim);
         self.forget_targets(orphans).map(|()| true)

@@ -18,6 +18,11 @@ const FIRST_FRONT_END: u32 = 4;
 pub(super) const ANYBODY: u32 = u32::MAX;
 
 impl DeviceTable {
+    #[inline]
+    pub(super) fn is_idle(&self) -> bool {
+        !self.work.may_have_work_of(ANYBODY) && !self.host_work.may_have_work_of(ANYBODY)
+    }
+
     /// Adds the queuers' work that conflicts with an effect on some of an entry's device memory.
     pub(super) fn find_work(
         &self,

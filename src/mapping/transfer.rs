@@ -40,8 +40,11 @@ fn direction_of(clause: &Clause) -> Direction {
 }
 
 impl Requester {
-    #[inline]
+    #[inline(always)]
     fn order_transfer(&self, entry: &Arc<Entry>, span: Range, direction: Direction) -> Result<()> {
+        if self.env.is_idle() {
+            return Ok(());
+        }
         let (device_effect, host_effect) = effects(direction);
         self.order_copy(
             self.env,
@@ -51,6 +54,7 @@ impl Requester {
         self.order_on_host(span, host_effect)
     }
 
+    #[inline]
     pub(super) fn account(
         &self,
         subject: Option<(&Arc<Entry>, Range)>,
@@ -92,23 +96,17 @@ impl Turn<'_> {
         range
             .intersection(guard.entry().host)
             .map_or(Ok(()), |span| {
-                self.transfer_shape(
-                    guard,
-                    span,
-                    &Shape::contiguous(span.len()),
-                    direction,
-                    purpose,
-                )
+                self.transfer_shape(guard, span, None, direction, purpose)
             })
     }
 
     /// Leaves attached pointers alone on both sides. `span` runs from the shape's first byte to its
-    /// last.
+    /// last, and without a shape all of it is copied.
     fn transfer_shape(
         &mut self,
         guard: &impl Guard<EntryData>,
         span: Range,
-        shape: &Shape,
+        shape: Option<&Shape>,
         direction: Direction,
         purpose: Purpose,
     ) -> Result<()> {
@@ -125,7 +123,7 @@ impl Turn<'_> {
         &mut self,
         (guard, lease): (&impl Guard<EntryData>, Option<&Lease>),
         span: Range,
-        shape: &Shape,
+        shape: Option<&Shape>,
         direction: Direction,
         purpose: Purpose,
     ) -> Result<()> {
@@ -136,46 +134,49 @@ impl Turn<'_> {
         let (by, entry) = (self.requester(), guard.entry());
         let (device_effect, host_effect) = effects(direction);
         by.order_transfer(entry, span, direction)?;
-        self.note(Side::Device, on_device(entry, span), device_effect);
+        if self.stream.is_some() {
+            self.note(Side::Device, on_device(entry, span), device_effect);
+        }
         // Managed memory that is associated with itself, or a global on the CPU device.
         if address(span.start()) == span.start() {
             return Ok(());
         }
         by.check_host_memory(span, Some(entry))?;
         self.note(Side::Host, span, host_effect);
-        let _span = (purpose == Purpose::Data)
-            .then(|| by.account(Some((entry, span)), direction, shape.bytes()));
-        let copy = |host: usize, shape: Shape| {
+        let _span = (purpose == Purpose::Data).then(|| {
+            by.account(
+                Some((entry, span)),
+                direction,
+                shape.map_or(span.len(), Shape::bytes),
+            )
+        });
+        let copy = |host: usize, bytes: usize, shape: Option<&Shape>| {
             let device = address(host);
             let (destination, source) = match direction {
                 Direction::ToDevice => (device, host),
                 _ => (host, device),
             };
-            let block = StridedCopy {
-                destination,
-                source,
-                shape,
-            };
+            let mut block = StridedCopy::contiguous(destination, source, bytes);
+            if let Some(shape) = shape {
+                block.shape = shape.clone();
+            }
             let backend = &by.env.device.backend;
             backend.copy(&block, direction, by.when())?;
             let agreed = lease.and_then(|lease| lease.agreed_address(host));
             agreed.map_or(Ok(()), |destination| {
-                let block = StridedCopy {
-                    destination,
-                    source: host,
-                    ..block
-                };
+                (block.destination, block.source) = (destination, host);
                 backend.copy(&block, Direction::OnHost, by.when())
             })
         };
         if !entry.may_hold_pointers() || entry.state().attachments.is_empty() {
-            copy(span.start(), shape.clone())?;
+            copy(span.start(), span.len(), shape)?;
         } else {
+            let whole = Shape::contiguous(span.len());
+            let shape = shape.unwrap_or(&whole);
             shape.for_each_offset(0, |offset, _| {
                 let row = Range::new(span.start() + offset, shape.row_bytes())?;
                 let gaps = entry.state().attachments.gaps(row);
-                (gaps.into_iter())
-                    .try_for_each(|gap| copy(gap.start(), Shape::contiguous(gap.len())))
+                (gaps.into_iter()).try_for_each(|gap| copy(gap.start(), gap.len(), None))
             })?;
         }
         tool::copied(by, entry, span, direction);
@@ -185,20 +186,18 @@ impl Turn<'_> {
     /// Copies each clause in the direction that it names. Links are refreshed, never counted.
     #[inline]
     pub fn update(&mut self, list: &MapList) -> Result<()> {
-        self.update_as(&list.clauses, |clause| {
-            Shape::contiguous(clause.range.len())
-        })?;
+        self.update_as(&list.clauses, None)?;
         self.attach_all(list)
     }
 
     /// Updates a strided block, which lies alike on both sides. The clause spans it.
     pub fn update_block(&mut self, clause: &Clause, shape: &Shape) -> Result<()> {
-        self.update_as(std::slice::from_ref(clause), |_| shape.clone())
+        self.update_as(std::slice::from_ref(clause), Some(shape))
     }
 
     /// Every clause is checked before anything moves.
     #[inline]
-    fn update_as(&mut self, clauses: &[Clause], shape: impl Fn(&Clause) -> Shape) -> Result<()> {
+    fn update_as(&mut self, clauses: &[Clause], shape: Option<&Shape>) -> Result<()> {
         let mut found = SmallVec::<[_; 4]>::new();
         // A round that settles nothing has lost an entry to another thread.
         let uses = loop {
@@ -224,7 +223,7 @@ impl Turn<'_> {
             self.transfer_shape(
                 guard,
                 clause.range,
-                &shape(clause),
+                shape,
                 direction_of(clause),
                 Purpose::Data,
             )

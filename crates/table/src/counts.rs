@@ -72,7 +72,7 @@ impl Counts {
     }
 
     #[inline]
-    pub fn is_zero(self) -> bool {
+    pub fn is_zero(&self) -> bool {
         self.0.iter().fold(0, |any, count| any | count) == 0
     }
 

@@ -105,6 +105,7 @@ pub struct Entry<P: Payload> {
 
 impl<P: Payload> Entry<P> {
     /// Starts invisible. `Table::insert` gives its maker the claim on it.
+    #[inline(always)]
     pub fn new(host: Range, device: Range, owner: Owner, origin: P::Origin, payload: P) -> Self {
         let state = State {
             counts: Counts::default(),
@@ -126,11 +127,6 @@ impl<P: Payload> Entry<P> {
             state: Mutex::new(state),
             released: Condvar::new(),
         }
-    }
-
-    /// For an entry that nobody else has yet.
-    pub fn counts_mut(&mut self) -> &mut Counts {
-        &mut self.state.get_mut().expect(POISONED).counts
     }
 
     /// False only if no pointer in the entry has ever been attached. That holds while the caller

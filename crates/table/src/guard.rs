@@ -53,6 +53,13 @@ impl<P: Payload> Claim<'_, P> {
         self.entry.set_visible(true);
     }
 
+    /// Saves locking the state once more for a last change.
+    #[inline]
+    pub fn publish_with<R>(mut self, change: impl FnOnce(&mut State<P>) -> R) -> R {
+        self.entry.set_visible(true);
+        self.end(change)
+    }
+
     /// The only way to give an entry its first attachment.
     pub fn set_attachment(&self, slot: usize, attachment: Attachment) {
         self.entry.expect_pointers();

@@ -40,7 +40,14 @@ impl<V> Leaf<V> {
         match &self.items[..] {
             [(first, _), ..] if key <= *first => 0,
             [.., (last, _)] if key > *last => self.items.len(),
-            items => items.partition_point(|item| item.0 < key),
+            // Counting has no step that waits for another, as bisecting does.
+            items => {
+                let passed = items.chunks_exact(4).filter(|four| four[3].0 < key).count() * 4;
+                passed
+                    + (items[passed..].iter().take(3))
+                        .filter(|item| item.0 < key)
+                        .count()
+            }
         }
     }
 }
@@ -91,7 +98,7 @@ impl<V, E> Index<V, E> {
     }
 
     /// The leaf and position of the first key at or above `key`, if there is one.
-    #[inline]
+    #[inline(always)]
     fn successor(&self, key: usize) -> Option<(usize, usize)> {
         let leaf = self.leaf_for(key)?;
         self.at_or_after((leaf, self.leaves[leaf].position(key)))
@@ -196,6 +203,11 @@ impl<V, E: Extent<V>> Index<V, E> {
     #[inline]
     pub fn overlapping(&self, range: Range) -> impl Iterator<Item = &V> {
         (self.from(range.start())).take_while(move |value| E::of(value).start() < range.end())
+    }
+
+    #[inline]
+    pub fn has_any_in(&self, range: Range) -> bool {
+        (self.at_or_above(range.start())).is_some_and(|value| E::of(value).start() < range.end())
     }
 
     /// The value must overlap no other.

@@ -200,7 +200,7 @@ impl<P: Payload> Table<P> {
     }
 
     pub fn is_vacant(&self, range: Range) -> bool {
-        self.read().by_host.overlapping(range).next().is_none()
+        !self.read().by_host.has_any_in(range)
     }
 
     pub fn overlapping(&self, range: Range) -> Vec<Arc<Entry<P>>> {
@@ -223,6 +223,7 @@ impl<P: Payload> Table<P> {
 
     /// Inserts a new entry in place of `replaced`, which must be all that it overlaps. Those then
     /// go with their claims.
+    #[inline(always)]
     pub fn insert(
         &self,
         entry: Entry<P>,
@@ -231,7 +232,11 @@ impl<P: Payload> Table<P> {
     ) -> Result<Claim<'_, P>, Clash<P>> {
         let entry = Arc::new(entry);
         let mut indices = self.indices.write().expect(POISONED);
-        if indices.by_host.overlapping(entry.host).count() != replaced.len() {
+        let is_free = match replaced.len() {
+            0 => !indices.by_host.has_any_in(entry.host),
+            count => indices.by_host.overlapping(entry.host).count() == count,
+        };
+        if !is_free {
             return Err(Clash::Host);
         }
         if !may_alias && let Some(other) = indices.by_device().overlapping(entry.device) {

@@ -19,7 +19,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::backend::{Backend, Stream};
 use super::event::backlog::Place;
 use super::work::Pending;
-use crate::sys::error::{Result, Status, error};
+use crate::sys::error::{Error, Result, Status, error};
 use copresent_table::Range;
 use draining::Uses;
 use shelves::Shelves;
@@ -75,7 +75,18 @@ impl Pool {
             true => self.find_block(backend, Size::of(bytes, alignment), stream),
             false => Err(error!(NoMemory, "no allocation can be that large")),
         };
-        let block = block.map_err(|cause| match cause.status {
+        let block = match block {
+            Ok(block) => block,
+            Err(cause) => return Err(self.explain(cause, bytes)),
+        };
+        self.bytes_in_use
+            .fetch_add(block.len() as u64, Ordering::Relaxed);
+        Ok(Range::new(block.start(), bytes)?)
+    }
+
+    #[cold]
+    fn explain(&self, cause: Error, bytes: usize) -> Error {
+        match cause.status {
             Status::NoMemory => error!(
                 NoMemory,
                 "device memory is exhausted: {bytes} bytes were asked for, and copresent has {} of \
@@ -84,10 +95,7 @@ impl Pool {
                 self.device_bytes
             ),
             _ => cause,
-        })?;
-        self.bytes_in_use
-            .fetch_add(block.len() as u64, Ordering::Relaxed);
-        Ok(Range::new(block.start(), bytes)?)
+        }
     }
 
     fn find_block(
@@ -165,10 +173,10 @@ impl Pool {
 
     /// Takes back what `allocate` gave.
     pub fn release(&self, backend: &dyn Backend, memory: Range, pending: Pending) {
-        let unfinished = pending.iter().filter(|work| work.event.is_pending());
-        let mut uses: Uses = unfinished
-            .map(|work| (work.stream, work.event.clone()))
-            .collect();
+        let mut uses = Uses::new();
+        for work in pending.iter().filter(|work| work.event.is_pending()) {
+            uses.push((work.stream, work.event.clone()));
+        }
 
         let mut shelves = self.shelves.lock();
         let block = shelves.block_of(memory);

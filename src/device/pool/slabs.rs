@@ -30,6 +30,14 @@ impl Slab {
         self.fresh == self.blocks && self.returned.is_empty()
     }
 
+    /// Most sizes are powers of two, and dividing is slow.
+    fn index(&self, offset: usize) -> usize {
+        match self.block_bytes.is_power_of_two() {
+            true => offset >> self.block_bytes.trailing_zeros(),
+            false => offset / self.block_bytes,
+        }
+    }
+
     fn block(&self, start: usize, index: usize) -> Range {
         Range::new(start + index * self.block_bytes, self.block_bytes).expect("it is in a slab")
     }
@@ -64,10 +72,7 @@ impl Slabs {
     /// The block around an address, if that lies in a slab.
     pub fn block_at(&self, address: usize) -> Option<Range> {
         let (memory, slab) = self.by_address.at(address)?;
-        Some(slab.block(
-            memory.start(),
-            (address - memory.start()) / slab.block_bytes,
-        ))
+        Some(slab.block(memory.start(), slab.index(address - memory.start())))
     }
 
     /// Takes back a block of a slab. Returns the driver allocation that is now unused, if any: the
@@ -80,7 +85,7 @@ impl Slabs {
         if slab.is_full() {
             (self.with_room.entry(block.len()).or_default()).insert(start);
         }
-        let index = (block.start() - start) / block.len();
+        let index = slab.index(block.start() - start);
         slab.returned.push(index as u16);
         if slab.returned.len() < slab.fresh.into() {
             return None;

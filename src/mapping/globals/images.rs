@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use copresent_table::Range;
 use parking_lot::RwLock;
@@ -66,19 +66,13 @@ struct Images {
     by_serial: BTreeMap<u64, Arc<Image>>,
     /// By the address with which each is registered and unregistered.
     serials: BTreeMap<usize, u64>,
-    /// By host address and serial number.
-    variables: BTreeMap<(usize, u64), Range>,
 }
 
 static IMAGES: RwLock<Images> = RwLock::new(Images {
     by_serial: BTreeMap::new(),
     serials: BTreeMap::new(),
-    variables: BTreeMap::new(),
 });
 static LATEST: AtomicU64 = AtomicU64::new(0);
-/// No variable has ever lain outside these.
-static LOWEST: AtomicUsize = AtomicUsize::new(usize::MAX);
-static HIGHEST: AtomicUsize = AtomicUsize::new(0);
 
 /// Notes an image, whose variables each device imports at its next construct.
 pub fn declare(key: usize, compiler: Compiler, variables: Vec<Variable>, code: Arc<dyn Code>) {
@@ -91,11 +85,6 @@ pub fn declare(key: usize, compiler: Compiler, variables: Vec<Variable>, code: A
         return;
     }
     let serial = latest() + 1;
-    for &Variable { host, .. } in &variables {
-        images.variables.insert((host.start(), serial), host);
-        LOWEST.fetch_min(host.start(), Ordering::Relaxed);
-        HIGHEST.fetch_max(host.last(), Ordering::Relaxed);
-    }
     let image = Image {
         serial,
         compiler,
@@ -112,9 +101,6 @@ pub(super) fn take(key: usize) -> Option<Arc<Image>> {
     let mut images = IMAGES.write();
     let serial = images.serials.remove(&key)?;
     let image = images.by_serial.remove(&serial)?;
-    for variable in &image.variables {
-        images.variables.remove(&(variable.host.start(), serial));
-    }
     image.is_loaded.store(false, Ordering::Release);
     Some(image)
 }
@@ -138,21 +124,6 @@ pub(super) fn keys_of(compiler: Compiler) -> Vec<usize> {
     let is_wanted = |serial| images.by_serial[serial].compiler == compiler;
     (images.serials.iter())
         .filter_map(|(&key, serial)| is_wanted(serial).then_some(key))
-        .collect()
-}
-
-/// The variables in a range, once for each image that declares them.
-#[inline]
-pub(super) fn variables_in(range: Range) -> Vec<Range> {
-    if range.last() < LOWEST.load(Ordering::Relaxed)
-        || range.start() > HIGHEST.load(Ordering::Relaxed)
-    {
-        return Vec::new();
-    }
-    let images = IMAGES.read();
-    let below = images.variables.range(..(range.end(), 0)).rev();
-    (below.map(|(_, &host)| host))
-        .take_while(|host| host.overlaps(range))
         .collect()
 }
 

@@ -24,25 +24,6 @@ impl Requester {
         }
     }
 
-    /// The same, but LLVM's images are left unloaded unless one of the ranges needs them. On the
-    /// CPU device loading takes the dynamic loader's lock, which GCC's constructs otherwise do not.
-    #[inline]
-    #[allow(dead_code)]
-    pub fn import_globals_in(&self, mut ranges: impl Iterator<Item = Range>) -> Result<()> {
-        let (imports, latest) = (&self.env.imports, images::latest());
-        if imports.loaded.load(Ordering::Acquire) == latest {
-            return Ok(());
-        }
-        if imports.seen.load(Ordering::Acquire) != latest {
-            self.see_new_images()?;
-        }
-        let is_missing = |variable| self.env.visible(variable).is_none();
-        match ranges.any(|range| images::variables_in(range).into_iter().any(is_missing)) {
-            true => self.import_all(),
-            false => Ok(()),
-        }
-    }
-
     #[cold]
     fn import_all(&self) -> Result<()> {
         let last = self.see_new_images()?;

@@ -39,6 +39,7 @@ pub struct Shape {
 }
 
 impl Shape {
+    #[inline]
     pub fn contiguous(bytes: usize) -> Self {
         Self {
             row_bytes: bytes,
@@ -78,6 +79,7 @@ impl Shape {
         Some(())
     }
 
+    #[inline]
     pub fn row_bytes(&self) -> usize {
         self.row_bytes
     }
@@ -103,6 +105,7 @@ impl Shape {
 
     /// Calls `visit(destination_offset, source_offset)` for each index of the axes after the first
     /// `inner`, which the visitor covers itself.
+    #[inline]
     pub fn for_each_offset<E>(
         &self,
         inner: usize,
@@ -125,7 +128,10 @@ impl Shape {
                 )
             })
         }
-        walk(&self.axes[inner..], (0, 0), &mut visit)
+        match &self.axes[inner..] {
+            [] => visit(0, 0),
+            axes => walk(axes, (0, 0), &mut visit),
+        }
     }
 }
 
@@ -180,6 +186,7 @@ pub struct StridedCopy {
 }
 
 impl StridedCopy {
+    #[inline]
     pub fn contiguous(destination: usize, source: usize, bytes: usize) -> Self {
         let shape = Shape::contiguous(bytes);
         Self {

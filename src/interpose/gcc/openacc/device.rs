@@ -20,7 +20,7 @@ pub fn in_region() -> bool {
 }
 
 /// The thread's OpenACC device. `None` where memory is shared, and everything passes through.
-#[inline]
+#[inline(always)]
 pub fn current() -> Result<Option<&'static DeviceTable>> {
     match runtime::callback::callee() {
         Some(_) => Ok(None),
@@ -49,7 +49,7 @@ fn start() -> Result<Option<&'static DeviceTable>> {
 }
 
 /// An operation on the thread's device and on an async queue.
-#[inline]
+#[inline(always)]
 pub fn operation(action: Action, caller: usize, queue: c_int) -> Result<Option<Requester>> {
     let Some(env) = current()? else {
         return Ok(None);
