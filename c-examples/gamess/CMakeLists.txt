@@ -16,3 +16,5 @@ copresent_add_test(NAME gamess.explicit PROGRAM fock RUN_FLAGS --no-auto
 copresent_add_test(NAME gamess.automatic PROGRAM fock
   ENV COPRESENT_CPU_DELAY_MS=10 REPORT ${traffic})
 copresent_add_test(NAME gamess.large PROGRAM fock RUN_FLAGS --no-auto ARGS 64 GPU_ONLY)
+copresent_add_test(NAME gamess.overlaps PROGRAM bash DIRECT CPU_ONLY
+  ARGS "${CMAKE_CURRENT_SOURCE_DIR}/overlap.sh" $<TARGET_FILE:fock>)

@@ -6,12 +6,12 @@ static void add(double *element, double value) {
 }
 
 void accumulate(const struct chunk *chunk, long n, const double *density, double *half) {
-    const struct pair *pairs = chunk->pairs;
+    const struct indices *pairs = chunk->indices;
     const long count = chunk->pair_count, first = chunk->first, rows = chunk->rows;
     const double *integrals = chunk->integrals;
 
-#pragma omp target teams distribute parallel for collapse(2) is_device_ptr(integrals) \
-    map(present, alloc: pairs[:count], density[:n * n], half[:n * n])
+#pragma omp target teams distribute parallel for collapse(2) \
+    map(present, alloc: integrals[:rows * count], pairs[:count], density[:n * n], half[:n * n])
     for (long row = 0; row < rows; row++) {
         for (long column = 0; column < count; column++) {
             long i = pairs[first + row].i, j = pairs[first + row].j;

@@ -5,15 +5,19 @@
 
 /* The product of two s-type Gaussians i >= j, which is a Gaussian too. */
 struct pair {
-    long i, j;
     double exponent;
     double weight;
     double centre[3];
 };
 
+struct indices {
+    long i, j;
+};
+
 /* Rows [first, first + rows) of the square table of integrals, pairs by pairs. */
 struct chunk {
     const struct pair *pairs;
+    const struct indices *indices;
     long pair_count;
     long first;
     long rows;

@@ -1,5 +1,5 @@
 /* GAMESS's two-stage Fock build. OpenACC evaluates the next chunk of integrals while OpenMP
- * accumulates the last, through scratch memory that exists only on the device. */
+ * accumulates the last, through the halves of an array that is never copied. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -18,7 +18,7 @@ static struct chunk chunk_at(const struct molecule *molecule, double *scratch, i
     long first = count * index / CHUNKS;
     long end = count * (index + 1) / CHUNKS;
     double *integrals = scratch + index % 2 * rows_per_chunk(molecule) * count;
-    return (struct chunk){molecule->pairs, count, first, end - first, integrals};
+    return (struct chunk){molecule->pairs, molecule->indices, count, first, end - first, integrals};
 }
 
 static copresent_event start_chunk(const struct molecule *molecule, double *scratch, int index) {
@@ -51,10 +51,12 @@ static double *offloaded_fock(const struct molecule *molecule) {
     const size_t chunk_bytes = rows_per_chunk(molecule) * molecule->pair_count * sizeof(double);
     double *fock = allocate(n * n, sizeof *fock);
 
-    void *scratch;
+    double *scratch = allocate(2, chunk_bytes);
     copresent_region region;
-    REQUIRE(copresent_alloc(2 * chunk_bytes, &scratch));
     REQUIRE(copresent_region_begin(&region));
+    REQUIRE(copresent_region_map(scratch, 2 * chunk_bytes, 0));
+    REQUIRE(copresent_region_map(molecule->indices, molecule->pair_count * sizeof(struct indices),
+                                 COPRESENT_TO_DEVICE));
     REQUIRE(copresent_region_map(molecule->pairs, molecule->pair_count * sizeof(struct pair),
                                  COPRESENT_TO_DEVICE));
     REQUIRE(copresent_region_map(molecule->density, matrix_bytes, COPRESENT_TO_DEVICE));
@@ -65,7 +67,7 @@ static double *offloaded_fock(const struct molecule *molecule) {
     REQUIRE(copresent_assert_no_transfers_end());
 
     REQUIRE(copresent_region_end(region));
-    REQUIRE(copresent_free(scratch));
+    free(scratch);
 
     for (long i = 0; i < n; i++) {
         for (long j = 0; j <= i; j++) {

@@ -13,7 +13,7 @@ static long pair_index(long i, long j) {
 
 static struct pair make_pair(const struct gaussian *basis, long i, long j) {
     const struct gaussian *a = &basis[i], *b = &basis[j];
-    struct pair pair = {.i = i, .j = j, .exponent = a->exponent + b->exponent};
+    struct pair pair = {.exponent = a->exponent + b->exponent};
     double distance2 = 0;
     for (int axis = 0; axis < 3; axis++) {
         distance2 += pow(a->centre[axis] - b->centre[axis], 2);
@@ -28,6 +28,7 @@ static struct pair make_pair(const struct gaussian *basis, long i, long j) {
 struct molecule molecule_create(long n) {
     struct molecule molecule = {.n = n, .pair_count = n * (n + 1) / 2};
     molecule.pairs = allocate(molecule.pair_count, sizeof(struct pair));
+    molecule.indices = allocate(molecule.pair_count, sizeof(struct indices));
     molecule.density = allocate(n * n, sizeof(double));
 
     struct gaussian *basis = allocate(n, sizeof *basis);
@@ -39,6 +40,7 @@ struct molecule molecule_create(long n) {
         }
         for (long j = 0; j <= i; j++) {
             molecule.pairs[pair_index(i, j)] = make_pair(basis, i, j);
+            molecule.indices[pair_index(i, j)] = (struct indices){i, j};
             molecule.density[i * n + j] = uniform(&seed, -1, 1) / n;
             molecule.density[j * n + i] = molecule.density[i * n + j];
         }
@@ -49,6 +51,7 @@ struct molecule molecule_create(long n) {
 
 void molecule_destroy(struct molecule *molecule) {
     free(molecule->pairs);
+    free(molecule->indices);
     free(molecule->density);
 }
 

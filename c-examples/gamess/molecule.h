@@ -7,6 +7,7 @@ struct molecule {
     long n; /* Basis functions. */
     long pair_count;
     struct pair *pairs;
+    struct indices *indices;
     double *density; /* Symmetric, n by n. */
 };
 

@@ -73,3 +73,13 @@ add_cases(ordering_tasks CASES section_follows_task_that_has_not_mapped
 add_cases(ordering_tasks CASES copies_follow_task upload_follows_task_on_its_host_side
   calls_follow_task)
 add_cases(ordering_tasks CASES constructs_pass_tasks_on_other_data CPU_ONLY)
+
+add_models_executable(ordering_ranges API GNU_SOURCES ../support/models/main.c ${gate} ranges.c)
+add_cases(ordering_ranges CASES kernel_passes_queue_on_other_half EACH llvm_openmp)
+add_cases(ordering_ranges CASES kernel_passes_queue_on_other_half EACH gcc_openmp CPU_ONLY)
+add_cases(ordering_ranges CASES order_by_entry_waits_for_other_half EACH ${openmps}
+  ENV COPRESENT_ORDER_BY_ENTRY=1)
+add_cases(ordering_ranges CASES small_section_follows_download workspace_keeps_its_work
+  EACH ${openmps})
+add_cases(ordering_ranges CASES block_reused_on_its_queue_keeps_its_work
+  plain_copy_follows_download_of_its_source)

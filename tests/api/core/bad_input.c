@@ -225,3 +225,16 @@ TEST(unknown_fortran_descriptor) {
     } descriptor = {array_a, sizeof(double), 12345, 0};
     CHECK_REFUSED(copresent_array_enter(&descriptor, 0), COPRESENT_INVALID, "12345");
 }
+
+TEST(copy_must_stay_inside_an_entry) {
+    static char entered[4096], larger[2 * sizeof entered];
+    void *device;
+    CHECK_OK(copresent_enter(entered, sizeof entered, 0));
+    CHECK_OK(copresent_lookup(entered, sizeof entered, &device));
+    CHECK_STATUS(copresent_copy(device, larger, sizeof larger, 0, COPRESENT_HOST, COPRESENT_SYNC),
+                 COPRESENT_INVALID);
+    CHECK_STATUS(copresent_copy(larger, device, sizeof larger, COPRESENT_HOST, 0, COPRESENT_SYNC),
+                 COPRESENT_INVALID);
+    CHECK_OK(copresent_copy(device, larger, sizeof entered, 0, COPRESENT_HOST, COPRESENT_SYNC));
+    CHECK_OK(copresent_exit(entered, sizeof entered, 0));
+}

@@ -9,7 +9,7 @@ set(pairs 6)
 
 add_models_executable(auto_c
   GNU_SOURCES ${main} lifetimes.c sections.c pointer_members.c openacc_clauses.c openacc_routines.c
-    concurrency.c devices.c faults.c
+    concurrency.c devices.c faults.c tolerated.c
   GCC_OPENMP_SOURCES openmp_clauses.c
   LLVM_SOURCES openmp_clauses.c llvm_clauses.c lambdas.cpp mappers.c llvm_faults.c)
 
@@ -81,6 +81,14 @@ add_cases(auto_c CASES lambda_captures_pointer lambda_captures_reference member_
 add_cases(auto_c CASES mapper_enters mapper_finds_present_data named_mapper_updates
   mapper_over_array nested_mappers)
 
+# tolerated.c
+add_cases(auto_c CASES llvm_skips_update_wider_than_its_entry MOVES ${array}/2 ${array}/2)
+add_cases(auto_c CASES llvm_region_ends_on_more_than_is_mapped MOVES 3*${array}/2 ${array}/2)
+add_cases(auto_c CASES llvm_kernel_uses_first_of_two_sections MOVES 256 256)
+add_cases(auto_c CASES acc_shutdown_spares_openmp EACH ${openmps} MOVES 2*${array} ${array})
+add_cases(auto_c CASES pointer_does_not_outlive_its_target attach_races_detach)
+add_cases(auto_c CASES repeated_kernel_gets_new_values EACH ${models} MOVES 2*${array} 2*${array})
+
 # concurrency.c
 add_cases(auto_c CASES async_round_trip MOVES 2*${pairs}*${array} 2*${pairs}*${array}
   ENV COPRESENT_CPU_DELAY_MS=5)
@@ -108,6 +116,9 @@ add_cases(auto_c CASES openacc_update_of_absent_data host_data_of_absent_data
   update_present_of_absent_data FAILS "${error}not present")
 add_cases(auto_c CASES enter_extends_entry kernel_spans_two_entries update_extends_entry
   EACH ${models} FAILS "${error}partially present")
+add_cases(auto_c CASES section_runs_off_its_pages EACH ${models}
+  FAILS "${error}memory that the process does not have.*models/open[a-z]+.c:[0-9]")
+add_cases(auto_c CASES present_clause_of_device_address FAILS "${error}deviceptr")
 add_cases(auto_c CASES map_data_over_openmp_data FAILS "${error}partially present")
 add_cases(auto_c CASES unknown_kind_in EACH enter_data data_region ${openmps}
   FAILS "${error}unknown map kind")

@@ -1,5 +1,7 @@
 /* Faults that end the program. Each case returns, and so fails, if its fault goes unnoticed. */
 #include <openacc.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "models/cases.h"
 
@@ -37,6 +39,19 @@ TEST(openacc_update_of_absent_data) {
 TEST(host_data_of_absent_data) {
     ARRAY(values);
     openacc.device_address(values);
+}
+
+TEST(present_clause_of_device_address) {
+    ARRAY(values);
+    openacc.enter(TO, values, BYTES);
+    openacc.add(PRESENT, openacc.device_address(values), BYTES, 1);
+}
+
+TEST_EACH_MODEL(section_runs_off_its_pages) {
+    size_t page = sysconf(_SC_PAGESIZE);
+    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK_EQUAL(mprotect(pages + page, page, PROT_NONE), 0);
+    model->enter(TO, pages, 2 * page);
 }
 
 TEST(map_data_over_openmp_data) {

@@ -89,3 +89,16 @@ TEST(lambda_captures_reference) {
 TEST(member_function_maps_this) {
     run_cpp_kernel(add_in_member_function);
 }
+
+/* OpenMP defines an implicit map of a partly mapped array for one section only. */
+TEST(llvm_kernel_uses_first_of_two_sections) {
+    ARRAY(values);
+#pragma omp target enter data map(to: values[0:16])
+#pragma omp target enter data map(to: values[32:16])
+#pragma omp target
+    ADD_TO_EACH(values, 16, 1)
+    CHECK_STALE(values);
+#pragma omp target exit data map(from: values[0:16])
+#pragma omp target exit data map(from: values[32:16])
+    CHECK_ADDED_TO(values, 0, 16, 1);
+}
