@@ -11,7 +11,7 @@
 set -euo pipefail
 shopt -s nullglob
 
-readonly SKIPPED=77
+SKIPPED=77
 
 usage() {
     echo "usage: gpu-bundle.sh build [ARCH] | run BUNDLE [REGEX] | exec BUNDLE COMMAND..." >&2
