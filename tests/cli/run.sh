@@ -180,7 +180,8 @@ test_file_names() {
 
 test_local_rank_picks_the_device() {
     local name
-    for name in {OMPI,MV2}_COMM_WORLD_LOCAL_RANK MPI_LOCALRANKID PALS_LOCAL_RANKID; do
+    for name in {OMPI,MV2}_COMM_WORLD_LOCAL_RANK MPI_LOCALRANKID PALS_LOCAL_RANKID \
+        PMI_LOCAL_RANK FLUX_TASK_LOCAL_ID JSM_NAMESPACE_LOCAL_RANK; do
         output=$(env "$name=6" SLURM_LOCALID=0 copresent run -- env)
         selects_device 2
     done
@@ -189,6 +190,18 @@ test_local_rank_picks_the_device() {
     mock_gpus 3
     SLURM_LOCALID=5 environment
     selects_device 2
+}
+
+test_the_innermost_launcher_counts() {
+    local name
+    for name in FLUX_TASK_RANK JSM_NAMESPACE_RANK PMI_RANK; do
+        expect 0 env "$name=7" SLURM_PROCID=0 copresent run --report "$name-%r" -- true
+        grep -q '"rank": 7' "$name-7" || fail "$name is not the rank"
+    done
+    FLUX_TASK_LOCAL_ID=1 JSM_NAMESPACE_LOCAL_RANK=0 environment
+    selects_device 1
+    MPI_LOCALRANKID=3 FLUX_TASK_LOCAL_ID=0 environment
+    selects_device 3
 }
 
 test_users_number_beats_the_rank() {
@@ -205,6 +218,53 @@ test_under_mpirun() {
     expect 0 mpirun --allow-run-as-root --oversubscribe -n 3 -x COPRESENT_CPU_DEVICES=2 \
         copresent run -- sh -c 'echo "$OMPI_COMM_WORLD_RANK on $ACC_DEVICE_NUM"'
     shows '^0 on 0$' '^1 on 1$' '^2 on 0$'
+}
+
+# ranks_use DEVICES COMMAND...: the devices that three ranks work on, in order.
+ranks_use() {
+    expect 0 "${@:2}" "$PROGRAMS/device-numbers"
+    output=$(sort <<<"$output" | xargs)
+    output_is "$1"
+}
+
+test_outside_the_launcher() {
+    local mpirun=(mpirun --allow-run-as-root --oversubscribe -n 3)
+    ranks_use '0 1 2' copresent run -- "${mpirun[@]}"
+    # A batch script is a task too.
+    export SLURM_LOCALID=0
+    ranks_use '0 1 2' copresent run -- "${mpirun[@]}"
+    COPRESENT_CPU_DEVICES=2 ranks_use '0 0 1' copresent run -- "${mpirun[@]}"
+    ranks_use '0 0 0' copresent run --device-num 0 -- "${mpirun[@]}"
+    ranks_use '0 1 2' copresent run -- "${mpirun[@]}" copresent run --
+    ranks_use '3 3 3' copresent run --device-num 3 -- "${mpirun[@]}" copresent run --
+}
+
+test_an_inner_run_chooses_anew() {
+    # inner SETTING [FLAG...]: like `environment`, under a `run` with those flags and a launcher.
+    inner() { output=$(copresent run "${@:2}" -- env "$1" copresent run -- env); }
+    SLURM_LOCALID=1 inner SLURM_LOCALID=2
+    selects_device 2
+    shows "^LD_PRELOAD=$lib/libcopresent-auto.so$" "^LD_LIBRARY_PATH=$lib/copresent/cpu$"
+    lacks '^OMP_TARGET_OFFLOAD'
+    SLURM_LOCALID=1 inner SLURM_LOCALID=
+    lacks DEVICE_NUM OMP_DEFAULT_DEVICE
+    SLURM_LOCALID=1 inner ACC_DEVICE_NUM=3
+    selects_device 3
+
+    # The outer one runs on a login node.
+    mock_gpus 1
+    CUDA_VISIBLE_DEVICES=-1 inner CUDA_VISIBLE_DEVICES=0
+    shows '^COPRESENT_DEVICE=cuda$' '^ACC_DEVICE_TYPE=nvidia$' \
+        "^LD_LIBRARY_PATH=$lib/copresent/cuda:$MOCK_CUDA_DIR$"
+    inner CUDA_VISIBLE_DEVICES=0 --device cpu
+    shows '^COPRESENT_DEVICE=cpu$'
+}
+
+test_a_rank_names_the_gpu_that_it_leaves_unused() {
+    mock_gpus 1
+    CUDA_VISIBLE_DEVICES=-1 expect 0 copresent run -- \
+        env CUDA_VISIBLE_DEVICES=0 SLURM_LOCALID=0 "$PROGRAMS/gcc-only"
+    shows 'warning: this rank has a GPU but uses the CPU device' '^value 1$'
 }
 
 test_tree_with_spaces() {

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Assertions for the command's tests. Each function test_NAME of a script is a case.
 
-export COPRESENT_PREFIX PROGRAMS MOCK_CUDA_DIR
+export COPRESENT_PREFIX PROGRAMS MOCK_CUDA_DIR GCC_RELEASE LLVM_MAJOR
 
 fail() {
     echo "FAILED: $*" >&2
@@ -45,7 +45,7 @@ mock_gpus() {
 
 # Cases start on a machine with no GPU, outside any job.
 run_case() {
-    unset LD_LIBRARY_PATH LD_PRELOAD "${!ACC_@}" "${!OMP_@}" "${!SLURM_@}"
+    unset LD_LIBRARY_PATH LD_PRELOAD "${!ACC_@}" "${!OMP_@}" "${!SLURM_@}" "${!FLUX_@}" "${!JSM_@}"
     export CUDA_VISIBLE_DEVICES=
     "test_$1"
 }

@@ -1,5 +1,6 @@
 //! The `--device` flag.
 
+use copresent_setup::guesses::guessed_kind;
 use copresent_setup::{DeviceKind, Settings, gpu_present};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -23,7 +24,7 @@ impl DeviceFlag {
     /// The kind that the flag or else its variable insists on.
     pub fn requested(&self, settings: &Settings) -> Option<DeviceKind> {
         match self.device {
-            None => settings.device,
+            None => (settings.device).filter(|&kind| Some(kind) != guessed_kind()),
             Some(Choice::Auto) => None,
             Some(Choice::Cpu) => Some(DeviceKind::Cpu),
             Some(Choice::Cuda) => Some(DeviceKind::Cuda),

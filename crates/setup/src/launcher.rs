@@ -1,13 +1,16 @@
 //! The ranks that MPI launchers put in the environment.
 //!
-//! Slurm comes last in both lists: under `mpirun` in a batch job, its variables describe the
-//! launcher's own task.
+//! An outer launcher's variables stay set, and describe the inner launcher's own task. So both
+//! lists go from the inside out: the MPI libraries' launchers, then Flux, which runs inside the
+//! jobs of other schedulers, then those.
 
 const RANK_VARIABLES: &[&str] = &[
     "OMPI_COMM_WORLD_RANK",
     "MV2_COMM_WORLD_RANK",
     "PALS_RANKID",
     "PMI_RANK",
+    "FLUX_TASK_RANK",
+    "JSM_NAMESPACE_RANK",
     "PMIX_RANK",
     "SLURM_PROCID",
 ];
@@ -17,6 +20,9 @@ const LOCAL_RANK_VARIABLES: &[&str] = &[
     "MV2_COMM_WORLD_LOCAL_RANK",
     "PALS_LOCAL_RANKID",
     "MPI_LOCALRANKID",
+    "PMI_LOCAL_RANK",
+    "FLUX_TASK_LOCAL_ID",
+    "JSM_NAMESPACE_LOCAL_RANK",
     "SLURM_LOCALID",
 ];
 

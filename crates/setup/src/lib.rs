@@ -3,6 +3,7 @@
 
 mod files;
 mod gpu;
+pub mod guesses;
 mod launcher;
 mod loader;
 mod objects;

@@ -69,6 +69,7 @@ ROUTINE(void, acc_init, (int type), (type))
 ROUTINE(void, acc_shutdown, (int type), (type))
 ROUTINE(void, acc_set_device_type, (int type), (type))
 ROUTINE(void, acc_set_device_num, (int number, int type), (number, type))
+ROUTINE(int, acc_get_device_num, (int type), (type))
 
 /* ---- GCC's OpenMP constructs and images ---- */
 

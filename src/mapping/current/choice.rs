@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
-use super::{EPOCH, InRegion, THREAD, Thread, Tie, invalidate};
+use super::{EPOCH, InRegion, THREAD, Thread, Tie, invalidate, start};
 use crate::mapping::{DeviceTable, device_table, opened_tables};
 use crate::runtime::{self, Libomptarget, Runtime, callback, libomp};
 use crate::sys::error::Result;
@@ -83,7 +83,7 @@ fn leads() -> Result<bool> {
 pub(super) fn default_for_calls() -> Result<usize> {
     let lead = *LEAD.lock();
     let chosen = lead.calls.filter(|_| lead.is_by_call);
-    Ok(chosen.or(settings()?.device_num).unwrap_or(0))
+    Ok(chosen.or(start::wanted()?).unwrap_or(0))
 }
 
 #[inline]
@@ -280,8 +280,9 @@ pub(super) fn follow(thread: &Thread, is_new: bool, in_region: InRegion) -> Resu
         lead.openmp
             .map_or(Ok(()), |place| thread.move_openmp(place))?;
         thread.move_calls(lead.calls)?;
-    } else if is_new && !is_led && settings()?.device_num.is_some() {
-        // A program that links the automatic mode has no `copresent run` to tell the runtimes.
+    } else if is_new && !is_led && start::wanted()?.is_some() {
+        // No `copresent run` has told the runtimes, in a program that links the automatic mode or
+        // in a rank whose launcher ran under it.
         thread.poll()?;
     }
     Ok(())

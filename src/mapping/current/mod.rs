@@ -4,9 +4,9 @@
 //! others, and from the main thread to workers. This file keeps what the hot paths read.
 
 mod choice;
+mod start;
 
 use std::cell::Cell;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 pub use choice::{Model, Place, after_openacc_start, choose, choose_in, note_unknown_choice};
@@ -14,7 +14,6 @@ pub use choice::{Model, Place, after_openacc_start, choose, choose_in, note_unkn
 use super::{DeviceTable, device_table};
 use crate::runtime::{self, LendTo, Libgomp, Libomptarget, callback};
 use crate::sys::error::Result;
-use crate::sys::settings::settings;
 
 /// The thread's device in OpenACC, in LLVM's OpenMP and in GCC's OpenMP.
 type Reported = [Option<usize>; 3];
@@ -118,7 +117,7 @@ impl Thread {
 
     /// Follows any runtime whose device the program has changed since the last look.
     fn poll(&self) -> Result<&'static DeviceTable> {
-        let (now, initial) = (reported()?, initial_device()?);
+        let (now, initial) = (reported()?, start::of_runtimes()?);
         let before = self.reported.replace(now);
         let env = match self.calls.get() {
             Some(known) => (now.into_iter().zip(before))
@@ -170,12 +169,6 @@ fn reported() -> Result<Reported> {
     ])
 }
 
-/// The device that the runtimes start on. `copresent run` tells them its choice.
-fn initial_device() -> Result<usize> {
-    static TOLD: LazyLock<bool> = LazyLock::new(|| std::env::var_os("ACC_DEVICE_NUM").is_some());
-    Ok(settings()?.device_num.filter(|_| *TOLD).unwrap_or(0))
-}
-
 /// The device of the thread's C calls. Asking the runtimes takes their locks, which lookups cannot
 /// afford.
 pub fn current() -> Result<&'static DeviceTable> {
@@ -219,6 +212,11 @@ pub fn openacc(
             None => start().inspect(|&device| thread.openacc.set(Some(device))),
         }
     })
+}
+
+/// Brings OpenACC's device up to date, without starting it if it stays.
+pub fn steer_openacc(in_region: InRegion) -> Result<()> {
+    THREAD.with(|thread| thread.catch_up(in_region))
 }
 
 /// Brings libgomp's default device for OpenMP up to date.

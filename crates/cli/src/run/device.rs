@@ -3,15 +3,15 @@
 use std::os::unix::ffi::OsStrExt;
 
 use anyhow::{Context, Result, ensure};
+use copresent_setup::guesses::{
+    ACC_DEVICE_NUM, GUESSED_DEVICE, GUESSED_NUMBER, NO_NUMBER, NUMBER_VARIABLES, guessed_kind,
+    is_users_number,
+};
 use copresent_setup::{
     CpuDeviceSettings, DeviceKind, Driver, local_rank, number_from_env, require_gpu, say,
 };
 
 use super::environment::{Environment, inherited};
-
-/// Each layer's own variable for the device number, in order of precedence.
-const NUMBER_VARIABLES: [&str; 3] = ["COPRESENT_DEVICE_NUM", ACC_DEVICE_NUM, "OMP_DEFAULT_DEVICE"];
-const ACC_DEVICE_NUM: &str = "ACC_DEVICE_NUM";
 
 pub struct Device {
     pub kind: DeviceKind,
@@ -39,8 +39,10 @@ impl Device {
                 .trim_ascii()
                 .eq_ignore_ascii_case(b"disabled")
         });
-        let wants_another = inherited("ACC_DEVICE_TYPE")
-            .is_some_and(|name| !name.eq_ignore_ascii_case(self.openacc_name()));
+        let wants_another = inherited("ACC_DEVICE_TYPE").is_some_and(|name| {
+            let mut ours = [self.kind].into_iter().chain(guessed_kind());
+            !ours.any(|kind| name.eq_ignore_ascii_case(openacc_name(kind)))
+        });
         !is_disabled && (self.is_requested || !wants_another)
     }
 
@@ -48,11 +50,13 @@ impl Device {
         environment.set("COPRESENT_DEVICE", self.kind.to_string());
         // With a device type named, libgomp fails rather than fall back to the host.
         if self.serves_openacc() {
-            environment.set("ACC_DEVICE_TYPE", self.openacc_name());
+            environment.set("ACC_DEVICE_TYPE", openacc_name(self.kind));
         }
-        if self.is_requested {
-            environment.set_unless_inherited("OMP_TARGET_OFFLOAD", "mandatory");
+        if !self.is_requested {
+            return environment.set(GUESSED_DEVICE, self.kind.to_string());
         }
+        environment.remove(GUESSED_DEVICE);
+        environment.set_unless_inherited("OMP_TARGET_OFFLOAD", "mandatory");
         // OpenMP numbers GPUs first.
         if self.kind == DeviceKind::Cpu {
             environment.set("CUDA_VISIBLE_DEVICES", "");
@@ -61,29 +65,37 @@ impl Device {
 
     /// The flag overrides all three variables. Without it, those that the user has set stay.
     pub fn select_number(&self, flag: Option<usize>, environment: &mut Environment) -> Result<()> {
-        let number = match flag {
+        let named = match flag {
             Some(number) => Some(self.checked(number, "--device-num")?),
-            None => self.inherited_number()?,
+            None => self.users_number()?,
         };
-        let number = match (number, local_rank()) {
-            (Some(number), _) => number,
-            (None, Some(0)) => 0,
-            (None, Some(rank)) => rank % self.count()?,
-            (None, None) => return Ok(()),
+        let number = match (named, local_rank()) {
+            (Some(number), _) => Some(number.to_string()),
+            (None, Some(0)) => Some(0.to_string()),
+            (None, Some(rank)) => Some((rank % self.count()?).to_string()),
+            (None, None) => None,
         };
+        match named {
+            Some(_) => environment.remove(GUESSED_NUMBER),
+            None => environment.set(GUESSED_NUMBER, number.as_deref().unwrap_or(NO_NUMBER)),
+        }
         for name in NUMBER_VARIABLES {
             let applies = name != ACC_DEVICE_NUM || self.serves_openacc();
-            if applies && (flag.is_some() || inherited(name).is_none()) {
-                environment.set(name, number.to_string());
+            match &number {
+                Some(number) if applies && (flag.is_some() || !is_users_number(name)) => {
+                    environment.set(name, number);
+                }
+                _ if !is_users_number(name) => environment.remove(name),
+                _ => {}
             }
         }
         Ok(())
     }
 
-    fn inherited_number(&self) -> Result<Option<usize>> {
+    fn users_number(&self) -> Result<Option<usize>> {
         let mut first = None;
         for name in NUMBER_VARIABLES {
-            let Some(number) = number_from_env(name)? else {
+            let Some(number) = number_from_env(name)?.filter(|_| is_users_number(name)) else {
                 continue;
             };
             let (first_name, first_number) =
@@ -121,11 +133,11 @@ impl Device {
         let count = Driver::open().and_then(|driver| driver.device_count());
         count.context("cannot count the GPUs")
     }
+}
 
-    fn openacc_name(&self) -> &'static str {
-        match self.kind {
-            DeviceKind::Cpu => "radeon",
-            DeviceKind::Cuda => "nvidia",
-        }
+fn openacc_name(kind: DeviceKind) -> &'static str {
+    match kind {
+        DeviceKind::Cpu => "radeon",
+        DeviceKind::Cuda => "nvidia",
     }
 }

@@ -2,13 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Result, ensure};
 
+const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
+
+/// `None` removes a variable.
 #[derive(Default)]
-pub struct Environment(BTreeMap<&'static str, OsString>);
+pub struct Environment(BTreeMap<&'static str, Option<OsString>>);
 
 /// The user's own value. One that is empty or blank counts as unset.
 pub fn inherited(name: &str) -> Option<OsString> {
@@ -17,7 +21,11 @@ pub fn inherited(name: &str) -> Option<OsString> {
 
 impl Environment {
     pub fn set(&mut self, name: &'static str, value: impl AsRef<OsStr>) {
-        self.0.insert(name, value.as_ref().to_owned());
+        self.0.insert(name, Some(value.as_ref().to_owned()));
+    }
+
+    pub fn remove(&mut self, name: &'static str) {
+        self.0.insert(name, None);
     }
 
     pub fn set_unless_inherited(&mut self, name: &'static str, value: impl AsRef<OsStr>) {
@@ -32,7 +40,7 @@ impl Environment {
             "the dynamic loader cannot search {}; move copresent to a path without ':' or ';'",
             folder.display()
         );
-        self.prepend("LD_LIBRARY_PATH", folder.as_os_str());
+        self.prepend(LIBRARY_PATH, folder.as_os_str());
         Ok(())
     }
 
@@ -48,23 +56,38 @@ impl Environment {
         Ok(())
     }
 
-    /// Adds to the front of a list that colons separate.
+    /// Puts an item at the front of a list that colons separate.
     pub fn prepend(&mut self, name: &'static str, item: &OsStr) {
         let mut list = item.to_owned();
-        if let Some(rest) = self.0.remove(name).or_else(|| inherited(name)) {
+        if let Some(rest) = self.list_without(name, item) {
             list.push(":");
             list.push(rest);
         }
-        self.0.insert(name, list);
+        self.set(name, list);
     }
-}
 
-impl IntoIterator for Environment {
-    type Item = (&'static str, OsString);
-    type IntoIter = std::collections::btree_map::IntoIter<&'static str, OsString>;
+    pub fn stop_searching(&mut self, folder: &Path) {
+        let rest = self.list_without(LIBRARY_PATH, folder.as_os_str());
+        self.0.insert(LIBRARY_PATH, rest);
+    }
 
-    fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
+    fn list_without(&self, name: &str, item: &OsStr) -> Option<OsString> {
+        let list = self
+            .0
+            .get(name)
+            .map_or_else(|| inherited(name), Clone::clone)?;
+        let items = list.as_bytes().split(|&byte| byte == b':');
+        let rest: Vec<_> = items.filter(|&other| other != item.as_bytes()).collect();
+        (!rest.is_empty()).then(|| OsString::from_vec(rest.join(&b':')))
+    }
+
+    pub fn apply_to(self, command: &mut Command) {
+        for (name, value) in self.0 {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
     }
 }
 

@@ -14,8 +14,8 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 use copresent_setup::{
-    RUN_START, Settings, Variable, WARNED, output_file, printable, say, unix_microseconds,
-    warn_of_unknown_variables,
+    DeviceKind, RUN_START, Settings, Variable, WARNED, output_file, printable, say,
+    unix_microseconds, warn_of_unknown_variables,
 };
 
 use self::device::Device;
@@ -101,6 +101,12 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     for library in preloads(&settings) {
         environment.preload(&installation.library(library)?)?;
     }
+    // An outer `run` may have set up the other kind of device.
+    for kind in [DeviceKind::Cpu, DeviceKind::Cuda] {
+        if let Ok(folder) = installation.plugin_dir(kind) {
+            environment.stop_searching(&folder);
+        }
+    }
     environment.search_first(&installation.plugin_dir(device.kind)?)?;
 
     let (program, rest) = arguments.command.split_first().context("no program")?;
@@ -113,7 +119,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         return Ok(ExitCode::from(SETUP_FAILED));
     }
     let mut command = Command::new(program);
-    command.args(rest).envs(environment);
+    environment.apply_to(command.args(rest));
     // SAFETY: `exec` does not fork, so the closure runs in this process as it is.
     unsafe { command.pre_exec(inheritance::restore) };
     let error = command.exec();

@@ -41,6 +41,8 @@ pub const WARNED: &str = "COPRESENT_WARNED";
 const OTHER_NAMES: &[&str] = &[
     // `copresent run`
     crate::RUN_START,
+    crate::guesses::GUESSED_DEVICE,
+    crate::guesses::GUESSED_NUMBER,
     WARNED,
     // CMake's `find_package`
     "copresent_DIR",

@@ -116,6 +116,17 @@ pub extern "C" fn copresent_auto_acc_set_device_num(
     });
 }
 
+/// A rank or a worker may ask before its first construct has taken it to its device.
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_auto_acc_get_device_num(_caller: usize, device_type: c_int) -> c_int {
+    or_exit(|| {
+        let libgomp = libgomp()?;
+        current::steer_openacc(in_region)?;
+        // SAFETY: libgomp checks the type.
+        Ok(unsafe { (libgomp.functions.acc_get_device_num)(device_type) })
+    })
+}
+
 /// Where the program has just put OpenACC, if that is a concern of ours.
 fn place_now() -> Result<Option<Place>> {
     if is_switched_off()? {
