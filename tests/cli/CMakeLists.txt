@@ -37,6 +37,7 @@ foreach(subcommand run doctor)
   list(TRANSFORM cases REPLACE "^test_([a-z_]+).*" "\\1")
   foreach(case IN LISTS cases)
     copresent_add_test(NAME cli.${subcommand}.${case} PROGRAM "${script}" ARGS ${case} DIRECT
-      ENV "PROGRAMS=${programs}" "MOCK_CUDA_DIR=${MOCK_CUDA_DIR}")
+      ENV "PROGRAMS=${programs}" "MOCK_CUDA_DIR=${MOCK_CUDA_DIR}"
+        GCC_RELEASE=${CMAKE_C_COMPILER_VERSION} LLVM_MAJOR=${COPRESENT_LLVM_MAJOR})
   endforeach()
 endforeach()

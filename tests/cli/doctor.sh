@@ -124,6 +124,39 @@ test_libgomp_without_plugins() {
     is_sound "$PROGRAMS/host-only"
 }
 
+test_the_advice_beats_an_rpath() {
+    local program=$PROGRAMS/no-plugins-on-rpath
+    expect 125 copresent run -- "$program"
+    shows 'found through an rpath that comes before LD_LIBRARY_PATH' '^    export LD_PRELOAD=/'
+    eval "${output##*$'\n'}"
+    is_sound "$program"
+    shows '^value 1$'
+}
+
+test_libgomp_is_too_old() {
+    LD_LIBRARY_PATH=$PROGRAMS/older has_fault "$PROGRAMS/gcc-only" \
+        'older/libgomp.so.1 is older than' '^    GOACC_parallel_keyed@GOACC_2.0.1 in gcc-only$'
+}
+
+test_releases_are_named() {
+    expect 0 copresent doctor "$PROGRAMS/sound"
+    grep -A1 '/sound: GCC' <<<"$output" | grep -qx "    built by GCC $GCC_RELEASE" ||
+        fail "the program's release is not named"
+    grep -A1 '/libkernel.so: LLVM' <<<"$output" | grep -qE "^    built by LLVM $LLVM_MAJOR\.[0-9.]+$" ||
+        fail "the library's release is not named"
+    cp "$PROGRAMS/gcc-only" .
+    strip --remove-section=.comment gcc-only
+    expect 0 copresent doctor ./gcc-only
+    shows "does not record its compiler's release"
+}
+
+test_what_is_not_known_is_named() {
+    expect 1 copresent doctor "$PROGRAMS/newer-gcc"
+    shows 'newer-gcc was built by GCC 99.1.0, which copresent does not know' 'with GCC 12 to 16$' \
+        'newer-gcc passes unknown map kinds' '^    0xfb in newer.c$' '^2 faults found'
+    lacks 0x03
+}
+
 test_interposer_linked_too_late() {
     expect 1 copresent doctor "$PROGRAMS/late-interposer"
     shows 'libcopresent-auto.so is loaded after libgomp.so.1'

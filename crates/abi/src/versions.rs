@@ -9,6 +9,12 @@ use crate::gcc::Kind;
 use crate::llvm::Type;
 use crate::{Absent, Flags};
 
+/// The major releases whose lists the rows below cover.
+pub const GCC_RELEASES: RangeInclusive<u32> = 12..=16;
+pub const LLVM_RELEASES: RangeInclusive<u32> = 19..=23;
+/// Intel numbers its releases by the year.
+pub const INTEL_RELEASES: RangeInclusive<u32> = 2026..=2026;
+
 pub struct GccKinds {
     /// The low byte of an item's kind; the high byte is its alignment.
     pub codes: RangeInclusive<u8>,

@@ -42,6 +42,8 @@ link_with_clang -shared kernel.o -o libkernel.so
 link_with_gcc both.o -lkernel -o sound
 link_with_clang openacc.o kernel.o "${llvm_runtimes[@]}" "$libgomp" -o sound-in-one
 link_with_gcc gcc-only.o -o gcc-only
+link_with_gcc "$here/device_numbers.c" -lkernel -o device-numbers
+link_with_gcc gcc-only.o "$here/newer.c" -o newer-gcc
 
 link_with_clang openacc.o kernel.o "$libgomp" -o libgomp-first
 link_with_gcc both.o -lkernel "$libomp_lib/libomp.so" -o libomp-first
@@ -55,3 +57,8 @@ link_with_gcc gcc-only.o -Wl,--no-as-needed "$libgomp" -L"$prefix/lib" -lcoprese
 # Stands in for a libgomp that was configured without offload targets, such as conda's.
 mkdir -p no-plugins
 LC_ALL=C sed 's/GOMP_OFFLOAD_version/NONE_OFFLOAD_version/' "$libgomp" >no-plugins/libgomp.so.1
+link_with_gcc gcc-only.o -Wl,--disable-new-dtags "$rpath/no-plugins" -o no-plugins-on-rpath
+
+# And this for one from before a version that the program needs.
+mkdir -p older
+LC_ALL=C sed 's/GOACC_2\.0\.1/GOACC_1.9.9/g' "$libgomp" >older/libgomp.so.1

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::toolchain::{OTHER_DRIVERS, gcc, llvm};
+use crate::toolchain::{OTHER_DRIVERS, gcc, intel, llvm};
 
 /// A line for each, with its version and, for GCC, its offload targets.
 pub fn on_path() -> Vec<String> {
     let mut seen = BTreeSet::new();
     let mut lines = Vec::new();
-    for name in [gcc::DRIVERS, llvm::DRIVERS, OTHER_DRIVERS].concat() {
+    for name in [gcc::DRIVERS, llvm::DRIVERS, intel::DRIVERS, OTHER_DRIVERS].concat() {
         for path in releases(name) {
             if !path.canonicalize().is_ok_and(|file| seen.insert(file)) {
                 continue;

@@ -8,7 +8,7 @@ use copresent_setup::{CpuDeviceSettings, DeviceKind, Driver, require_gpu};
 use super::{Findings, compilers};
 use crate::inspect::{self, Fault, Object, Runtime, Search};
 use crate::install::{AUTO_LIBRARY, CHECK_LIBRARY, Installation, LIBRARY};
-use crate::toolchain::llvm;
+use crate::toolchain::{intel, llvm};
 
 pub fn examine(device: DeviceKind) -> Result<Findings> {
     let mut findings = Findings::default();
@@ -101,7 +101,13 @@ pub fn describe_runtime(object: &Object) -> String {
             let kinds: Vec<_> = object.plugins.iter().map(DeviceKind::to_string).collect();
             format!("libgomp, for {}", kinds.join(" and "))
         }
+        Some(Runtime::Libomp) if object.soname == Some("libiomp5.so".into()) => {
+            "Intel's libomp".into()
+        }
         Some(Runtime::Libomp) => "libomp".into(),
+        Some(Runtime::Libomptarget) if object.defines(intel::MARKER) => {
+            "Intel's libomptarget".into()
+        }
         Some(Runtime::Libomptarget) => "libomptarget".into(),
         Some(Runtime::Interposer) => "the automatic mode".into(),
         None => "unknown".into(),

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use copresent_setup::{DeviceKind, Settings, printable, warn_of_unknown_variables};
 
 use crate::device::{self, DeviceFlag};
-use crate::inspect::{self, Fault, Object, Process};
+use crate::inspect::{self, Fault, Object, Process, Producers};
 
 pub const CANNOT_EXAMINE: u8 = 2;
 
@@ -58,29 +58,37 @@ fn examine(program: &Path, device: DeviceKind) -> Result<Findings> {
         .iter()
         .filter(|loaded| loaded.runtime.is_some());
     let runtimes = runtimes.map(|loaded| machine::describe_runtime(&loaded.object));
+    let (mut code, mut faults) = (Vec::new(), inspect::link_faults(&process, device));
+    for object in process.code() {
+        if let Some(models) = models(object) {
+            let producers = Producers::of(object);
+            code.push(format!("{}: {models}", object.path.display()));
+            code.push(format!("  {}", producers.describe()));
+            faults.extend(producers.faults(object));
+        }
+    }
     let sections = vec![
         ("Device", vec![device.to_string()]),
-        ("Code", process.code().filter_map(describe_code).collect()),
+        ("Code", code),
         ("Runtimes", runtimes.collect()),
     ];
-    let mut faults = inspect::link_faults(&process, device);
     faults.extend(inspect::plugin_fault(&process, device));
     faults.extend(inspect::late_interposer(&process));
     Ok(Findings { sections, faults })
 }
 
-fn describe_code(object: &Object) -> Option<String> {
+fn models(object: &Object) -> Option<String> {
     let models = [
-        (object.has_openacc(), "GCC OpenACC"),
-        (object.has_gnu_openmp(), "GCC OpenMP"),
-        (object.has_llvm_openmp(), "LLVM OpenMP"),
+        (object.has_openacc(), "GCC", "OpenACC"),
+        (object.has_gnu_openmp(), "GCC", "OpenMP"),
+        (object.has_llvm_openmp(), object.openmp_vendor(), "OpenMP"),
     ];
     let models: Vec<_> = models
         .iter()
-        .filter(|(has, _)| *has)
-        .map(|(_, name)| *name)
+        .filter(|(has, ..)| *has)
+        .map(|(_, vendor, model)| format!("{vendor} {model}"))
         .collect();
-    (!models.is_empty()).then(|| format!("{}: {}", object.path.display(), models.join(", ")))
+    (!models.is_empty()).then(|| models.join(", "))
 }
 
 impl Findings {

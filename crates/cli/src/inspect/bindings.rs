@@ -9,7 +9,7 @@ use strum::VariantArray;
 use super::Fault;
 use super::elf::{Import, Object};
 use super::process::{Loaded, Process, Runtime};
-use crate::toolchain::{Compiler, mixed_link_lines};
+use crate::toolchain::Compiler;
 
 struct Binding<'a> {
     import: &'a Import,
@@ -101,10 +101,14 @@ fn fault(object: &Object, caller: Compiler, wrong: &[&Binding], device: DeviceKi
         .map(|(name, provider)| format!("{name} binds to {provider}"))
         .collect();
     evidence.sort();
+    let (vendor, runtimes) = match caller {
+        Compiler::Gcc => ("GCC", "libgomp"),
+        Compiler::Llvm if object.is_intels() => ("Intel", "libiomp5 or libomptarget"),
+        Compiler::Llvm => ("LLVM", "libomp or libomptarget"),
+    };
     let problem = format!(
-        "{caller} code in {} calls the wrong runtime, where it needs {}",
-        object.name(),
-        caller.runtimes()
+        "{vendor} code in {} calls the wrong runtime, where it needs {runtimes}",
+        object.name()
     );
 
     let fault = if wrong.iter().any(|binding| binding.provider.is_preloaded) {
@@ -115,9 +119,11 @@ fn fault(object: &Object, caller: Compiler, wrong: &[&Binding], device: DeviceKi
                    built";
         Fault::new(problem, fix)
     } else {
-        let fix = "put the LLVM code in a library of its own, without -lgomp, and let GCC link \
-                   the program";
-        Fault::new(problem, fix).with_commands(mixed_link_lines(device))
+        let fix = format!(
+            "put the {} code in a library of its own, without -lgomp, and let GCC link the program",
+            object.openmp_vendor()
+        );
+        Fault::new(problem, fix).with_commands(object.mixed_link_lines(device))
     };
     Fault { evidence, ..fault }
 }

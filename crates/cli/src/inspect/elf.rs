@@ -20,6 +20,9 @@ type Sections<'data> = object::read::elf::SectionTable<'data, Header>;
 /// The beginnings of the runtimes' symbol names.
 const RUNTIME_PREFIXES: [&str; 6] = ["omp_", "GOMP_", "GOACC_", "acc_", "__kmpc_", "__tgt_"];
 
+/// How the name of a section with Intel's SPIR-V images starts.
+pub const INTEL_IMAGES: &str = "__CLANG_OFFLOAD_BUNDLE__openmp-spir";
+
 #[derive(Default)]
 pub struct Object {
     pub path: PathBuf,
@@ -38,6 +41,7 @@ pub struct Object {
     pub has_gnu_kernels: bool,
     /// The devices that LLVM's images are for. Empty if there is none, or one of unknown kind.
     pub llvm_targets: Vec<DeviceKind>,
+    pub has_intel_image: bool,
     /// For a libgomp: the devices whose plugins it looks for.
     pub plugins: Vec<DeviceKind>,
 }
@@ -45,17 +49,14 @@ pub struct Object {
 pub struct Import {
     pub name: String,
     pub version: Option<String>,
+    /// The library that had the version at link time.
+    pub library: Option<String>,
 }
 
 impl Object {
     /// The error says what the file is instead of a program or a shared library.
     pub fn read(path: &Path) -> Result<Self> {
-        // Opening a pipe could block.
-        ensure!(path.metadata()?.is_file(), "it is not a regular file");
-        let file = File::open(path)?;
-        // SAFETY: the bytes are only parsed. As for the dynamic loader, a file that is truncated
-        // meanwhile ends the process.
-        let data = unsafe { memmap2::Mmap::map(&file) }?;
+        let data = map(path)?;
         if data.starts_with(b"#!") {
             bail!("it is a script; name the program that it starts");
         }
@@ -97,6 +98,10 @@ impl Object {
         };
         self.has_gnu_kernels = !contents(".gnu.offload_funcs")?.is_empty();
         self.llvm_targets = llvm_targets(contents(".llvm.offloading")?).unwrap_or_default();
+        self.has_intel_image = sections.iter().any(|section| {
+            let name = sections.section_name(NativeEndian, section);
+            name.is_ok_and(|name| name.starts_with(INTEL_IMAGES.as_bytes()))
+        });
         if self.defines("GOMP_PLUGIN_fatal") {
             self.plugins = plugins(contents(".rodata")?);
         }
@@ -141,11 +146,17 @@ impl Object {
             let name = String::from_utf8_lossy(name).into_owned();
             let version = versions.version_index(NativeEndian, SymbolIndex(index));
             let version = versions.version(version.into())?;
-            let version = version.map(|version| String::from_utf8_lossy(version.name()).into());
+            let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+            let library = version.and_then(|version| version.file()).map(text);
+            let version = version.map(|version| text(version.name()));
             if !symbol.is_undefined(NativeEndian) {
                 self.exports.entry(name).or_default().push(version);
             } else if !symbol.is_weak() {
-                self.imports.push(Import { name, version });
+                self.imports.push(Import {
+                    name,
+                    version,
+                    library,
+                });
             }
         }
         Ok(())
@@ -176,9 +187,24 @@ impl Object {
         versions.any(|own| own.is_none() || import.version.is_none() || *own == import.version)
     }
 
+    /// Whether the dynamic loader would start a program that asks this object for `version`.
+    pub fn has_version(&self, version: &str) -> bool {
+        let mut versions = self.exports.values().flatten().flatten();
+        versions.any(|own| own == version)
+    }
+
     pub fn name(&self) -> impl std::fmt::Display {
         self.path.file_name().unwrap_or_default().display()
     }
+}
+
+pub fn map(path: &Path) -> Result<memmap2::Mmap> {
+    // Opening a pipe could block.
+    ensure!(path.metadata()?.is_file(), "it is not a regular file");
+    let file = File::open(path)?;
+    // SAFETY: the bytes are only parsed. As for the dynamic loader, a file that is truncated
+    // meanwhile ends the process.
+    Ok(unsafe { memmap2::Mmap::map(&file) }?)
 }
 
 /// Each image starts with a magic number, a version and its size, and has its target triple among

@@ -5,7 +5,7 @@ use copresent_setup::DeviceKind;
 use super::Fault;
 use super::elf::Object;
 use super::process::Process;
-use crate::toolchain::{gcc, llvm, mixed_link_lines};
+use crate::toolchain::{gcc, llvm};
 
 pub fn faults(process: &Process, device: DeviceKind) -> Vec<Fault> {
     let llvm_starts = process.code().any(registers_llvm_image);
@@ -13,6 +13,7 @@ pub fn faults(process: &Process, device: DeviceKind) -> Vec<Fault> {
         [
             unregistered_llvm_image(object, llvm_starts, device),
             llvm_image_for_another_device(object, device),
+            intel_image_for_another_device(object, device),
             missing_gcc_image(object, device),
         ]
     });
@@ -32,12 +33,17 @@ fn unregistered_llvm_image(
     let needs_image =
         object.uses("__tgt_target_kernel") || (object.uses("__tgt_target_data") && !llvm_starts);
     (needs_image && !registers_llvm_image(object)).then(|| {
-        let name = object.name();
+        let (name, vendor) = (object.name(), object.openmp_vendor());
+        let drivers = if object.is_intels() {
+            "ifx"
+        } else {
+            "clang or flang"
+        };
         Fault::new(
-            format!("{name} has LLVM target constructs, but its offload image is missing"),
-            "only clang or flang, given the offload flags, links the image",
+            format!("{name} has {vendor} target constructs, but its offload image is missing"),
+            format!("only {drivers}, given the offload flags, links the image"),
         )
-        .with_commands(mixed_link_lines(device))
+        .with_commands(object.mixed_link_lines(device))
     })
 }
 
@@ -54,6 +60,16 @@ fn llvm_image_for_another_device(object: &Object, device: DeviceKind) -> Option<
     })
 }
 
+fn intel_image_for_another_device(object: &Object, device: DeviceKind) -> Option<Fault> {
+    (object.has_intel_image && device != DeviceKind::Cpu).then(|| {
+        let name = object.name();
+        Fault::new(
+            format!("{name} has Intel's SPIR-V image, which no {device} device runs"),
+            "use --device cpu, or compile it with clang or flang",
+        )
+    })
+}
+
 /// The CPU device runs the host's own code, so it needs none.
 fn missing_gcc_image(object: &Object, device: DeviceKind) -> Option<Fault> {
     let launches = object.uses("GOACC_parallel") || object.uses("GOMP_target_ext");
@@ -65,7 +81,7 @@ fn missing_gcc_image(object: &Object, device: DeviceKind) -> Option<Fault> {
         format!("{name} has GCC kernels, but their offload image for {device} is missing");
     Some(if registers_llvm_image(object) {
         Fault::new(problem, "a link by clang or flang drops GCC's image")
-            .with_commands(mixed_link_lines(device))
+            .with_commands(object.mixed_link_lines(device))
     } else {
         let fix =
             format!("use --device cpu, or compile and link it with gcc or gfortran and {flag}");

@@ -4,22 +4,28 @@ mod bindings;
 mod elf;
 mod fault;
 mod images;
+mod libgomp;
 mod libraries;
 mod process;
+mod producers;
 mod search;
 
 use copresent_setup::DeviceKind;
 
 pub use self::elf::Object;
 pub use self::fault::Fault;
-pub use self::libraries::{impostor, late_interposer, plugin_fault, unloadable_plugin};
+pub use self::libgomp::{impostor, plugin_fault, unloadable_plugin};
+pub use self::libraries::late_interposer;
 pub use self::process::{Process, Runtime};
+pub use self::producers::Producers;
 pub use self::search::Search;
+use crate::toolchain::{gcc, intel, llvm};
 
 /// The faults that the program has on that device, apart from [`plugin_fault`] and
 /// [`late_interposer`].
 pub fn link_faults(process: &Process, device: DeviceKind) -> Vec<Fault> {
     let mut faults = libraries::faults(process);
+    faults.extend(libgomp::faults(process));
     faults.extend(bindings::faults(process, device));
     faults.extend(images::faults(process, device));
     faults
@@ -41,8 +47,32 @@ impl Object {
         self.uses("__kmpc_") || self.uses("__tgt_")
     }
 
+    /// Intel's compilers call LLVM's entry points, in runtimes of their own.
+    pub fn is_intels(&self) -> bool {
+        self.has_intel_image || self.uses(intel::MARKER)
+    }
+
+    /// The one layout in which its OpenMP code and GCC's each bind to their own runtime.
+    fn mixed_link_lines(&self, device: DeviceKind) -> Vec<String> {
+        let library = match self.is_intels() {
+            true => intel::link_library("IFX_OBJECTS", "kernels"),
+            false => llvm::link_library(device, "LLVM_OBJECTS", "kernels"),
+        };
+        vec![library, gcc::link_program(device, "GCC_OBJECTS", "kernels")]
+    }
+
+    /// The makers of its `__tgt_*` and `__kmpc_*` calls.
+    pub fn openmp_vendor(&self) -> &'static str {
+        if self.is_intels() { "Intel" } else { "LLVM" }
+    }
+
     fn has_gnu_offloading(&self) -> bool {
         self.has_openacc() || self.uses("GOMP_target")
+    }
+
+    fn needs_libgomp(&self) -> bool {
+        let mut names = self.needed.iter().map(|name| name.as_encoded_bytes());
+        names.any(|name| name.starts_with(b"libgomp"))
     }
 
     fn has_offloading(&self) -> bool {

@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use copresent_abi::markers;
 
 use super::elf::{Import, Object};
-use super::search::Search;
+use super::search::{Search, Through};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Runtime {
@@ -43,7 +43,7 @@ pub struct Loaded {
     pub runtime: Option<Runtime>,
     /// The name that it was asked for by, and the setting that led to this file.
     pub requested: OsString,
-    pub through: &'static str,
+    pub through: Through,
     pub is_preloaded: bool,
     /// The index of the object that first needed it.
     loader: Option<usize>,
@@ -59,6 +59,8 @@ pub struct Process {
     /// The program, what LD_PRELOAD names, and their dependencies, breadth first.
     pub loaded: Vec<Loaded>,
     pub missing: Vec<Missing>,
+    /// It has library folders of its own, which are unknown here.
+    pub has_own_loader: bool,
     /// The names that have been dealt with: a library is loaded once.
     names: HashSet<OsString>,
     search: Search,
@@ -78,14 +80,14 @@ impl Process {
         let mut process = Self {
             loaded: Vec::new(),
             missing: Vec::new(),
+            has_own_loader,
             names: HashSet::new(),
             search: Search::from_env(),
         };
-        process.add(object, program.into(), "its path", None);
+        process.add(object, program.into(), Through::Path, None);
         process.load_preloads();
         process.load_dependencies();
         if has_own_loader {
-            // It has library folders of its own, which are unknown here.
             process.missing.clear();
         }
         Ok(process)
@@ -118,6 +120,13 @@ impl Process {
         let loaders = [caller, self.program()];
         let mut candidates = self.search.candidates(name.as_ref(), &loaders);
         candidates.any(|candidate| candidate.path.is_file())
+    }
+
+    /// Each library of that name for this processor that could be loaded with no rpath.
+    pub fn installed(&self, name: &str) -> impl Iterator<Item = Object> {
+        let candidates = self.search.candidates(name.as_ref(), &[]);
+        let objects = candidates.filter_map(|candidate| Object::read(&candidate.path).ok());
+        objects.filter(|object| object.machine == self.program().machine)
     }
 
     fn load_preloads(&mut self) {
@@ -165,7 +174,7 @@ impl Process {
         &mut self,
         object: Object,
         requested: OsString,
-        through: &'static str,
+        through: Through,
         loader: Option<usize>,
     ) {
         self.names.extend(object.soname.clone());

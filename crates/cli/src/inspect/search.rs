@@ -15,7 +15,23 @@ pub struct Search {
 /// A file to try, and the setting that leads to it.
 pub struct Candidate {
     pub path: PathBuf,
-    pub through: &'static str,
+    pub through: Through,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
+pub enum Through {
+    /// DT_RPATH.
+    #[strum(to_string = "an rpath that comes before LD_LIBRARY_PATH")]
+    Rpath,
+    #[strum(to_string = "LD_LIBRARY_PATH")]
+    LibraryPath,
+    /// DT_RUNPATH.
+    #[strum(to_string = "an rpath")]
+    Runpath,
+    #[strum(to_string = "the system's library folders")]
+    System,
+    #[strum(to_string = "its path")]
+    Path,
 }
 
 impl Search {
@@ -37,23 +53,20 @@ impl Search {
         };
         if needer.is_none_or(|needer| needer.runpath.is_none()) {
             for loader in loaders.iter().filter(|loader| loader.runpath.is_none()) {
-                add(&loader.rpath, Some(loader), "an rpath");
+                add(&loader.rpath, Some(loader), Through::Rpath);
             }
         }
-        add(&self.library_path, program, "LD_LIBRARY_PATH");
+        add(&self.library_path, program, Through::LibraryPath);
         if let Some(needer) = needer {
-            add(&needer.runpath, Some(needer), "an rpath");
+            add(&needer.runpath, Some(needer), Through::Runpath);
         }
 
         let is_path = name.as_bytes().contains(&b'/');
-        let named = is_path.then(|| (expand(Path::new(name), needer.copied()), "its path"));
+        let named = is_path.then(|| (expand(Path::new(name), needer.copied()), Through::Path));
         let searched = folders
             .into_iter()
             .map(move |(folder, through)| (folder.join(name), through))
-            .chain(
-                self.system_files(name)
-                    .map(|path| (path, "the system's library folders")),
-            )
+            .chain(self.system_files(name).map(|path| (path, Through::System)))
             .take_while(move |_| !is_path);
         let all = named.into_iter().chain(searched);
         all.map(|(path, through)| Candidate { path, through })
@@ -61,8 +74,9 @@ impl Search {
 
     fn system_files(&self, name: &OsStr) -> impl Iterator<Item = PathBuf> {
         let multiarch = multiarch_folder();
-        let folders = [&multiarch, "lib64", "lib"].map(|folder| Path::new("/usr").join(folder));
-        let defaults = folders.into_iter().map(move |folder| folder.join(name));
+        let folders = [&multiarch, "lib64", "lib"]
+            .map(|folder| ["/", "/usr"].map(|top| Path::new(top).join(folder)));
+        let defaults = (folders.into_iter().flatten()).map(move |folder| folder.join(name));
         self.cached(name).chain(defaults)
     }
 

@@ -1,11 +1,10 @@
 //! Each compiler's commands, flags and link lines.
 
 pub mod gcc;
+pub mod intel;
 pub mod llvm;
 
 use std::path::Path;
-
-use copresent_setup::DeviceKind;
 
 /// Compilers that `doctor` lists, but has no advice for.
 pub const OTHER_DRIVERS: &[&str] = &[
@@ -14,42 +13,25 @@ pub const OTHER_DRIVERS: &[&str] = &[
     "nvfortran",
     "crayftn",
     "xlf",
-    "ifx",
     "amdclang",
     "amdflang",
 ];
 
-#[derive(Clone, Copy, PartialEq, Eq, strum::Display, strum::VariantArray)]
-#[strum(serialize_all = "UPPERCASE")]
+/// Whose entry points some code calls. Intel's compilers call LLVM's.
+#[derive(Clone, Copy, PartialEq, Eq, strum::VariantArray)]
 pub enum Compiler {
     Gcc,
     Llvm,
 }
 
-impl Compiler {
-    /// The libraries that its code must call.
-    pub fn runtimes(self) -> &'static str {
-        match self {
-            Self::Gcc => "libgomp",
-            Self::Llvm => "libomp or libomptarget",
-        }
-    }
-}
-
-/// The one layout in which each compiler's code binds to its own runtime.
-pub fn mixed_link_lines(device: DeviceKind) -> Vec<String> {
-    vec![
-        llvm::link_library(device, "LLVM_OBJECTS", "kernels"),
-        gcc::link_program(device, "GCC_OBJECTS", "kernels"),
-    ]
-}
-
 /// The flag that has a library searched for in these folders, as one word of a shell command.
 pub fn rpath_flag(folders: &[&Path]) -> String {
     let folders: Vec<_> = folders.iter().map(|path| path.to_string_lossy()).collect();
-    let list = folders.join(":");
-    let quoted = shlex::try_quote(&list).expect("a path has no NUL");
-    format!("-Wl,-rpath,{quoted}")
+    format!("-Wl,-rpath,{}", shell_word(&folders.join(":")))
+}
+
+pub fn shell_word(path: &str) -> String {
+    shlex::try_quote(path).expect("a path has no NUL").into()
 }
 
 #[cfg(test)]
