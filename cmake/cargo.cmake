@@ -3,14 +3,21 @@
 find_program(COPRESENT_CARGO cargo HINTS "$ENV{HOME}/.cargo/bin" REQUIRED)
 set(COPRESENT_CARGO_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Cargo's build folder")
 
-if(CMAKE_BUILD_TYPE STREQUAL "Debug")
-  set(cargo_profile dev)
-  set(cargo_output "${COPRESENT_CARGO_TARGET_DIR}/debug")
-else()
-  set(cargo_profile release)
-  set(cargo_output "${COPRESENT_CARGO_TARGET_DIR}/release")
+set(cargo_flags --locked --target-dir "${COPRESENT_CARGO_TARGET_DIR}")
+set(cargo_output "${COPRESENT_CARGO_TARGET_DIR}")
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL CMAKE_HOST_SYSTEM_PROCESSOR)
+  set(rust_target ${CMAKE_SYSTEM_PROCESSOR}-unknown-linux-gnu)
+  list(APPEND cargo_flags --target ${rust_target}
+    --config "target.${rust_target}.linker=\"${CMAKE_C_COMPILER}\"")
+  string(APPEND cargo_output /${rust_target})
 endif()
-set(cargo_flags --locked --profile ${cargo_profile} --target-dir "${COPRESENT_CARGO_TARGET_DIR}")
+if(CMAKE_BUILD_TYPE STREQUAL "Debug")
+  list(APPEND cargo_flags --profile dev)
+  string(APPEND cargo_output /debug)
+else()
+  list(APPEND cargo_flags --profile release)
+  string(APPEND cargo_output /release)
+endif()
 
 # `cargo rustc` takes one package, and only it can ask for a static library without giving up
 # link-time optimisation.

@@ -3,7 +3,9 @@
 include_guard(GLOBAL)
 
 find_package(copresent REQUIRED)
-copresent_find_llvm()
+if(NOT CMAKE_CROSSCOMPILING)
+  copresent_find_llvm()
+endif()
 enable_testing()
 get_filename_component(COPRESENT_SOURCE_DIR "${CMAKE_CURRENT_LIST_DIR}/.." ABSOLUTE)
 
@@ -108,6 +110,7 @@ function(copresent_add_test)
   _copresent_case_setting(built_in
     "${COPRESENT_PREFIX};${CMAKE_BINARY_DIR};${COPRESENT_SOURCE_DIR}")
   _copresent_case_setting(device ${COPRESENT_TEST_DEVICE})
+  _copresent_case_setting(emulator "${CMAKE_CROSSCOMPILING_EMULATOR}")
   foreach(setting PROGRAM ARGS RUN_FLAGS DIRECT ENV REPORT RANKS TIMEOUT)
     string(TOLOWER ${setting} variable)
     _copresent_case_setting(${variable} "${arg_${setting}}")
@@ -120,7 +123,7 @@ function(copresent_add_test)
   endforeach()
 
   _copresent_register_case(${arg_NAME} "${case}")
-  if(arg_VALGRIND AND COPRESENT_TEST_DEVICE STREQUAL "cpu")
+  if(arg_VALGRIND AND COPRESENT_TEST_DEVICE STREQUAL "cpu" AND NOT CMAKE_CROSSCOMPILING)
     _copresent_register_case(${arg_NAME}.valgrind "${case}valgrind=TRUE\n")
   endif()
   if(COPRESENT_ALSO_CHECK AND NOT arg_DIRECT AND NOT arg_FAILS

@@ -10,7 +10,7 @@ set -euo pipefail
 
 readonly SKIPPED=77 VALGRIND_FAULT=99 TIMED_OUT=124
 
-declare -a built_in program args=() run_flags=() env=() report=()
+declare -a built_in program args=() run_flags=() env=() report=() emulator=()
 declare device direct ranks timeout output fails valgrind=FALSE
 
 # The bundle holds the three trees that a case names in other places.
@@ -65,14 +65,15 @@ build_command() {
         command+=(mpirun --allow-run-as-root --oversubscribe -n "$ranks")
     fi
     if [[ $direct == FALSE ]]; then
-        command+=(copresent run --device "$device" "${run_flags[@]}" --)
+        command+=("${emulator[@]}" "$(type -P copresent)" run --device "$device")
+        command+=("${run_flags[@]}" --)
     fi
     if [[ $valgrind == TRUE ]]; then
         command+=(valgrind --quiet --error-exitcode="$VALGRIND_FAULT" --fair-sched=yes
             --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite
             --num-callers=40 --suppressions="$COPRESENT_PREFIX/share/copresent/valgrind.supp")
     fi
-    command+=("${program[@]}" "${args[@]}")
+    command+=("${emulator[@]}" "${program[@]}" "${args[@]}")
 }
 
 check_status() {
@@ -107,7 +108,7 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 
 limit=${timeout:-60}
-if [[ $valgrind == TRUE ]]; then
+if [[ $valgrind == TRUE ]] || ((${#emulator[@]})); then
     limit=$((limit * 5))
 fi
 

@@ -21,7 +21,7 @@ function(add_api_cases label)
   endforeach()
 endfunction()
 
-# ---- C: api_bare has no offload runtime, and api_mixed has GCC's and LLVM's ----
+# ---- C: with no offload runtime ----
 
 set(table_cases core/associate.c core/bad_input.c core/devices.c core/host_memory.c
   core/inspection.c core/library.c core/mapping.c core/registered.c)
@@ -36,16 +36,48 @@ target_link_libraries(api_core PUBLIC copresent::copresent)
 add_executable(api_bare main.c special/cuda.c special/late_runtimes.c)
 target_link_libraries(api_bare PRIVATE api_core)
 
-include(../support/models/models.cmake)
-add_models_executable(api_mixed API LIBRARIES api_core
-  GNU_SOURCES main.c mixed/detached_task.c mixed/separate_tables.c ${runtime_cases}
-  LLVM_SOURCES mixed/detached_task.c mixed/interop.c docs/openmp_side.c)
-
 add_api_cases(bare PROGRAM api_bare RUN_FLAGS --no-auto CPU_ONLY VALGRIND
   SOURCES ${table_cases} ${queue_cases})
 add_api_cases(bare PROGRAM api_bare RUN_FLAGS --no-auto SOURCES ${heavy_cases})
 add_api_cases(bare PROGRAM api_bare RUN_FLAGS --no-auto GPU_ONLY
   SOURCES ${queue_cases} special/cuda.c)
+
+function(add_special_case case program)
+  copresent_add_test(NAME api.special.${case} PROGRAM ${program} ARGS ${case} ${ARGN})
+endfunction()
+
+add_special_case(pool_limit_from_the_environment api_bare DIRECT ENV COPRESENT_POOL_LIMIT=512K)
+add_special_case(nonsense_in_the_environment api_bare DIRECT ENV COPRESENT_DEVICE=abacus)
+add_special_case(cuda_without_a_driver api_bare DIRECT CPU_ONLY ENV COPRESENT_DEVICE=cuda)
+add_special_case(no_runtime_and_no_launcher api_bare DIRECT)
+
+# ---- The header alone ----
+
+configure_file(header.c header.cpp COPYONLY)
+add_executable(api_header_c header.c)
+add_executable(api_header_cpp "${CMAKE_CURRENT_BINARY_DIR}/header.cpp")
+target_compile_options(api_header_c PRIVATE -std=c99)
+target_compile_options(api_header_cpp PRIVATE -std=c++11)
+foreach(language c cpp)
+  target_compile_options(api_header_${language} PRIVATE -pedantic-errors)
+  target_link_libraries(api_header_${language} PRIVATE copresent::copresent)
+  copresent_add_test(NAME api.header.${language} PROGRAM api_header_${language} DIRECT CPU_ONLY)
+endforeach()
+
+if(CMAKE_CROSSCOMPILING)
+  # The other processor has no LLVM here, and a libgomp that loads no plugin.
+  add_subdirectory(emulated)
+  # It would take longer than all the others together.
+  set_tests_properties(api.bare.cycles_leave_no_growth PROPERTIES DISABLED TRUE)
+  return()
+endif()
+
+# ---- C: with GCC's and LLVM's runtimes ----
+
+include(../support/models/models.cmake)
+add_models_executable(api_mixed API LIBRARIES api_core
+  GNU_SOURCES main.c mixed/detached_task.c mixed/separate_tables.c ${runtime_cases}
+  LLVM_SOURCES mixed/detached_task.c mixed/interop.c docs/openmp_side.c)
 
 add_api_cases(explicit PROGRAM api_mixed RUN_FLAGS --no-auto
   SOURCES ${table_cases} ${runtime_cases} mixed/separate_tables.c core/stress.c)
@@ -57,22 +89,12 @@ copresent_add_test(NAME api.explicit.sharing_under_memcheck PROGRAM api_mixed
 add_api_cases(auto PROGRAM api_mixed SOURCES ${runtime_cases} core/stress.c)
 add_api_cases(auto PROGRAM api_mixed CPU_ONLY SOURCES ${table_cases} core/async.c)
 
-# ---- C: cases with an environment of their own ----
-
-function(add_special_case case program)
-  copresent_add_test(NAME api.special.${case} PROGRAM ${program} ARGS ${case} ${ARGN})
-endfunction()
-
 foreach(case exhaustion_changes_nothing pool_gives_way_before_exhaustion)
   add_special_case(${case} api_mixed RUN_FLAGS --no-auto CPU_ONLY
     ENV COPRESENT_CPU_MEMORY=12582912)
 endforeach()
-add_special_case(pool_limit_from_the_environment api_bare DIRECT ENV COPRESENT_POOL_LIMIT=512K)
 add_special_case(device_from_the_environment api_mixed RUN_FLAGS --no-auto CPU_ONLY
   ENV COPRESENT_CPU_DEVICES=3 COPRESENT_DEVICE_NUM=2)
-add_special_case(nonsense_in_the_environment api_bare DIRECT ENV COPRESENT_DEVICE=abacus)
-add_special_case(cuda_without_a_driver api_bare DIRECT CPU_ONLY ENV COPRESENT_DEVICE=cuda)
-add_special_case(no_runtime_and_no_launcher api_bare DIRECT)
 
 add_gnu_library(api_openacc_model -fopenacc ../support/models/openacc.c)
 add_special_case(libgomp_is_loaded_later api_bare RUN_FLAGS --no-auto
@@ -89,19 +111,6 @@ target_link_libraries(api_vendor_join PUBLIC api_vendor_runtime)
 copresent_add_mixed_executable(api_vendor GNU_SOURCES docs/vendor.c LIBRARIES api_vendor_join)
 copresent_add_test(NAME api.explicit.vendor_recipe PROGRAM api_vendor RUN_FLAGS --no-auto)
 copresent_add_test(NAME api.auto.vendor_recipe PROGRAM api_vendor TIMEOUT 20)
-
-# ---- The header alone ----
-
-configure_file(header.c header.cpp COPYONLY)
-add_executable(api_header_c header.c)
-add_executable(api_header_cpp "${CMAKE_CURRENT_BINARY_DIR}/header.cpp")
-target_compile_options(api_header_c PRIVATE -std=c99)
-target_compile_options(api_header_cpp PRIVATE -std=c++11)
-foreach(language c cpp)
-  target_compile_options(api_header_${language} PRIVATE -pedantic-errors)
-  target_link_libraries(api_header_${language} PRIVATE copresent::copresent)
-  copresent_add_test(NAME api.header.${language} PROGRAM api_header_${language} DIRECT CPU_ONLY)
-endforeach()
 
 # ---- Fortran: the same sources under gfortran and flang ----
 
