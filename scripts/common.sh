@@ -15,11 +15,30 @@ toolchains=${COPRESENT_TOOLCHAINS:-${XDG_CACHE_HOME:-$HOME/.cache}/copresent-too
 toolchains=$(realpath -m "$toolchains")
 # shellcheck disable=SC2034 # For the scripts that source this one.
 extra_toolchains=(gcc13 gcc14 gcc15 gcc16) SKIPPED=77
+# shellcheck disable=SC2034
+openmp_compilers=(llvm19 llvm22) matrix_suites="auto;ordering;model"
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 die() {
     echo "${0##*/}: $*" >&2
     exit 1
+}
+
+# Ends a script, or a subshell, that cannot run here: skip_because WHAT REASON
+skip_because() {
+    echo "$1 is skipped: $2" >&2
+    exit "$SKIPPED"
+}
+
+# What an exit status means. In CI nothing may be skipped.
+verdict() {
+    if (($1 == 0)); then
+        echo passed
+    elif [[ $1 == "$SKIPPED" && ${CI-} != true ]]; then
+        echo skipped
+    else
+        echo FAILED
+    fi
 }
 
 # Shows a command's output only if it fails.
@@ -36,16 +55,20 @@ install_copresent() {
     quietly cmake --install "$build_dir/copresent" --prefix "$prefix"
 }
 
+# Installs a GCC such as gcc16, and adds to `flags` what makes CMake use it.
+use_gcc() {
+    local drivers=$toolchains/gcc-${1#gcc}/drivers
+    [[ $1 != gcc12 ]] || return 0
+    "$root/scripts/toolchains.sh" "$1" || return
+    flags+=(-DCMAKE_C_COMPILER="$drivers/gcc" -DCMAKE_CXX_COMPILER="$drivers/g++"
+        -DCMAKE_Fortran_COMPILER="$drivers/gfortran")
+}
+
 # Builds tests/ in $build_dir/CONFIGURATION. For the CPU device that is llvm19 or llvm22, with the
 # system's GCC, or a pair such as gcc16-llvm19. For a GPU it is an architecture, such as sm_90.
 build_tests() {
-    local configuration=$1 flags=(-DCOPRESENT_CLANG=clang-19) drivers
-    if [[ $configuration =~ ^gcc([0-9]+)-llvm ]]; then
-        "$root/scripts/toolchains.sh" "${configuration%%-*}" || return
-        drivers=$toolchains/gcc-${BASH_REMATCH[1]}/drivers
-        flags+=(-DCMAKE_C_COMPILER="$drivers/gcc" -DCMAKE_CXX_COMPILER="$drivers/g++"
-            -DCMAKE_Fortran_COMPILER="$drivers/gfortran")
-    fi
+    local configuration=$1 flags=(-DCOPRESENT_CLANG=clang-19)
+    [[ $configuration != gcc*-* ]] || use_gcc "${configuration%%-*}" || return
     case ${configuration#gcc*-} in
     llvm19) ;;
     llvm22)
@@ -58,4 +81,14 @@ build_tests() {
     quietly cmake -G Ninja -S "$root/tests" -B "$build_dir/$configuration" "${flags[@]}" \
         -Dcopresent_DIR="$prefix/lib/cmake/copresent" -DCOPRESENT_SUITES="${COPRESENT_SUITES-}"
     cmake --build "$build_dir/$configuration"
+}
+
+run_ctest() {
+    ctest --test-dir "$build_dir/$1" --parallel "$CMAKE_BUILD_PARALLEL_LEVEL" --output-on-failure \
+        --no-tests=error
+}
+
+run_tests() {
+    build_tests "$1"
+    run_ctest "$1"
 }

@@ -41,11 +41,16 @@ show() {
     echo "   $(bytes_moved "$log" "$report")"
 }
 
+build_poster() {
+    quietly cmake -G Ninja -S "$root/fortran-examples/poster" -B "$programs" \
+        -Dcopresent_DIR="$prefix/lib/cmake/copresent" "${flags[@]}"
+    quietly cmake --build "$programs"
+}
+
 "$root/scripts/setup.sh" demo
 install_copresent
-quietly cmake -G Ninja -S "$root/fortran-examples/poster" -B "$programs" \
-    -Dcopresent_DIR="$prefix/lib/cmake/copresent"
-quietly cmake --build "$programs"
+flags=()
+build_poster
 
 echo "An 80-byte array, in gfortran's OpenACC data region, meets an OpenMP kernel from flang."
 echo "The byte counts include the kernels' scalar arguments."
@@ -54,3 +59,16 @@ show "Each runtime has its own copy, so the OpenMP kernel's work is lost:" \
 show "Updates around the call mend that, through the host:" poster_through_host --no-auto
 show "copresent_share lends OpenACC's copy to OpenMP:" poster_shared_flang --no-auto
 show "The automatic mode does so for the first, unmodified program:" poster_unmodified_flang
+
+echo
+status=0
+use_gcc gcc16 || status=$?
+case $status in
+0)
+    programs=$build_dir/poster-gcc16
+    build_poster
+    show "And with gfortran 16 in place of 12:" poster_unmodified_flang
+    ;;
+"$SKIPPED") ;;
+*) exit "$status" ;;
+esac

@@ -3,7 +3,8 @@
 #
 #   setup.sh build   CMake and GCC 12, which build copresent itself
 #   setup.sh demo    those, and LLVM 19
-#   setup.sh test    those, LLVM 22, MPI and the checkers (the default)
+#   setup.sh matrix  those, LLVM 22 and MPI
+#   setup.sh test    those, the checkers and the tools for aarch64 (the default)
 #   setup.sh gpu     what GPU builds need; the CUDA 12 tree comes through micromamba
 set -euo pipefail
 # shellcheck source=scripts/common.sh
@@ -15,6 +16,8 @@ example_libraries=(libfftw3-dev libopenmpi-dev openmpi-bin pkgconf)
 gpu_tools=(gcc-12-offload-nvptx git xz-utils)
 llvm_22=(clang-22 clang-tools-22 flang-22 libflang-22-dev liboffload-22-dev lld-22 llvm-22)
 checkers=(gcc-12-source gnuplot-nox jq libclang-19-dev shellcheck valgrind)
+cross_tools=({gcc,g++,gfortran}-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
+apt_options=()
 
 apt_get() {
     local sudo=()
@@ -32,7 +35,7 @@ install_packages() {
     ((${#missing[@]})) || return 0
     echo "Installing ${missing[*]}"
     apt_get update
-    quietly apt_get install -y --no-install-recommends "${missing[@]}"
+    quietly apt_get install -y --no-install-recommends "${apt_options[@]}" "${missing[@]}"
 }
 
 # libomp-22-dev conflicts with libomp-19-dev, so it is only unpacked, for its omp.h. LLVM 22's
@@ -54,7 +57,7 @@ install_cuda_12() {
     quietly micromamba create -y -p "$cuda_path" -c conda-forge cuda-version=12.4 \
         cuda-nvcc-tools cuda-nvvm-impl cuda-cudart-dev cuda-crt-dev_linux-64
     # clang accepts no tree without this folder.
-    ln -s targets/x86_64-linux/include "$cuda_path/include"
+    (cd "$cuda_path" && ln -s targets/*-linux/include include)
 }
 
 command -v cargo >/dev/null || die "cargo is not on the path: install Rust first"
@@ -67,10 +70,17 @@ build)
 demo)
     install_packages "${compilers[@]}"
     ;;
+matrix)
+    install_packages "${compilers[@]}" "${example_libraries[@]}" "${llvm_22[@]}" jq valgrind
+    unpack_libomp_22
+    ;;
 test)
     install_packages "${compilers[@]}" "${example_libraries[@]}" "${gpu_tools[@]}" \
         "${llvm_22[@]}" "${checkers[@]}"
     unpack_libomp_22
+    # They conflict with gcc-multilib, which must stay.
+    (apt_options=(--no-remove) && install_packages "${cross_tools[@]}") ||
+        echo "The tools for aarch64 are skipped"
     if ! { cargo fmt --version && cargo clippy --version; } &>/dev/null; then
         rustup component add rustfmt clippy
     fi
@@ -80,6 +90,6 @@ gpu)
     install_cuda_12
     ;;
 *)
-    die "usage: setup.sh [build|demo|test|gpu]"
+    die "usage: setup.sh [build|demo|matrix|test|gpu]"
     ;;
 esac

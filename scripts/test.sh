@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
 # Sets up a Debian 12 machine and runs every test that needs no GPU. Name stages to run only those:
 #
-#   test.sh [setup] [lint] [rust] [loom] [llvm19] [llvm22] [gcc-suite] [packaging]
+#   test.sh [setup] [lint] [rust] [loom] [llvm19] [llvm22] [gcc16] [aarch64] [gcc-suite] [packaging]
+#
+# A stage whose compiler cannot be installed is skipped; with CI=true, it fails.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 cd "$root"
 
-all_stages=(setup lint rust loom llvm19 llvm22 gcc-suite packaging)
+all_stages=(setup lint rust loom llvm19 llvm22 gcc16 aarch64 gcc-suite packaging)
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target}
 logs=$build_dir/logs
 
@@ -26,12 +28,6 @@ loom() {
         --target-dir "$build_dir/loom" loom_
 }
 
-run_ctest() {
-    build_tests "$1"
-    ctest --test-dir "$build_dir/$1" --parallel "$CMAKE_BUILD_PARALLEL_LEVEL" --output-on-failure \
-        --no-tests=error
-}
-
 stage() {
     case $1 in
     setup) scripts/setup.sh test ;;
@@ -39,7 +35,9 @@ stage() {
     lint) lint ;;
     loom) loom ;;
     rust) cargo test --locked --workspace --no-fail-fast ;;
-    llvm19 | llvm22) run_ctest "$1" ;;
+    llvm19 | llvm22) run_tests "$1" ;;
+    gcc16) COPRESENT_SUITES=${COPRESENT_SUITES:-$matrix_suites} run_tests gcc16-llvm19 ;;
+    aarch64) tests/api/emulated/run.sh ;;
     gcc-suite) tests/gcc-suite/run.sh "$prefix" ;;
     packaging) tests/packaging/run.sh ;;
     esac
@@ -51,15 +49,14 @@ is_wanted() {
 
 # Runs those of these stages that are wanted, in turn. One that fails does not stop the next.
 lane() {
-    local name status verdict TIMEFORMAT='%0R s (processor: %0U s user, %0S s system)'
+    local name result TIMEFORMAT='%0R s (processor: %0U s user, %0S s system)'
     set +e
     for name; do
         is_wanted "$name" || continue
         echo "$name has started; its output goes to $logs/$name.log"
         { time { (set -e && stage "$name") &>"$logs/$name.log"; }; } </dev/null 2>"$logs/$name.time"
-        status=$? verdict=passed
-        ((status == 0)) || verdict=FAILED
-        printf '%-10s %s in %s\n' "$name" "$verdict" "$(<"$logs/$name.time")" >>"$logs/summary"
+        result=$(verdict $?)
+        printf '%-10s %s in %s\n' "$name" "$result" "$(<"$logs/$name.time")" >>"$logs/summary"
         flock "$logs" cat - "$logs/$name.log" <<<"==== $name"
     done
 }
@@ -81,7 +78,7 @@ finish() {
 wanted=("${@:-${all_stages[@]}}")
 for name in "${wanted[@]}"; do
     [[ " ${all_stages[*]} " == *" $name "* ]] || die "'$name' is none of: ${all_stages[*]}"
-    [[ $name =~ ^(setup|lint|loom)$ ]] || wanted+=(build)
+    [[ $name =~ ^(setup|lint|loom|aarch64)$ ]] || wanted+=(build)
 done
 rm -rf "$logs"
 mkdir -p "$logs"
@@ -91,5 +88,5 @@ side_by_side setup build
 ! grep -qs FAILED "$logs/summary" || finish
 
 export COPRESENT_PREFIX=$prefix
-side_by_side "llvm19 llvm22" "gcc-suite lint rust loom packaging"
+side_by_side "llvm19 llvm22 gcc16" "gcc-suite lint rust loom packaging aarch64"
 finish

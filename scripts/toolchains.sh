@@ -10,8 +10,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 skip() {
-    echo "$name is skipped: $*" >&2
-    exit "$SKIPPED"
+    skip_because "$name" "$*"
 }
 
 # conda_forge FOLDER PACKAGE...

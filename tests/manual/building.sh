@@ -17,11 +17,27 @@ link_kernels() {
         -Wl,-rpath,/usr/lib/llvm-19/lib -o libkernels.so
 }
 
+# As on a fresh Debian machine.
+hide_micromamba() {
+    local found stand_in
+    unset CI COPRESENT_TOOLCHAINS XDG_CACHE_HOME
+    while found=$(type -P micromamba); do
+        stand_in=$(mktemp -d -p "$HOME")
+        ln -s "${found%/*}"/* "$stand_in"
+        rm "$stand_in/micromamba"
+        PATH=:$PATH:
+        PATH=${PATH/":${found%/*}:"/":$stand_in:"}
+        PATH=${PATH:1:-1}
+        [[ $PATH == *"$stand_in"* ]] || fail "cannot take $found off the path"
+    done
+}
+
 test_demo() {
     copy_checkout
+    hide_micromamba
     scripts/setup.sh demo
     expect 0 scripts/demo.sh
-    shows ' 3\.0 +6\.0 '
+    shows ' 3\.0 +6\.0 ' '^gcc16 is skipped: micromamba'
     shows_answer
 }
 
@@ -114,6 +130,20 @@ test_one_suite() {
     COPRESENT_SUITES=toolchain scripts/test.sh llvm19
     expect 0 ctest --test-dir build/llvm19 -R flang_reduces
     shows '100% tests passed'
+}
+
+test_a_missing_compiler_fails_only_in_ci() {
+    copy_checkout
+    hide_micromamba
+    expect 0 scripts/matrix.sh gcc14-llvm22
+    shows '^gcc14-llvm22 +skipped +gcc14 is skipped: micromamba'
+    expect 0 scripts/test.sh gcc16
+    shows '^gcc16 +skipped'
+    export CI=true
+    expect 1 scripts/matrix.sh gcc14-llvm22
+    shows '^gcc14-llvm22 +FAILED'
+    expect 1 scripts/test.sh gcc16
+    shows '^gcc16 +FAILED'
 }
 
 follow "$1"
