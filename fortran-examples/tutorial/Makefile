@@ -12,7 +12,7 @@ OPENMP = -fopenmp --offload-arch=$(GPU)
 SUPPORT = -foffload-lto "$(SHARE)/flang-gpu-loops.c"
 else
 OPENACC = -fopenacc -foffload=disable
-OPENMP = -fopenmp -fopenmp-targets=x86_64-pc-linux-gnu -g
+OPENMP = -fopenmp -fopenmp-targets=$(shell uname -m)-pc-linux-gnu -g
 SUPPORT = "$(SHARE)/flang-cpu-stand-ins.c"
 endif
 

@@ -13,7 +13,7 @@ OPENACC = -fopenacc -foffload=nvptx-none -foffload-options=nvptx-none=-misa=sm_8
 OPENMP = -fopenmp --offload-arch=$(GPU) -foffload-lto
 else
 OPENACC = -fopenacc -foffload=disable
-OPENMP = -fopenmp -fopenmp-targets=x86_64-pc-linux-gnu
+OPENMP = -fopenmp -fopenmp-targets=$(shell uname -m)-pc-linux-gnu
 endif
 
 STEPS = step0 step1 step2 step3
