@@ -44,6 +44,16 @@ function(copresent_add_subfolders)
   endforeach()
 endfunction()
 
+execute_process(COMMAND "${CMAKE_C_COMPILER}" -v ERROR_VARIABLE COPRESENT_GCC_CONFIGURATION)
+
+# For the tests after it in this scope. A GCC with no offload target, such as conda-forge's, leaves
+# no trace of `declare` in its objects.
+macro(copresent_needs_gcc_globals)
+  if(NOT COPRESENT_GCC_CONFIGURATION MATCHES "OFFLOAD_TARGET_NAMES=[a-z]")
+    set(skip_reason "this GCC has no offload target, and so lists no declared globals")
+  endif()
+endmacro()
+
 # Appends the bash assignment `variable=('word' ...)` to `case`.
 function(_copresent_case_setting variable words)
   set(quoted "")
@@ -110,6 +120,7 @@ function(copresent_add_test)
   _copresent_case_setting(built_in
     "${COPRESENT_PREFIX};${CMAKE_BINARY_DIR};${COPRESENT_SOURCE_DIR}")
   _copresent_case_setting(device ${COPRESENT_TEST_DEVICE})
+  _copresent_case_setting(skip_reason "${skip_reason}")
   _copresent_case_setting(emulator "${CMAKE_CROSSCOMPILING_EMULATOR}")
   foreach(setting PROGRAM ARGS RUN_FLAGS DIRECT ENV REPORT RANKS TIMEOUT)
     string(TOLOWER ${setting} variable)

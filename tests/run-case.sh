@@ -11,7 +11,7 @@ set -euo pipefail
 readonly SKIPPED=77 VALGRIND_FAULT=99 TIMED_OUT=124
 
 declare -a built_in program args=() run_flags=() env=() report=() emulator=()
-declare device direct ranks timeout output fails valgrind=FALSE
+declare device direct ranks timeout output fails skip_reason valgrind=FALSE
 
 # The bundle holds the three trees that a case names in other places.
 load_case() {
@@ -100,6 +100,10 @@ check_report() {
 }
 
 load_case "${1:?usage: run-case.sh FILE.case}"
+if [[ -n ${skip_reason-} ]]; then
+    echo "skipped: $skip_reason"
+    exit "$SKIPPED"
+fi
 export COPRESENT_PREFIX=${built_in[0]}
 export PATH=$COPRESENT_PREFIX/bin:$PATH
 

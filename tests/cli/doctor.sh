@@ -150,6 +150,15 @@ test_releases_are_named() {
     shows "does not record its compiler's release"
 }
 
+test_missing_list_of_globals() {
+    expect 0 copresent doctor "$PROGRAMS/no-tables"
+    shows 'any global that it declares for the device is absent'
+    expect 0 copresent doctor "$PROGRAMS/gcc-only"
+    lacks 'any global'
+    expect 1 copresent doctor --device cuda "$PROGRAMS/no-tables"
+    shows 'a GCC that was configured with --enable-offload-targets=nvptx-none'
+}
+
 test_what_is_not_known_is_named() {
     expect 1 copresent doctor "$PROGRAMS/newer-gcc"
     shows 'newer-gcc was built by GCC 99.1.0, which copresent does not know' 'with GCC 12 to 16$' \

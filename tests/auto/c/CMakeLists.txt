@@ -126,8 +126,11 @@ add_cases(auto_c CASES unknown_kernel_argument_version FAILS "${error}version 99
 
 add_models_executable(auto_globals GNU_SOURCES ${main} globals.c
   GCC_OPENMP_SOURCES globals_gcc.c LLVM_SOURCES globals_llvm.c)
-add_cases(auto_globals CASES global_of_llvm global_of_openacc global_of_gcc_openmp global_of_both
-  linked_global_follows_its_entry EACH ${models})
+add_cases(auto_globals CASES global_of_llvm linked_global_follows_its_entry EACH ${models})
+block()
+  copresent_needs_gcc_globals()
+  add_cases(auto_globals CASES global_of_openacc global_of_gcc_openmp global_of_both EACH ${models})
+endblock()
 
 # Linked with libcopresent-auto, and started without `copresent run`.
 add_models_executable(auto_linked AUTO API GNU_SOURCES ${main} lifetimes.c devices.c

@@ -1,5 +1,7 @@
 # Globals that several images hold.
 
+copresent_needs_gcc_globals()
+
 # Only the gate calls copresent, for pinned memory on a GPU.
 set(api "")
 if(COPRESENT_TEST_DEVICE STREQUAL "cuda")

@@ -43,6 +43,7 @@ link_with_gcc both.o -lkernel -o sound
 link_with_clang openacc.o kernel.o "${llvm_runtimes[@]}" "$libgomp" -o sound-in-one
 link_with_gcc gcc-only.o -o gcc-only
 link_with_gcc "$here/device_numbers.c" -lkernel -o device-numbers
+link_with_gcc gcc-only.o -Wl,--gc-sections -o no-tables
 link_with_gcc gcc-only.o "$here/newer.c" -o newer-gcc
 
 link_with_clang openacc.o kernel.o "$libgomp" -o libgomp-first

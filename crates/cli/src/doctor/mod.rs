@@ -15,6 +15,10 @@ use crate::inspect::{self, Fault, Object, Process, Producers};
 
 pub const CANNOT_EXAMINE: u8 = 2;
 
+/// No fault, since nothing shows whether the object declares any.
+const NO_GNU_TABLES: &str = "  any global that it declares for the device is absent there: its GCC \
+    has no offload target, or --gc-sections removed the list";
+
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
@@ -64,6 +68,9 @@ fn examine(program: &Path, device: DeviceKind) -> Result<Findings> {
             let producers = Producers::of(object);
             code.push(format!("{}: {models}", object.path.display()));
             code.push(format!("  {}", producers.describe()));
+            if device == DeviceKind::Cpu && object.lacks_gnu_tables() {
+                code.push(NO_GNU_TABLES.into());
+            }
             faults.extend(producers.faults(object));
         }
     }

@@ -72,7 +72,7 @@ fn intel_image_for_another_device(object: &Object, device: DeviceKind) -> Option
 
 /// The CPU device runs the host's own code, so it needs none.
 fn missing_gcc_image(object: &Object, device: DeviceKind) -> Option<Fault> {
-    let launches = object.uses("GOACC_parallel") || object.uses("GOMP_target_ext");
+    let launches = object.launches_gnu_kernels();
     if device == DeviceKind::Cpu || !launches || object.uses("GOMP_offload_register") {
         return None;
     }
@@ -82,6 +82,13 @@ fn missing_gcc_image(object: &Object, device: DeviceKind) -> Option<Fault> {
     Some(if registers_llvm_image(object) {
         Fault::new(problem, "a link by clang or flang drops GCC's image")
             .with_commands(object.mixed_link_lines(device))
+    } else if object.lacks_gnu_tables() {
+        let target = gcc::plugin_target(device);
+        let fix = format!(
+            "use --device cpu, or build it with {flag} and a GCC that was configured with \
+             --enable-offload-targets={target}"
+        );
+        Fault::new(problem, fix)
     } else {
         let fix =
             format!("use --device cpu, or compile and link it with gcc or gfortran and {flag}");

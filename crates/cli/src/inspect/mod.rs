@@ -66,6 +66,15 @@ impl Object {
         if self.is_intels() { "Intel" } else { "LLVM" }
     }
 
+    /// GCC lists its kernels and its declared globals only if it has an offload target.
+    pub fn lacks_gnu_tables(&self) -> bool {
+        self.launches_gnu_kernels() && !self.has_gnu_kernels
+    }
+
+    fn launches_gnu_kernels(&self) -> bool {
+        self.uses("GOACC_parallel") || self.uses("GOMP_target_ext")
+    }
+
     fn has_gnu_offloading(&self) -> bool {
         self.has_openacc() || self.uses("GOMP_target")
     }
