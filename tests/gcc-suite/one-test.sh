@@ -17,17 +17,20 @@ build() {
     local command options others
     [[ ! -e $folder/built ]] || return 0
     case $test in
-    *.c) command=(gcc-12) ;;
-    *.C) command=(g++-12) ;;
-    *) command=(gfortran-12) ;;
+    *.c) command=("$GCC") ;;
+    *.C) command=("$GXX") ;;
+    *) command=("$GFORTRAN") ;;
     esac
     [[ $test == libgomp.oacc-* ]] && command+=(-fopenacc) || command+=(-fopenmp)
+    # A GCC that was configured with no offload target takes it that there is no device.
+    ((RELEASE < 16)) || command+=(-fno-builtin-omp_get_{num_devices,initial_device})
     read -ra options <<<"$(directive '[a-z-]*options' | xargs)"
     read -ra others <<<"$(directive additional-sources | xargs)"
     if ! grep -qE 'dg-do +(compile|link|assemble)' "$source"; then
-        "${command[@]}" -O1 -w -pipe -foffload=disable -DACC_MEM_SHARED=0 -DACC_DEVICE_TYPE_radeon=1 \
-            "${includes[@]}" "${options[@]}" "$source" "${others[@]/#/${source%/*}/}" -lm -latomic \
-            -o program >build.log 2>&1 || true
+        "${command[@]}" -O1 -w -pipe -foffload=disable -DACC_MEM_SHARED=0 \
+            -DACC_DEVICE_TYPE_radeon=1 "${includes[@]}" "${options[@]}" "$source" \
+            "${others[@]/#/${source%/*}/}" "$LIBGOMP" -lm -l:libatomic.so.1 -o program \
+            >build.log 2>&1 || true
     fi
     touch built
 }
@@ -42,7 +45,8 @@ passes() {
     )
     # The subshell logs the report of a crash.
     (env "${variables[@]}" timeout --kill-after=1 "$TIME_LIMIT" \
-        "$COPRESENT" run --device cpu "$@" -- ./program || exit) </dev/null &>"$log" || status=$?
+        "$COPRESENT" run --device cpu "$@" -- "${program[@]}" || exit) </dev/null &>"$log" ||
+        status=$?
     echo "exit status $status after $((SECONDS - started)) s" >>"$log"
 
     if ! grep -q dg-shouldfail "$source"; then
@@ -72,11 +76,12 @@ passes_baseline() {
 }
 
 verdict() {
-    if [[ ! -x program ]]; then
+    if [[ ! -x $folder/program ]]; then
         echo unbuilt
     elif ! passes_baseline; then
         echo unsupported
-    elif passes auto.log; then
+    elif { $KEEP_PASSES && [[ -e passed ]]; } || { rm -f passed && passes auto.log; }; then
+        touch passed
         echo passed
     elif is_stable; then
         echo regressed
@@ -91,4 +96,12 @@ ulimit -c 0
 mkdir -p "$folder"
 cd "$folder"
 build
-echo "$(verdict) $test $folder/auto.log"
+program=(./program)
+if [[ -n $NEW_LIBRARIES ]]; then
+    mkdir -p new-libgomp
+    cd new-libgomp
+    # It needs its own C library, and so that one's loader.
+    program=("$NEW_LIBRARIES"/ld-linux-*.so.?
+        --library-path "$NEW_LIBRARIES:${COPRESENT%/bin/*}/lib/copresent/cpu" ../program)
+fi
+echo "$(verdict) $test $PWD/auto.log"

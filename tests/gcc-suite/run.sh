@@ -1,25 +1,27 @@
 #!/usr/bin/env bash
 # Runs GCC's own libgomp tests on the CPU device.
 #
-#   run.sh [--only REGEX] [--keep-baseline] PREFIX [SUITE...]
+#   run.sh [OPTION...] PREFIX [SUITE...]
 #
-# Each test that passes with `copresent run --no-auto`, its baseline, must also pass in the automatic
-# mode, unless exceptions.txt lists it. The suites are openacc-c, openacc-fortran, openmp-c (with C++)
-# and openmp-fortran; the default is all.
+# Each test that passes with `copresent run --no-auto`, its baseline, must also pass in the
+# automatic mode, unless exceptions.txt lists it. The suites are openacc-c, openacc-fortran, openmp-c
+# and openmp-fortran; those for C have C++ too. The default is all.
 #
+#   --gcc RELEASE      takes that GCC's tests and builds them with it: 12, the default, to 16
+#   --new-libgomp      runs them on Debian unstable's libgomp, rather than on the system's
 #   --only REGEX       takes the tests whose path matches
 #   --keep-baseline    reuses the baselines of an earlier run, and so runs only the automatic mode
+#   --failed           the same, for just the tests that did not pass in the automatic mode then
 #
-# The tests come from Debian's gcc-12-source. They are unpacked and built once, in
-# COPRESENT_GCC_SUITE_DIR (build/gcc-suite), where their logs stay too. JOBS run at a time, each for
-# at most TIME_LIMIT seconds (60).
+# The tests come from Debian's gcc-RELEASE-source, and the compilers after 12 from toolchains.sh.
+# The tests are unpacked and built once, in COPRESENT_GCC_SUITE_DIR (build/gcc-suite), where their
+# logs stay too. JOBS run at a time, each for at most TIME_LIMIT seconds (60).
 set -euo pipefail
 shopt -s nullglob
 here=$(dirname "$(realpath "$0")")
 # shellcheck source=scripts/common.sh
 source "$here/../../scripts/common.sh"
 
-readonly SKIPPED=77
 folder=$(realpath -m "${COPRESENT_GCC_SUITE_DIR:-$build_dir/gcc-suite}")
 # Many tests spend their time waiting, so more of them run than there are cores.
 jobs=${JOBS:-$((2 * CMAKE_BUILD_PARALLEL_LEVEL))}
@@ -30,15 +32,58 @@ skip() {
     exit "$SKIPPED"
 }
 
+# from_unstable FOLDER PACKAGE...: unpacks packages of Debian unstable, and leaves the system alone.
+from_unstable() {
+    local target=$1 apt=$folder/apt options package
+    shift
+    [[ ! -d $target ]] || return 0
+    options=(-qq -o Dir::Etc::sourcelist=/dev/null -o "Dir::Etc::sourceparts=$apt/parts"
+        -o "Dir::Cache=$apt" -o "Dir::State::lists=$apt/lists" -o Dir::State::status=/dev/null)
+    rm -rf "$apt"
+    mkdir -p "$apt"/{lists/partial,parts}
+    {
+        sed '/^$/q; s/^Suites:.*/Suites: sid/' /etc/apt/sources.list.d/debian.sources \
+            >"$apt/parts/sid.sources" &&
+            (cd "$apt" && apt-get "${options[@]}" update && apt-get "${options[@]}" download "$@")
+    } || skip "it needs $* from Debian unstable"
+    for package in "$apt"/*.deb; do
+        dpkg -x "$package" "$apt/root"
+    done
+    mv -T "$apt/root" "$target"
+    rm -r "$apt"
+}
+
 unpack_sources() {
-    local archives=(/usr/src/gcc-12/gcc-12*.tar.xz) unpacking
-    [[ ! -d $folder/source ]] || return 0
-    ((${#archives[@]})) || skip "it needs Debian's package gcc-12-source"
+    local package=$folder/package archives=(/usr/src/gcc-"$release"/gcc-"$release"*.tar.xz)
+    local unpacking
+    [[ ! -d $sources ]] || return 0
+    if ((${#archives[@]} == 0)); then
+        ((release > 12)) || skip "it needs Debian's package gcc-12-source"
+        rm -rf "$package"
+        from_unstable "$package" "gcc-$release-source"
+        archives=("$package"/usr/src/gcc-"$release"/gcc-"$release"*.tar.xz)
+    fi
     mkdir -p "$folder"
     unpacking=$(mktemp -d "$folder/unpacking.XXXXXX")
     tar -xf "${archives[0]}" -C "$unpacking" --strip-components=1 --wildcards \
         '*/libgomp/testsuite' '*/libgomp/*.h' '*/include/gomp-constants.h'
-    mv -T "$unpacking" "$folder/source"
+    mv -T "$unpacking" "$sources"
+    rm -rf "$package"
+}
+
+# Sets GCC, GXX and GFORTRAN, and LIBGOMP, which has every routine that the release's tests call.
+choose_compilers() {
+    local toolchain=$toolchains/gcc-$release compiler
+    if ((release == 12)); then
+        GCC=gcc-12 GXX=g++-12 GFORTRAN=gfortran-12 LIBGOMP=-lgomp
+    else
+        "$root/scripts/toolchains.sh" "gcc$release" || skip "it needs GCC $release"
+        GCC=$toolchain/drivers/gcc GXX=$toolchain/drivers/g++ GFORTRAN=$toolchain/drivers/gfortran
+        LIBGOMP=$toolchain/lib/libgomp.so
+    fi
+    for compiler in "$GCC" "$GXX" "$GFORTRAN"; do
+        command -v "$compiler" >/dev/null || skip "it needs $compiler"
+    done
 }
 
 offloading() {
@@ -51,7 +96,7 @@ choose_tests() {
     case $1 in
     openacc-c)
         least=310
-        tests=(libgomp.oacc-c{,-c++-common}/*.c)
+        tests=(libgomp.oacc-c{,-c++-common}/*.c libgomp.oacc-c++/*.C)
         ;;
     openacc-fortran)
         least=175
@@ -108,30 +153,39 @@ run_suite() {
     ((unexpected == 0)) || status=1
 }
 
-only=
-export KEEP_BASELINE=false
+only='' release=12 is_new_libgomp=false
+export KEEP_BASELINE=false KEEP_PASSES=false
 while [[ ${1-} == --* ]]; do
     case $1 in
     --only) only=${2:?--only needs a regex} && shift ;;
+    --gcc) release=${2:?--gcc needs a release} && shift ;;
+    --new-libgomp) is_new_libgomp=true ;;
     --keep-baseline) KEEP_BASELINE=true ;;
+    --failed) KEEP_BASELINE=true KEEP_PASSES=true ;;
     *) die "unknown option $1" ;;
     esac
     shift
 done
-(($#)) || die "usage: run.sh [--only REGEX] [--keep-baseline] PREFIX [SUITE...]"
+(($#)) || die "usage: run.sh [OPTION...] PREFIX [SUITE...]"
+[[ $release == 1[2-6] ]] || die "--gcc takes 12 to 16, not '$release'"
 COPRESENT=$(realpath -m "$1")/bin/copresent
 [[ -x $COPRESENT ]] || die "there is no $COPRESENT"
 shift
 all_suites=(openacc-c openacc-fortran openmp-c openmp-fortran)
 (($#)) || set -- "${all_suites[@]}"
 
-for compiler in gcc-12 g++-12 gfortran-12; do
-    command -v "$compiler" >/dev/null || skip "it needs $compiler"
-done
+choose_compilers
+sources=$folder/source
+((release == 12)) || sources+=-$release
 unpack_sources
-cd "$folder/source/libgomp/testsuite"
-BUILD_DIR=$folder/build-$(gcc-12 -dumpfullversion)
-export COPRESENT BUILD_DIR
+NEW_LIBRARIES=
+if $is_new_libgomp; then
+    from_unstable "$folder/new-libgomp" libc6 libgomp1 libgcc-s1
+    NEW_LIBRARIES=$folder/new-libgomp/usr/lib/$(uname -m)-linux-gnu
+fi
+cd "$sources/libgomp/testsuite"
+BUILD_DIR=$folder/build-$("$GCC" -dumpfullversion)
+export RELEASE=$release COPRESENT BUILD_DIR GCC GXX GFORTRAN LIBGOMP NEW_LIBRARIES
 
 status=0 chosen=0
 for suite; do
