@@ -258,3 +258,9 @@ FORWARD(get_interop_ptr);
 FORWARD(get_interop_str);
 FORWARD(get_interop_type_desc);
 FORWARD(openacc_async_dev2dev);
+
+/* In GCC's development branch. */
+FORWARD(session_size);
+FORWARD(session_start);
+FORWARD(session_allocate_target_var_table);
+FORWARD(session_set_target_var_table);

@@ -148,7 +148,8 @@ fn decode_and_launch<L: Launcher>(
         return Ok(None);
     };
     mapped.is_repeatable &= launcher.may_repeat() && !reads.looked_further;
-    let is_useful = mapped.is_repeatable || reads.upload.is_some();
+    let is_useful =
+        mapped.is_repeatable || (reads.upload.as_ref()).is_some_and(Upload::may_serve_again);
     Ok(is_useful.then(|| Plan::new(by, launcher.items(), list, mapped, rewritten, reads)))
 }
 

@@ -18,12 +18,14 @@ pub struct Privates {
     copies: SmallVec<[(Range, usize); 8]>,
     /// The offsets of pointers to other copies, which hold offsets until the block has an address.
     relocations: SmallVec<[usize; 4]>,
+    /// Whether the kernel may change them, so that they serve only one launch.
+    pub(super) are_written: bool,
 }
 
 /// The copies in device memory.
 pub struct Upload {
     block: SharedAllocation,
-    /// Before their relocation.
+    /// Before their relocation. Empty if the kernel may have changed them.
     bytes: Vec<u8>,
 }
 
@@ -31,6 +33,10 @@ impl Upload {
     #[inline]
     pub fn memory(&self) -> Range {
         self.block.memory
+    }
+
+    pub(super) fn may_serve_again(&self) -> bool {
+        !self.bytes.is_empty()
     }
 }
 
@@ -46,12 +52,24 @@ impl Privates {
     /// Returns the copy's offset.
     pub fn copy(&mut self, range: Range) -> usize {
         self.offset_of(range).unwrap_or_else(|| {
-            let offset = self.bytes.len();
-            host::with_bytes(range, |bytes| self.bytes.extend_from_slice(bytes));
-            (self.bytes).resize(self.bytes.len().next_multiple_of(POINTER_BYTES), 0);
+            let offset = self.append(range);
             self.copies.push((range, offset));
             offset
         })
+    }
+
+    /// A copy that no other item shares, and that the kernel may change. Returns its offset.
+    pub fn copy_to_write(&mut self, range: Range, alignment: usize) -> usize {
+        self.are_written = true;
+        (self.bytes).resize(self.bytes.len().next_multiple_of(alignment), 0);
+        self.append(range)
+    }
+
+    fn append(&mut self, range: Range) -> usize {
+        let offset = self.bytes.len();
+        host::with_bytes(range, |bytes| self.bytes.extend_from_slice(bytes));
+        (self.bytes).resize(self.bytes.len().next_multiple_of(POINTER_BYTES), 0);
+        offset
     }
 
     pub fn set_pointer(&mut self, offset: usize, value: usize) {
@@ -85,12 +103,18 @@ impl Privates {
         if self.bytes.is_empty() {
             return Ok(None);
         }
-        if let Some(upload) = earlier.filter(|upload| upload.bytes[..] == self.bytes[..]) {
+        if let Some(upload) =
+            earlier.filter(|it| !self.are_written && it.bytes[..] == self.bytes[..])
+        {
             return Ok(Some(upload));
         }
         let upload = Upload {
             block: SharedAllocation::new(by.env, self.bytes.len(), by.stream)?,
-            bytes: self.bytes.to_vec(),
+            bytes: if self.are_written {
+                Vec::new()
+            } else {
+                self.bytes.to_vec()
+            },
         };
         let start = upload.memory().start();
         for offset in std::mem::take(&mut self.relocations) {

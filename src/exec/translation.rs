@@ -94,7 +94,7 @@ impl<'a> Translation<'a> {
             copied: self.privates.copied(),
             upload: self.upload,
             places: self.leases.places(),
-            looked_further: self.looked_further,
+            looked_further: self.looked_further || self.privates.are_written,
         }
     }
 }

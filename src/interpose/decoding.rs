@@ -46,6 +46,11 @@ pub fn refusal(cause: DecodeError, origin: Origin) -> Error {
             "{cause} in {origin}: this LLVM is not one that copresent knows\n  \
              try: run with --no-auto and share the data by hand"
         ),
+        DecodeError::UnknownGccFlags { .. } => error!(
+            Invalid,
+            "{cause} in {origin}: this GCC is newer than copresent knows\n  \
+             try: run with --no-auto and share the data by hand"
+        ),
         _ => error!(Invalid, "{cause}, in {origin}"),
     }
 }

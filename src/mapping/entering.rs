@@ -139,9 +139,12 @@ impl<'t, 'a> Entering<'t, 'a> {
             && by.rules().counts_once
             && self.count != Count::Structured
             && self.last_counted == Some(Arc::as_ptr(&entry));
+        // The exit can then tell the carrier from a struct that has no other member.
+        let is_whole = self.count == Count::Dynamic
+            && (entry.owner, entry.host) == (Owner::Table, clause.range);
         let take = |state: &mut _, may_carry| match is_repeat {
             true => Ok(None),
-            false => by.take_count(clause, state, self.count, may_carry),
+            false => by.take_count(clause, state, self.count, may_carry || is_whole),
         };
         let count = if let Some(claim) = self.claims.on(&entry) {
             let mut state = entry.state();
@@ -182,15 +185,14 @@ impl<'t, 'a> Entering<'t, 'a> {
     fn copy_in(&mut self, clause: &Clause, entry: &Arc<Entry>) -> Result<()> {
         let claim = self.claims.on(entry);
         let brings_data = claim.is_some() && entry.owner == Owner::Table;
+        let is_asked = clause.has(Flags::TO_DEVICE) && (brings_data || clause.has(Flags::ALWAYS));
         let (is_wanted, purpose) = match clause.role == Role::Carrier {
             true => (
-                brings_data && !entry.is_visible() && !entry.state().counts.is_referenced(),
+                is_asked
+                    || brings_data && !entry.is_visible() && !entry.state().counts.is_referenced(),
                 Purpose::Bookkeeping,
             ),
-            false => (
-                clause.has(Flags::TO_DEVICE) && (brings_data || clause.has(Flags::ALWAYS)),
-                Purpose::Data,
-            ),
+            false => (is_asked, Purpose::Data),
         };
         let (range, up) = (clause.range, Direction::ToDevice);
         match claim {

@@ -132,7 +132,10 @@ impl Turn<'_> {
             let Some(entry) = self.find_departing(clause)? else {
                 continue;
             };
-            let count = if clause.role == Role::Carrier {
+            let is_struct = clause.has(Flags::MAY_BE_STRUCT)
+                && entry.host == clause.range
+                && entry.state().counts.get(Count::Carrier) == 0;
+            let count = if clause.role == Role::Carrier && !is_struct {
                 Some(Count::Carrier)
             } else {
                 let is_repeat =

@@ -1,6 +1,6 @@
 //! What the dynamic loader knows: the loaded objects, and their symbols.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use copresent_setup::{Library, function_table};
 use copresent_setup::{file_of, find_in_objects, loaded_paths, object_at};
@@ -31,17 +31,28 @@ pub fn own_folder() -> PathBuf {
 
 /// Whether a loaded object calls a function whose name starts with one of `prefixes`. Slow.
 pub fn program_imports(prefixes: &[&str]) -> bool {
-    loaded_paths().iter().any(|path| {
-        let Ok(file) = std::fs::File::open(file_of(path)) else {
-            return false;
-        };
-        let contents = object::ReadCache::new(file);
-        object::File::parse(&contents).is_ok_and(|object| {
-            let imports = object
-                .dynamic_symbols()
-                .filter(|symbol| symbol.is_undefined());
-            let mut names = imports.filter_map(|symbol| symbol.name().ok());
-            names.any(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
-        })
+    (loaded_paths().iter()).any(|path| object_imports(path, prefixes))
+}
+
+/// The loader's name for the object that holds an address, which is empty for the program.
+pub fn path_at(address: usize) -> Option<PathBuf> {
+    find_in_objects(|object| {
+        let holds = object.segments().any(|at| at.contains(&address));
+        holds.then(|| object.path().to_owned())
+    })
+}
+
+/// As `program_imports`, for the object with this name.
+pub fn object_imports(path: &Path, prefixes: &[&str]) -> bool {
+    let Ok(file) = std::fs::File::open(file_of(path)) else {
+        return false;
+    };
+    let contents = object::ReadCache::new(file);
+    object::File::parse(&contents).is_ok_and(|object| {
+        let imports = object
+            .dynamic_symbols()
+            .filter(|symbol| symbol.is_undefined());
+        let mut names = imports.filter_map(|symbol| symbol.name().ok());
+        names.any(|name| prefixes.iter().any(|prefix| name.starts_with(prefix)))
     })
 }

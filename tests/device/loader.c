@@ -11,10 +11,11 @@ TEST(cpu_device_serves_gcc_14) {
     unsigned (*version)(void) = plugin_function("GOMP_OFFLOAD_version");
     CHECK_EQUAL(version(), (unsigned)GCC_14_INTERFACE);
 
-    enum { UNIFIED_ADDRESS = 0x10, UNIFIED_SHARED_MEMORY = 0x20 };
+    enum { UNIFIED_ADDRESS = 0x10, UNIFIED_SHARED_MEMORY = 0x20, REVERSE_OFFLOAD = 0x80 };
     int (*count)(unsigned) = plugin_function("GOMP_OFFLOAD_get_num_devices");
     CHECK_EQUAL(count(UNIFIED_ADDRESS), 4);
-    CHECK_EQUAL(count(UNIFIED_SHARED_MEMORY), -1);
+    CHECK_EQUAL(count(UNIFIED_SHARED_MEMORY), 4);
+    CHECK_EQUAL(count(REVERSE_OFFLOAD), -1);
 
     /* The argument block is device memory, which the kernel gets as it is. */
     void (*launch)(void (*)(void *), size_t, void **, void **, unsigned *, void *) =

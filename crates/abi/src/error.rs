@@ -14,6 +14,8 @@ pub enum DecodeError {
     UnknownStrided { offset: usize, count: usize },
     #[error("unknown {field} {value:#x} in a device image's entry")]
     UnknownImage { field: &'static str, value: usize },
+    #[error("unknown {what} {bits:#x}")]
+    UnknownGccFlags { what: &'static str, bits: u32 },
     #[error("a struct has more members than its map list")]
     TruncatedStruct,
     #[error("a struct's members include another struct's header")]

@@ -54,6 +54,8 @@ bitflags! {
         const ESCAPES = 1 << 7;
         /// Moves the structured count, even in a dynamic enter or exit.
         const STRUCTURED = 1 << 8;
+        /// On an exit's carrier: the release of a struct that has no other member looks the same.
+        const MAY_BE_STRUCT = 1 << 12;
     }
 }
 

@@ -40,8 +40,12 @@ extern "C" fn GOMP_OFFLOAD_get_caps() -> c_uint {
 #[unsafe(no_mangle)]
 extern "C" fn GOMP_OFFLOAD_get_num_devices(requires: c_uint) -> c_int {
     const UNIFIED_ADDRESS: c_uint = 0x10;
+    const UNIFIED_SHARED_MEMORY: c_uint = 0x20;
+    const SELF_MAPS: c_uint = 0x400;
+    /// Kernels are host code, and reach all of the host's memory.
+    const MET: c_uint = UNIFIED_ADDRESS | UNIFIED_SHARED_MEMORY | SELF_MAPS;
     const CANNOT_BE_MET: c_int = -1;
-    if libgomp::interface() != Interface::Gcc12 && requires & !UNIFIED_ADDRESS != 0 {
+    if libgomp::interface() != Interface::Gcc12 && requires & !MET != 0 {
         return CANNOT_BE_MET;
     }
     SETTINGS.devices as c_int

@@ -2,13 +2,12 @@
 
 use smallvec::SmallVec;
 
-use crate::sys::host;
+use crate::sys::error::Result;
+use crate::sys::host::{self, ProcessMemory};
 pub use copresent_abi::gcc::Columns;
+pub use copresent_abi::versions::GCC_BY_VALUE as BY_VALUE;
+use copresent_abi::versions::GCC_FIRSTPRIVATE;
 use copresent_table::Range;
-
-const FIRSTPRIVATE: u8 = 12;
-/// The kind whose address is itself the kernel's argument.
-pub const BY_VALUE: u8 = 13;
 
 #[derive(Clone, Copy)]
 pub struct MapArrays {
@@ -41,7 +40,8 @@ pub struct OwnedMap {
     addresses: SmallVec<[usize; 12]>,
     sizes: SmallVec<[usize; 12]>,
     kinds: SmallVec<[u16; 12]>,
-    firstprivates: Vec<Vec<u8>>,
+    /// What some of the addresses point to.
+    copies: Vec<Vec<u8>>,
 }
 
 impl From<Columns<'_>> for OwnedMap {
@@ -50,36 +50,49 @@ impl From<Columns<'_>> for OwnedMap {
             addresses: SmallVec::from_slice(columns.addresses),
             sizes: SmallVec::from_slice(columns.sizes),
             kinds: SmallVec::from_slice(columns.kinds),
-            firstprivates: Vec::new(),
+            copies: Vec::new(),
         }
     }
 }
 
 impl OwnedMap {
-    /// A list that can outlive its caller, and sees no later change to its firstprivate data.
-    pub fn with_firstprivates(columns: Columns) -> Self {
+    /// A list that can outlive its caller, and sees no later change to its firstprivate data or to
+    /// its iterators.
+    pub fn snapshot(columns: Columns) -> Result<Self> {
         let mut map = Self::from(columns);
-        for i in (0..map.kinds.len()).filter(|&i| columns.kinds[i] as u8 == FIRSTPRIVATE) {
+        for i in (0..map.kinds.len()).filter(|&i| columns.kinds[i] as u8 == GCC_FIRSTPRIVATE) {
             if let Some(range) = Range::between(map.addresses[i], map.addresses[i] + map.sizes[i]) {
-                let copy = host::with_bytes(range, <[u8]>::to_vec);
-                map.addresses[i] = copy.as_ptr() as usize;
-                map.firstprivates.push(copy);
+                map.point_at_copy(i, range);
             }
         }
-        map
+        for i in (0..map.kinds.len()).filter(|&i| columns.ends_private_array(i, &ProcessMemory)) {
+            map.addresses[i] = 0;
+        }
+        for (i, table) in columns.iterators(&ProcessMemory)? {
+            map.point_at_copy(i, table);
+        }
+        Ok(map)
+    }
+
+    fn point_at_copy(&mut self, item: usize, range: Range) {
+        let copy = host::with_bytes(range, <[u8]>::to_vec);
+        self.addresses[item] = copy.as_ptr() as usize;
+        self.copies.push(copy);
     }
 
     pub fn pass_by_value(&mut self, item: usize, value: usize) {
         (self.addresses[item], self.sizes[item], self.kinds[item]) = (value, 0, BY_VALUE.into());
     }
 
-    /// Takes the items that are passed by value from a list of the same kinds.
+    /// Takes the items that are passed by value from a list of the same kinds. The firstprivate
+    /// ones too, since libgomp 13 and later replace their addresses by those of the copies.
     #[inline]
     pub fn take_values(&mut self, given: Columns) {
-        for (own, (&address, &kind)) in
-            (self.addresses.iter_mut()).zip(given.addresses.iter().zip(given.kinds))
+        let own = self.addresses.iter_mut().zip(&self.kinds);
+        for ((own, &own_kind), (&address, &kind)) in
+            own.zip(given.addresses.iter().zip(given.kinds))
         {
-            if kind as u8 == BY_VALUE {
+            if kind as u8 == BY_VALUE || own_kind as u8 == GCC_FIRSTPRIVATE {
                 *own = address;
             }
         }
@@ -103,4 +116,17 @@ impl OwnedMap {
             kinds: self.kinds.as_mut_ptr(),
         }
     }
+}
+
+#[test]
+fn a_launch_undoes_what_libgomp_wrote_in_the_list() {
+    let given = Columns {
+        addresses: &[10, 20],
+        sizes: &[8, 8],
+        kinds: &[0x030c, 0x0303],
+    };
+    let mut map = OwnedMap::from(given);
+    map.addresses.copy_from_slice(&[11, 21]);
+    map.take_values(given);
+    assert_eq!(map.addresses[..], [10, 21]);
 }

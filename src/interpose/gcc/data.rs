@@ -3,6 +3,7 @@
 use crate::exec::Construct;
 use crate::exec::region::{self, Region};
 use crate::interpose::gcc::arrays::MapArrays;
+use crate::interpose::gcc::descriptors;
 use crate::interpose::gcc::list::{Decoded, Kind, decode};
 use crate::mapping::{FrontEnd, Requester};
 use crate::sys::error::Result;
@@ -36,14 +37,13 @@ unsafe fn map_region(by: Requester, arrays: MapArrays) -> Result<Region> {
     let Decoded { items, list } = decoded;
     let mut region = Region::default();
     let mapped = region.map(by, list)?;
-    for (i, item) in items
+    for item in items
         .iter()
-        .enumerate()
-        .filter(|(_, item)| matches!(item.kind, Kind::UseDevice { .. }))
+        .filter(|item| matches!(item.kind, Kind::UseDevice { .. }))
     {
         if let Some(entry) = item.clause.and_then(|clause| mapped.entry(clause)) {
             // SAFETY: the array has `count` elements, and the program reads this one back.
-            unsafe { *arrays.addresses.add(i) = entry.device_address(item.address) };
+            unsafe { *arrays.addresses.add(item.position) = entry.device_address(item.address) };
         }
     }
     Ok(region)
@@ -61,5 +61,9 @@ pub unsafe fn standalone(by: &Requester, arrays: MapArrays) -> Result<()> {
     let mut decoded = Decoded::default();
     // SAFETY: the caller vouches for the list.
     decode(by, unsafe { arrays.columns() }, &mut decoded)?;
-    Construct::new(by, &decoded.list).perform()
+    Construct::new(by, &decoded.list).perform()?;
+    if by.origin.front_end == FrontEnd::GccOpenMp {
+        descriptors::note(by, &decoded.items);
+    }
+    Ok(())
 }

@@ -1,11 +1,14 @@
 //! Rewrites a GCC kernel's map list into plain device addresses.
 
+use std::cell::Cell;
+
 use copresent_table::{POINTER_BYTES, Range};
 use smallvec::SmallVec;
 
+use crate::device::ALIGNMENT;
 use crate::exec::{self, DeviceAddresses, LaunchCache, Launcher, Translation};
 use crate::interpose::gcc::arrays::{BY_VALUE, Columns, MapArrays, OwnedMap};
-use crate::interpose::gcc::list::{Decoded, Item, Kind, decode};
+use crate::interpose::gcc::list::{Decoded, Item, Items, Kind, decode};
 use crate::mapping::globals::{self, Compiler};
 use crate::mapping::{Absent, MapList, Requester};
 use crate::sys::error::Result;
@@ -36,11 +39,18 @@ impl Translator<'_, '_> {
     #[inline]
     fn translate(&mut self, i: usize) -> Result<Argument> {
         let item = &self.items[i];
+        // The kernel gets only an iterator's first element.
+        if item.is_element && i > 0 && self.items[i - 1].position == item.position {
+            return Ok(Argument::Unchanged);
+        }
         if let Some(device) = self.mapped_address(item, item.address) {
             return Ok(Argument::Device(device));
         }
         Ok(match item.kind {
             _ if item.address == 0 => Argument::Device(0),
+            Kind::Unused => Argument::Device(0),
+            // libgomp must not see an iterator.
+            Kind::ZeroLength(_) if item.is_element => Argument::Device(item.address),
             Kind::Data(_, if_absent) if item.size == 0 || if_absent == Absent::Skip => {
                 Argument::Device(item.address)
             }
@@ -59,12 +69,34 @@ impl Translator<'_, '_> {
                     Argument::Private(self.translation.privates.copy(descriptor))
                 }
             },
-            Kind::Pointer => self.translate_pointer(i)?,
+            Kind::PrivateDescriptor => {
+                let (descriptor, privates) = (
+                    Range::new(item.address, item.size)?,
+                    &mut self.translation.privates,
+                );
+                Argument::Private(privates.copy_to_write(descriptor, POINTER_BYTES))
+            }
+            Kind::PrivateData { alignment_bits } => self.copy_private_array(i, alignment_bits)?,
+            Kind::Pointer { .. } => self.translate_pointer(i)?,
             Kind::Attach | Kind::Detach { .. } | Kind::UseDevice { .. } => {
                 let device = self.translation.by_anchor(item.address, item.address);
                 Argument::Device(device.unwrap_or(item.address))
             }
         })
+    }
+
+    fn copy_private_array(&mut self, i: usize, alignment_bits: u8) -> Result<Argument> {
+        let (item, privates) = (&self.items[i], &mut self.translation.privates);
+        let (Some(data), Argument::Private(descriptor)) = (
+            Range::unless_empty(item.address, item.size)?,
+            self.arguments[i - 1],
+        ) else {
+            return Ok(Argument::Device(item.address));
+        };
+        let offset =
+            privates.copy_to_write(data, 1 << ALIGNMENT.ilog2().min(alignment_bits.into()));
+        privates.set_inner_pointer(descriptor, offset);
+        Ok(Argument::Private(offset))
     }
 
     fn translate_pointer(&mut self, i: usize) -> Result<Argument> {
@@ -75,10 +107,11 @@ impl Translator<'_, '_> {
         let previous =
             (i.checked_sub(1)).map(|previous| (self.items[previous], self.arguments[previous]));
         if let Some((target, Argument::Unchanged)) = previous
+            && !target.is_element
             && target.address == anchor
             && matches!(
                 target.kind,
-                Kind::Data(..) | Kind::DevicePointer | Kind::Pointer
+                Kind::Data(..) | Kind::DevicePointer | Kind::Pointer { .. }
             )
         {
             return Ok(Argument::Unchanged);
@@ -112,11 +145,13 @@ struct Kernel<'a, F> {
     function: usize,
     given: Columns<'a>,
     start: F,
+    /// Known once the list is decoded. The same items may then stand for other elements next time.
+    has_iterator: Cell<bool>,
 }
 
 impl<F: FnMut(MapArrays)> Launcher for Kernel<'_, F> {
     type Item = (usize, usize, u16);
-    type Decoded = SmallVec<[Item; 12]>;
+    type Decoded = Items;
     type Rewritten = OwnedMap;
 
     fn kernel(&self) -> globals::Kernel {
@@ -140,6 +175,11 @@ impl<F: FnMut(MapArrays)> Launcher for Kernel<'_, F> {
     }
 
     #[inline]
+    fn may_repeat(&self) -> bool {
+        !self.has_iterator.get()
+    }
+
+    #[inline]
     fn device_addresses(&self, addresses: &mut DeviceAddresses) -> Result<()> {
         Ok(self.given.device_addresses(&ProcessMemory, addresses)?)
     }
@@ -147,6 +187,7 @@ impl<F: FnMut(MapArrays)> Launcher for Kernel<'_, F> {
     fn decode(&self, by: &Requester) -> Result<(MapList, Self::Decoded)> {
         let mut decoded = Decoded::default();
         decode(by, self.given, &mut decoded)?;
+        (self.has_iterator).set(decoded.items.iter().any(|item| item.is_element));
         Ok((decoded.list, decoded.items))
     }
 
@@ -162,7 +203,8 @@ impl<F: FnMut(MapArrays)> Launcher for Kernel<'_, F> {
         }
         let privates = translator.translation.upload()?;
         let mut rewritten = OwnedMap::from(self.given);
-        for (i, argument) in translator.arguments.iter().enumerate() {
+        for (item, argument) in items.iter().zip(&translator.arguments) {
+            let i = item.position;
             match *argument {
                 Argument::Device(device) => rewritten.pass_by_value(i, device),
                 Argument::Private(offset) => rewritten.pass_by_value(i, privates + offset),
@@ -206,6 +248,7 @@ pub unsafe fn run(
             function,
             given,
             start,
+            has_iterator: Cell::new(false),
         },
     )
 }

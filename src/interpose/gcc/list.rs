@@ -1,10 +1,12 @@
 //! Decodes GCC's map lists in this process.
 
+use copresent_abi::ConstructKind;
 use copresent_abi::gcc::{self, Columns, Model};
-pub use copresent_abi::gcc::{Decoded, Item, Kind};
+pub use copresent_abi::gcc::{Decoded, Item, Items, Kind};
 
 use crate::interpose::decoding::{construct_kind, refusal};
-use crate::mapping::{FrontEnd, Requester};
+use crate::interpose::gcc::descriptors;
+use crate::mapping::{Action, FrontEnd, Requester};
 use crate::sys::error::Result;
 use crate::sys::host::ProcessMemory;
 
@@ -15,6 +17,14 @@ pub fn decode(by: &Requester, given: Columns, decoded: &mut Decoded) -> Result<(
         FrontEnd::OpenAcc => Model::OpenAcc,
         _ => Model::OpenMp,
     };
-    gcc::decode(given, model, construct_kind(by), &ProcessMemory, decoded)
-        .map_err(|cause| refusal(cause, by.origin))
+    let construct = construct_kind(by);
+    gcc::decode(given, model, construct, &ProcessMemory, decoded)
+        .map_err(|cause| refusal(cause, by.origin))?;
+    if model == Model::OpenMp && matches!(construct, ConstructKind::Kernel | ConstructKind::Enter) {
+        descriptors::accept_as_present(by, decoded);
+        if by.origin.action == Action::Enter {
+            descriptors::count_if_mapped(by, decoded);
+        }
+    }
+    Ok(())
 }

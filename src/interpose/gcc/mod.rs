@@ -2,8 +2,9 @@
 
 mod arrays;
 mod data;
+mod descriptors;
 mod kernel;
 pub mod list;
 pub mod openacc;
 mod openmp;
-mod tasks;
+pub mod tasks;

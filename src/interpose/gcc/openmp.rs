@@ -2,6 +2,10 @@
 
 use std::ffi::{c_int, c_uint};
 
+use copresent_abi::gcc::{DeviceNumber, OpenMpFlags};
+use copresent_abi::versions::GCC_OMP_EXIT_DATA;
+
+use crate::interpose::decoding::refusal;
 use crate::interpose::gcc::arrays::MapArrays;
 use crate::interpose::gcc::data;
 use crate::interpose::gcc::kernel;
@@ -14,30 +18,58 @@ use crate::interpose::{note_action, passes_through};
 use crate::mapping::{Action, FrontEnd, Origin};
 use crate::mapping::{Requester, current, device_table};
 use crate::runtime::TargetStandalone;
-use crate::sys::error::Result;
+use crate::sys::error::{Result, fail};
 
-const DEFAULT_DEVICE: c_int = -1;
-const NOWAIT: c_uint = 1;
-const EXIT_DATA: c_uint = 2;
 /// In a kernel's launch arguments: the value is in the next word.
 const VALUE_FOLLOWS: usize = 1 << 7;
 
-/// The operation, and libgomp's number for its device. `None` on the host.
-fn operation(device: c_int, action: Action, caller: usize) -> Result<Option<(Requester, c_int)>> {
-    let gomp = libgomp()?;
-    if device < DEFAULT_DEVICE || passes_through()? {
-        return Ok(None);
+/// The operation, unless it is libgomp's own, and the device as every libgomp understands it.
+fn operation(device: c_int, action: Action, caller: usize) -> Result<(Option<Requester>, c_int)> {
+    let (gomp, origin) = (libgomp()?, Origin::new(FrontEnd::GccOpenMp, action, caller));
+    let mut number = DeviceNumber::in_directive(device);
+    if number == DeviceNumber::Host || passes_through()? || images::gcc_keeps_own_table() {
+        return Ok((None, device));
     }
     gomp.require_device()?;
     current::steer_gcc(gomp, in_region)?;
+    if number == DeviceNumber::Default {
+        number = DeviceNumber::in_routine(gomp.default_device());
+    }
+    let device = match number {
+        DeviceNumber::Plain(device) => device,
+        DeviceNumber::Invalid if gomp.device_count() > 0 => {
+            fail!(NoDevice, "omp_invalid_device is the device of {origin}")
+        }
+        DeviceNumber::Host => return Ok((None, DeviceNumber::HOST_IN_DIRECTIVE)),
+        // libgomp makes this the default if offloading is mandatory and there is no device.
+        DeviceNumber::Invalid | DeviceNumber::Default => return Ok((None, device)),
+    };
     note_action(action);
-    let Some(env) = gomp.openmp_device(device)?.map(device_table).transpose()? else {
-        return Ok(None);
+    let Some(env) = gomp
+        .device_numbered(device)?
+        .map(device_table)
+        .transpose()?
+    else {
+        // A directive takes -2 for the host, but as a default device that is just a bad number.
+        let is_default = device == DeviceNumber::HOST_IN_DIRECTIVE;
+        return Ok((
+            None,
+            if is_default {
+                DeviceNumber::NO_CLAUSE
+            } else {
+                device
+            },
+        ));
     };
     gomp.start_openacc()?;
     images::notice_new_libraries(caller);
-    let by = Requester::now(env, Origin::new(FrontEnd::GccOpenMp, action, caller));
-    Ok(Some((by, gomp.openmp_number(env.device))))
+    Ok((Some(Requester::now(env, origin)), device))
+}
+
+#[inline]
+fn read_flags(flags: c_uint, action: Action, caller: usize) -> Result<OpenMpFlags> {
+    let origin = || Origin::new(FrontEnd::GccOpenMp, action, caller);
+    OpenMpFlags::read(flags).map_err(|cause| refusal(cause, origin()))
 }
 
 /// # Safety
@@ -72,7 +104,8 @@ pub unsafe extern "C" fn copresent_auto_GOMP_target_ext(
     // SAFETY: the arguments are the program's, and a rewritten list has as many items.
     or_exit(|| unsafe {
         let original = libgomp()?.functions.GOMP_target_ext;
-        let Some((by, device)) = operation(device, Action::Kernel, caller)? else {
+        let (by, device) = operation(device, Action::Kernel, caller)?;
+        let Some(by) = by else {
             original(
                 device, kernel, count, addresses, sizes, kinds, flags, depend, launch,
             );
@@ -87,11 +120,11 @@ pub unsafe extern "C" fn copresent_auto_GOMP_target_ext(
                 sizes,
                 kinds,
             },
-            flags & NOWAIT != 0,
+            read_flags(flags, Action::Kernel, caller)?.is_nowait,
             depend,
             move |arrays| {
                 kernel::run(&by, kernel, arrays, |list| {
-                    let no_dependences = std::ptr::null_mut();
+                    let (no_flags, no_dependences) = (0, std::ptr::null_mut());
                     original(
                         device,
                         kernel,
@@ -99,7 +132,7 @@ pub unsafe extern "C" fn copresent_auto_GOMP_target_ext(
                         list.addresses,
                         list.sizes,
                         list.kinds,
-                        flags & !NOWAIT,
+                        no_flags,
                         no_dependences,
                         launch.as_mut_ptr(),
                     );
@@ -126,10 +159,10 @@ pub unsafe extern "C" fn copresent_auto_GOMP_target_data_ext(
     };
     // SAFETY: the arguments are the program's.
     or_exit(|| unsafe {
-        let by = operation(device, Action::Region, caller)?;
-        let (device, forwarded) = by.map_or((device, count), |(_, device)| (device, 0));
+        let (by, device) = operation(device, Action::Region, caller)?;
+        let forwarded = if by.is_some() { 0 } else { count };
         (libgomp()?.functions.GOMP_target_data_ext)(device, forwarded, addresses, sizes, kinds);
-        data::open_region(FrontEnd::GccOpenMp, by.map(|(by, _)| by), arrays)
+        data::open_region(FrontEnd::GccOpenMp, by, arrays)
     });
 }
 
@@ -153,12 +186,13 @@ unsafe fn standalone(
     // SAFETY: the arguments are the program's.
     unsafe {
         match operation(device, action, caller)? {
-            Some((by, _)) => {
-                after_dependences(&by, arrays, flags & NOWAIT != 0, depend, move |arrays| {
+            (Some(by), _) => {
+                let is_nowait = read_flags(flags, action, caller)?.is_nowait;
+                after_dependences(&by, arrays, is_nowait, depend, move |arrays| {
                     data::standalone(&by, arrays)
                 })?
             }
-            None => original(
+            (None, device) => original(
                 device,
                 arrays.count,
                 arrays.addresses,
@@ -212,10 +246,9 @@ pub unsafe extern "C" fn copresent_auto_GOMP_target_enter_exit_data(
     flags: c_uint,
     depend: *mut usize,
 ) {
-    let action = if flags & EXIT_DATA == 0 {
-        Action::Enter
-    } else {
-        Action::Exit
+    let action = match flags & GCC_OMP_EXIT_DATA.value {
+        0 => Action::Enter,
+        _ => Action::Exit,
     };
     let arrays = MapArrays {
         count,

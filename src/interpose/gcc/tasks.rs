@@ -1,12 +1,12 @@
 //! The tasks that we make for GCC's constructs with dependences.
 
-use copresent_table::Range;
+use copresent_table::{POINTER_BYTES, Range};
 
 use crate::exec::tasks::{self, Source, Team, Touch};
 use crate::interpose::gcc::arrays::{MapArrays, OwnedMap};
 use crate::interpose::gcc::list::{Decoded, decode};
 use crate::interpose::{libgomp, or_exit};
-use crate::mapping::{Action, Requester, Role, current};
+use crate::mapping::{Action, Origin, Requester, Role, current};
 use crate::sys::error::Result;
 
 fn touches_of(by: &Requester, decoded: &Decoded) -> Vec<Touch> {
@@ -64,23 +64,63 @@ pub unsafe fn after_dependences(
     if depend.is_null() {
         return construct(arrays);
     }
-    let libgomp = libgomp()?;
     // SAFETY: the caller vouches for both.
     unsafe {
-        let mut kept = OwnedMap::with_firstprivates(arrays.columns());
-        if !is_nowait || !libgomp.in_parallel_region() {
-            (libgomp.functions.GOMP_taskwait_depend)(depend);
+        let mut kept = OwnedMap::snapshot(arrays.columns())?;
+        if !is_nowait || !libgomp()?.in_parallel_region() {
+            (libgomp()?.functions.GOMP_taskwait_depend)(depend);
             return construct(kept.arrays());
         }
         let mut decoded = Decoded::default();
         decode(by, kept.columns(), &mut decoded)?;
-        let touches = touches_of(by, &decoded);
-        tasks::wait_before_task(by.origin, &touches);
-        current::stay();
-        let ticket = tasks::announce(Team::Gcc, Source::Known(touches));
+        defer(by.origin, touches_of(by, &decoded), depend, move || {
+            construct(kept.arrays())
+        })
+    }
+}
+
+/// Runs the work of an asynchronous routine once its `omp_depend_t` objects allow it.
+///
+/// # Safety
+/// `list` must be that many objects of GCC's.
+pub unsafe fn after_depend_objects(
+    origin: Origin,
+    touches: Vec<Touch>,
+    (count, list): (usize, usize),
+    work: impl FnOnce() -> Result<()> + Send + 'static,
+) -> Result<()> {
+    const OBJECT_BYTES: usize = 2 * POINTER_BYTES;
+    if count == 0 {
+        return work();
+    }
+    let mut depend = vec![0, count, 0, 0, 0];
+    depend.extend((0..count).map(|i| list + i * OBJECT_BYTES));
+    // SAFETY: this is the long form, in which the objects come last.
+    unsafe {
+        if libgomp()?.in_parallel_region() {
+            return defer(origin, touches, depend.as_ptr(), work);
+        }
+        (libgomp()?.functions.GOMP_taskwait_depend)(depend.as_mut_ptr());
+    }
+    work()
+}
+
+/// # Safety
+/// As for `with_token`.
+unsafe fn defer(
+    origin: Origin,
+    touches: Vec<Touch>,
+    depend: *const usize,
+    work: impl FnOnce() -> Result<()> + Send + 'static,
+) -> Result<()> {
+    tasks::wait_before_task(origin, &touches);
+    current::stay();
+    let ticket = tasks::announce(Team::Gcc, Source::Known(touches));
+    // SAFETY: the caller vouches for the dependences.
+    unsafe {
         let mut depend = with_token(depend, ticket.token());
-        libgomp.spawn_task(depend.as_mut_ptr(), false, move |_| {
-            ticket.run(|| or_exit(|| construct(kept.arrays())))
+        libgomp()?.spawn_task(depend.as_mut_ptr(), false, move |_| {
+            ticket.run(|| or_exit(work))
         });
     }
     Ok(())

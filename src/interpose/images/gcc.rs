@@ -2,25 +2,65 @@
 
 use std::collections::HashSet;
 use std::ffi::{CStr, c_char, c_int, c_uint};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Once, OnceLock};
 
 use copresent_abi::gcc::{self, NvptxImage};
-use copresent_setup::DeviceKind;
+use copresent_setup::{DeviceKind, object_at};
 use copresent_table::Range;
 
 use super::libraries;
 use super::reach::{Symbols, read_ptx, touched_in_process};
 use crate::device::Device;
 use crate::interpose::{is_switched_off, libgomp, or_exit};
+use crate::mapping::current;
 use crate::mapping::globals::{self, Code, Compiler, Variable};
 use crate::runtime::Runtime;
-use crate::sys::error::Result;
+use crate::sys::error::{Result, error};
 use crate::sys::host::{self, ProcessMemory};
 use crate::sys::tenants;
 
 /// The CPU device takes the place of the AMD plugin.
 const CPU_IMAGE: c_int = 8;
 const NVPTX_IMAGE: c_int = 5;
+
+/// What GCC's code `requires` that libgomp cannot give on our mappings.
+static REQUIREMENT: OnceLock<&str> = OnceLock::new();
+
+#[inline]
+pub fn gcc_keeps_own_table() -> bool {
+    REQUIREMENT.get().is_some()
+}
+
+/// For a directive of another compiler's that maps into our table.
+#[inline]
+pub fn warn_if_gcc_keeps_own_table() {
+    static WARNING: Once = Once::new();
+    if let Some(clause) = REQUIREMENT.get() {
+        WARNING.call_once(|| {
+            copresent_setup::say(format_args!(
+                "warning: GCC's code requires {clause}, so it does not see what LLVM's code maps"
+            ))
+        });
+    }
+}
+
+fn note_requirements(version: c_uint, image: usize) -> Result<()> {
+    let clause =
+        gcc::requirement_of_own_table(version, image, &ProcessMemory).map_err(|cause| {
+            error!(
+                Invalid,
+                "{cause} in {}: this GCC is newer than copresent knows\n  \
+             try: run with --no-auto and share the data by hand",
+                object_at(image).unwrap_or_default().display()
+            )
+        })?;
+    if let Some(clause) = clause
+        && REQUIREMENT.set(clause).is_ok()
+    {
+        current::invalidate();
+    }
+    Ok(())
+}
 
 struct GccCode {
     /// `None` for another kind of image, or for a layout that we do not know.
@@ -92,6 +132,10 @@ pub unsafe extern "C" fn copresent_auto_GOMP_offload_register_ver(
             libraries::watch_for_cpu_device();
         }
         if is_switched_off()? {
+            return Ok(());
+        }
+        note_requirements(version, image)?;
+        if gcc_keeps_own_table() {
             return Ok(());
         }
         let listed = gcc::image_variables(table, &ProcessMemory)?;

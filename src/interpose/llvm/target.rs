@@ -24,6 +24,7 @@ fn operation(device: i64, action: Action, caller: usize) -> Result<Option<Reques
     if passes_through()? || images::llvm_shares_memory() {
         return Ok(None);
     }
+    images::warn_if_gcc_keeps_own_table();
     current::steer_llvm(llvm, in_region)?;
     note_action(action);
     let number = if device == DEFAULT_DEVICE {

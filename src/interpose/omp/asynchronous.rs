@@ -1,16 +1,22 @@
-//! OpenMP's asynchronous memory routines. libomptarget makes the task, with its dependences, for a
-//! copy of nothing; the real copy is ours, so that it is ordered and counted.
+//! OpenMP's asynchronous memory routines. The copy is ours, so that it is ordered and counted. For
+//! LLVM's code libomptarget makes the task, for a copy of nothing; for GCC's we make it.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::c_int;
 
 use copresent_table::Range;
 use copresent_table::section::StridedCopy;
 
+use super::depend::{Dependences, is_gccs};
+use super::fill::copresent_auto_omp_target_memset;
+use super::numbers::plain;
+use super::{original, plain_pair};
 use crate::exec::tasks::Touch;
+use crate::interpose::gcc::tasks::after_depend_objects;
 use crate::interpose::llvm::tasks::{Errand, with_errand};
 use crate::interpose::passing::{self, FindNext};
-use crate::interpose::{libomptarget, or_exit};
-use crate::sys::error::{Result, error};
+use crate::interpose::{is_switched_off, or_exit};
+use crate::mapping::{Action, FrontEnd, Origin};
+use crate::sys::error::Result;
 use crate::sys::rect::read_openmp_rect;
 
 type Memcpy =
@@ -33,19 +39,75 @@ type MemcpyRect = unsafe extern "C" fn(
 ) -> c_int;
 type Memset = unsafe extern "C" fn(usize, c_int, usize, c_int, c_int, usize) -> usize;
 
-/// The count and the list of dependence objects.
-type Dependences = (c_int, usize);
-
 /// # Safety
-/// `F` must be the routine's type.
-unsafe fn original<F: Copy>(name: &CStr, next: FindNext) -> Result<F> {
-    let address = match super::llvm_answers()? {
-        true => (libomptarget()?.library.address(name))
-            .ok_or_else(|| error!(RuntimeError, "libomptarget lacks {name:?}"))?,
-        false => passing::next_definition(name, next)?,
+/// The dependences must be the program's, and GCC's.
+unsafe fn in_gcc_task(
+    caller: usize,
+    ranges: &[Range],
+    (count, list): Dependences,
+    work: impl FnOnce() -> Result<()> + Send + 'static,
+) -> Result<()> {
+    let origin = Origin::new(FrontEnd::GccOpenMp, Action::Copy, caller);
+    let touches = ranges.iter().copied().map(Touch::Bytes).collect();
+    let objects = (if list == 0 { 0 } else { count.max(0) as usize }, list);
+    // SAFETY: as the caller promises.
+    unsafe { after_depend_objects(origin, touches, objects, work) }
+}
+
+/// The answer to GCC's code, whose libgomp may have no such routine. `None` if it has, and the copy
+/// is no concern of ours.
+///
+/// # Safety
+/// As for `in_gcc_task`.
+unsafe fn copy_for_gcc(
+    caller: usize,
+    block: Result<Option<StridedCopy>>,
+    devices: (c_int, c_int),
+    dependences: Dependences,
+    next: FindNext,
+) -> Result<Option<c_int>> {
+    let (to, from) = (super::device(devices.0)?, super::device(devices.1)?);
+    let has_routine = || passing::next_definition(c"omp_target_memcpy_async", next).is_ok();
+    if to.or(from).is_none() && !super::llvm_answers()? && has_routine() {
+        return Ok(None);
+    }
+    if (to.is_none() && !super::is_host(devices.0)?)
+        || (from.is_none() && !super::is_host(devices.1)?)
+    {
+        return Ok(Some(libc::EINVAL));
+    }
+    let checked = block.and_then(|block| {
+        let ranges = block.as_ref().map(ranges_of).transpose()?;
+        Ok((block, ranges))
+    });
+    let (block, ranges) = match checked {
+        Ok(checked) => checked,
+        Err(failure) => return Ok(Some(super::code_of(Err(failure)))),
     };
-    // SAFETY: the caller vouches for the type, which is a function pointer.
-    Ok(unsafe { std::mem::transmute_copy(&address) })
+    let copy = move || match block {
+        Some(block) if to.or(from).is_none() => block.shape.for_each_offset(0, |to, from| {
+            let (to, from) = (block.destination + to, block.source + from);
+            // SAFETY: both sides are the program's own memory.
+            unsafe { std::ptr::copy(from as *const u8, to as *mut u8, block.shape.row_bytes()) };
+            Ok(())
+        }),
+        block => super::copy(caller, devices, || Ok(block)).map(drop),
+    };
+    // SAFETY: as the caller promises.
+    unsafe {
+        in_gcc_task(
+            caller,
+            ranges.as_ref().map_or(&[], |it| it),
+            dependences,
+            copy,
+        )
+    }?;
+    Ok(Some(0))
+}
+
+fn ranges_of(block: &StridedCopy) -> Result<[Range; 2]> {
+    let to = block.shape.destination_range(block.destination)?;
+    Ok([to, block.shape.source_range(block.source)?])
 }
 
 /// `None` if the copy is not one for us to make, which leaves its errors to the runtime too.
@@ -59,16 +121,16 @@ unsafe fn defer(
     (count, list): Dependences,
     next: FindNext,
 ) -> Result<Option<c_int>> {
+    if !is_switched_off()? && is_gccs(caller, (count, list))? {
+        // SAFETY: as the caller promises.
+        return unsafe { copy_for_gcc(caller, block, devices, (count, list), next) };
+    }
     let Ok(Some(block)) = block else {
         return Ok(None);
     };
-    let ranges = (
-        block.shape.destination_range(block.destination),
-        block.shape.source_range(block.source),
-    );
     let is_ours = super::llvm_answers()?
         && (super::device(devices.0)?.is_some() || super::device(devices.1)?.is_some());
-    let ((Ok(to), Ok(from)), true) = (ranges, is_ours) else {
+    let (Ok([to, from]), true) = (ranges_of(&block), is_ours) else {
         return Ok(None);
     };
     let copy = move || or_exit(|| super::copy(caller, devices, || Ok(Some(block))).map(drop));
@@ -99,6 +161,7 @@ pub unsafe extern "C" fn copresent_auto_omp_target_memcpy_async(
     count: c_int,
     list: usize,
 ) -> c_int {
+    let (to_device, from_device) = plain_pair((to_device, from_device), caller);
     let block = (to != 0 && from != 0 && bytes != 0).then(|| {
         let (to, from) = (to.wrapping_add(to_offset), from.wrapping_add(from_offset));
         StridedCopy::contiguous(to, from, bytes)
@@ -146,6 +209,11 @@ pub unsafe extern "C" fn copresent_auto_omp_target_memcpy_rect_async(
     count: c_int,
     list: usize,
 ) -> c_int {
+    // Two null arrays ask for the highest rank.
+    if to == 0 && from == 0 {
+        return c_int::MAX;
+    }
+    let (to_device, from_device) = plain_pair((to_device, from_device), caller);
     // SAFETY: the arguments are the program's.
     or_exit(|| unsafe {
         let sides = (
@@ -153,7 +221,7 @@ pub unsafe extern "C" fn copresent_auto_omp_target_memcpy_rect_async(
             (from, from_offsets, from_dimensions),
         );
         let block = match to == 0 || from == 0 {
-            true => Ok(None),
+            true => Range::byte(0).map(|_| None).map_err(Into::into),
             false => read_openmp_rect(element_bytes, rank, volume, sides.0, sides.1),
         };
         match defer(caller, block, (to_device, from_device), (count, list), next)? {
@@ -180,10 +248,10 @@ pub unsafe extern "C" fn copresent_auto_omp_target_memcpy_rect_async(
     })
 }
 
-/// The runtime does the filling, but other front ends wait for it.
+/// For LLVM's code the runtime makes the task, which other front ends wait for.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn copresent_auto_omp_target_memset_async(
-    _caller: usize,
+    caller: usize,
     next: FindNext,
     memory: usize,
     value: c_int,
@@ -192,15 +260,21 @@ pub unsafe extern "C" fn copresent_auto_omp_target_memset_async(
     count: c_int,
     list: usize,
 ) -> usize {
-    let errand = Errand {
-        touches: Range::new(memory, bytes)
-            .into_iter()
-            .map(Touch::Bytes)
-            .collect(),
-        work: None,
-    };
+    let range = Range::new(memory, bytes).ok();
     // SAFETY: the arguments are the program's.
     or_exit(|| unsafe {
+        let device = plain(device, caller)?;
+        if !is_switched_off()? && is_gccs(caller, (count, list))? {
+            in_gcc_task(caller, range.as_slice(), (count, list), move || {
+                copresent_auto_omp_target_memset(caller, next, memory, value, bytes, device);
+                Ok(())
+            })?;
+            return Ok(memory);
+        }
+        let errand = Errand {
+            touches: range.into_iter().map(Touch::Bytes).collect(),
+            work: None,
+        };
         let routine: Memset = original(c"omp_target_memset_async", next)?;
         let make_task = || routine(memory, value, bytes, device, count, list);
         Ok(with_errand(errand, make_task))

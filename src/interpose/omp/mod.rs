@@ -2,22 +2,27 @@
 //! cannot be told which one it meant; their device numbers agree wherever both have devices.
 
 mod asynchronous;
+mod depend;
 mod device;
+mod fill;
+mod numbers;
 
-use std::ffi::c_int;
-use std::sync::Arc;
+use std::ffi::{CStr, c_int};
+
+use numbers::{host_number, plain};
 
 use crate::device::devices;
 use crate::exec::calls;
 use crate::interpose::images;
 use crate::interpose::is_switched_off;
 use crate::interpose::or_exit;
+use crate::interpose::passing::{self, FindNext};
 use crate::interpose::{libgomp, libomptarget};
 use crate::mapping::{Action, FrontEnd, Origin};
 use crate::mapping::{DeviceTable, Requester, allocation, device_table};
 use crate::runtime;
-use crate::runtime::{Libgomp, Routines};
-use crate::sys::error::{Result, Status};
+use crate::runtime::Routines;
+use crate::sys::error::{Result, Status, error};
 use crate::sys::rect::read_openmp_rect;
 use copresent_table::Range;
 use copresent_table::section::StridedCopy;
@@ -32,12 +37,10 @@ fn llvm_answers() -> Result<bool> {
 /// LLVM's CPU plugin has four devices even if we have fewer, so GCC's host can have the number of
 /// one of those.
 fn is_host_in_gcc(number: c_int) -> Result<bool> {
-    // SAFETY: no preconditions.
-    let count = |gomp: &Arc<Libgomp>| unsafe { (gomp.functions.omp_get_num_devices)() };
     Ok(number > 0
         && !is_switched_off()?
         && number as usize >= devices()?.len()
-        && runtime::libgomp()?.map(count) == Some(number))
+        && runtime::libgomp()?.map(|gomp| gomp.device_count()) == Some(number))
 }
 
 fn originals(number: c_int) -> Result<&'static Routines> {
@@ -46,6 +49,20 @@ fn originals(number: c_int) -> Result<&'static Routines> {
     } else {
         &libgomp()?.routines
     })
+}
+
+/// A routine that not every runtime has.
+///
+/// # Safety
+/// `F` must be the routine's type.
+unsafe fn original<F: Copy>(name: &CStr, next: FindNext) -> Result<F> {
+    let address = match llvm_answers()? {
+        true => (libomptarget()?.library.address(name))
+            .ok_or_else(|| error!(RuntimeError, "libomptarget lacks {name:?}"))?,
+        false => passing::next_definition(name, next)?,
+    };
+    // SAFETY: the caller vouches for the type, which is a function pointer.
+    Ok(unsafe { std::mem::transmute_copy(&address) })
 }
 
 /// `None` for the host, for a number out of range, and where memory is shared.
@@ -61,6 +78,7 @@ pub fn device(number: c_int) -> Result<Option<(&'static DeviceTable, FrontEnd)>>
     {
         Some(device) => (Some(device), FrontEnd::LlvmOpenMp),
         None if llvm_answers()? || runtime::libgomp()?.is_none() => return Ok(None),
+        None if images::gcc_keeps_own_table() => return Ok(None),
         None => (libgomp()?.openmp_device(number)?, FrontEnd::GccOpenMp),
     };
     Ok(device
@@ -70,12 +88,7 @@ pub fn device(number: c_int) -> Result<Option<(&'static DeviceTable, FrontEnd)>>
 }
 
 fn is_host(number: c_int) -> Result<bool> {
-    let count = match llvm_answers()? {
-        true => libomptarget()?.device_count(),
-        // SAFETY: no preconditions.
-        false => unsafe { (libgomp()?.functions.omp_get_num_devices)() },
-    };
-    Ok(number == count || is_host_in_gcc(number)?)
+    Ok(number == host_number()? || is_host_in_gcc(number)?)
 }
 
 fn operation(number: c_int, action: Action, caller: usize) -> Result<Option<Requester>> {
@@ -106,6 +119,7 @@ pub extern "C" fn copresent_auto_omp_target_is_present(
     host: usize,
     number: c_int,
 ) -> c_int {
+    let number = or_exit(|| plain(number, caller));
     or_exit(|| match operation(number, Action::Lookup, caller)? {
         Some(by) => Ok(find(by, host, false)?.is_some().into()),
         // SAFETY: the runtime only compares the address.
@@ -119,6 +133,7 @@ pub extern "C" fn copresent_auto_omp_get_mapped_ptr(
     host: usize,
     number: c_int,
 ) -> usize {
+    let number = or_exit(|| plain(number, caller));
     or_exit(|| match operation(number, Action::Lookup, caller)? {
         Some(by) => Ok(find(by, host, true)?.unwrap_or(0)),
         None if number == -1 || runtime::offload_is_disabled() || is_host(number)? => Ok(host),
@@ -138,6 +153,7 @@ pub unsafe extern "C" fn copresent_auto_omp_target_associate_ptr(
     offset: usize,
     number: c_int,
 ) -> c_int {
+    let number = or_exit(|| plain(number, caller));
     or_exit(|| match operation(number, Action::Associate, caller)? {
         Some(_) if bytes == 0 => Ok(0),
         Some(by) => Ok(code_of(
@@ -164,6 +180,7 @@ pub unsafe extern "C" fn copresent_auto_omp_target_disassociate_ptr(
     host: usize,
     number: c_int,
 ) -> c_int {
+    let number = or_exit(|| plain(number, caller));
     or_exit(|| match operation(number, Action::Associate, caller)? {
         Some(by) => Ok(code_of(calls::disassociate_by_hand(&by, host))),
         // SAFETY: the arguments are the program's.
@@ -181,10 +198,11 @@ pub fn allocate_or_null(env: &'static DeviceTable, bytes: usize) -> Result<usize
 
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_auto_omp_target_alloc(
-    _caller: usize,
+    caller: usize,
     bytes: usize,
     number: c_int,
 ) -> usize {
+    let number = or_exit(|| plain(number, caller));
     or_exit(|| match device(number)? {
         Some((env, _)) => allocate_or_null(env, bytes),
         // SAFETY: the runtime checks the number.
@@ -199,6 +217,7 @@ pub unsafe extern "C" fn copresent_auto_omp_target_free(
     number: c_int,
 ) {
     or_exit(|| {
+        let number = plain(number, caller)?;
         if allocation::is_ours(memory) {
             let front_end = device(number)?.map_or(FrontEnd::Api, |(_, front_end)| front_end);
             // Memory that is still associated stays, since kernels may yet use it.
@@ -212,6 +231,11 @@ pub unsafe extern "C" fn copresent_auto_omp_target_free(
         }
         Ok(())
     });
+}
+
+#[inline]
+fn plain_pair((to, from): (c_int, c_int), caller: usize) -> (c_int, c_int) {
+    or_exit(|| Ok((plain(to, caller)?, plain(from, caller)?)))
 }
 
 /// Copies if one side is a device of ours, and the other is that too or the host.
@@ -245,6 +269,7 @@ pub unsafe extern "C" fn copresent_auto_omp_target_memcpy(
     to_device: c_int,
     from_device: c_int,
 ) -> c_int {
+    let (to_device, from_device) = plain_pair((to_device, from_device), caller);
     let block = || {
         if bytes == 0 {
             return Ok(None);
@@ -289,6 +314,7 @@ pub unsafe extern "C" fn copresent_auto_omp_target_memcpy_rect(
     if to == 0 && from == 0 {
         return c_int::MAX;
     }
+    let (to_device, from_device) = plain_pair((to_device, from_device), caller);
     // SAFETY: the arguments are the program's.
     or_exit(|| unsafe {
         let block = || {

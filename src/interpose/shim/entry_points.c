@@ -57,6 +57,7 @@ FORWARD_WITH_ASYNC(acc_detach, (ptr pointer), (pointer))
 FORWARD_WITH_ASYNC(acc_detach_finalize, (ptr pointer), (pointer))
 FORWARD_WITH_ASYNC(acc_memcpy_to_device, (ptr device, ptr host, size_t bytes), (device, host, bytes))
 FORWARD_WITH_ASYNC(acc_memcpy_from_device, (ptr host, ptr device, size_t bytes), (host, device, bytes))
+FORWARD_WITH_ASYNC(acc_memcpy_device, (ptr to, ptr from, size_t bytes), (to, from, bytes))
 
 ROUTINE(int, acc_is_present, (ptr host, size_t bytes), (host, bytes))
 ROUTINE(ptr, acc_deviceptr, (ptr host), (host))
@@ -149,6 +150,10 @@ NEWER_ROUTINE(int, omp_target_memcpy_rect_async,
                int from_device, int count, ptr list),
               (to, from, element_bytes, rank, volume, to_offsets, from_offsets, to_dimensions,
                from_dimensions, to_device, from_device, count, list))
+NEWER_ROUTINE(int, omp_target_is_accessible, (ptr host, size_t bytes, int device),
+              (host, bytes, device))
+NEWER_ROUTINE(ptr, omp_target_memset, (ptr memory, int value, size_t bytes, int device),
+              (memory, value, bytes, device))
 NEWER_ROUTINE(ptr, omp_target_memset_async,
               (ptr memory, int value, size_t bytes, int device, int count, ptr list),
               (memory, value, bytes, device, count, list))

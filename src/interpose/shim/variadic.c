@@ -17,7 +17,7 @@ void copresent_auto_acc_wait(int flags, int async, int queue);
 void copresent_auto_acc_standalone(void *caller, int directive, int flags, MAP_PARAMETERS, int async);
 void copresent_auto_acc_kernel(void *caller, int flags, void *kernel, MAP_PARAMETERS, int async,
                                const unsigned dimensions[DIMENSIONS]);
-_Noreturn void copresent_auto_refuse_launch_tag(unsigned tag);
+_Noreturn void copresent_auto_refuse_launch_tag(void *caller, unsigned tag);
 
 static void perform_waits(int flags, int async, unsigned waits, va_list *queues) {
     while (waits-- > 0) {
@@ -61,7 +61,7 @@ void GOACC_parallel_keyed(int flags, void *kernel, MAP_PARAMETERS, ...) {
             perform_waits(flags, async, operand, &tags);
             break;
         default:
-            copresent_auto_refuse_launch_tag(tag);
+            copresent_auto_refuse_launch_tag(CALLER, tag);
         }
     }
     va_end(tags);

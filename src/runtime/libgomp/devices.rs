@@ -61,8 +61,7 @@ impl Libgomp {
         let number = match device {
             Some(device) if device >= numbering.count => return,
             Some(device) => numbering.first_openmp + device as i32,
-            // SAFETY: no preconditions.
-            None => unsafe { (self.functions.omp_get_num_devices)() },
+            None => self.device_count(),
         };
         // SAFETY: no preconditions.
         unsafe { (self.functions.omp_set_default_device)(number) };

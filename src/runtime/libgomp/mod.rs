@@ -138,20 +138,33 @@ impl Libgomp {
         }
     }
 
-    /// Our number for one of libgomp's OpenMP devices, or for its default device if negative.
-    /// `None` for the host.
+    pub fn default_device(&self) -> c_int {
+        // SAFETY: no preconditions.
+        unsafe { (self.functions.omp_get_default_device)() }
+    }
+
+    /// Of OpenMP's devices. It is also the host's number.
+    pub fn device_count(&self) -> c_int {
+        // SAFETY: no preconditions.
+        unsafe { (self.functions.omp_get_num_devices)() }
+    }
+
+    /// As `device_numbered`, with the default device for a negative number.
     pub fn openmp_device(&self, number: c_int) -> Result<Option<usize>> {
+        self.device_numbered(if number < 0 {
+            self.default_device()
+        } else {
+            number
+        })
+    }
+
+    /// Our number for one of libgomp's OpenMP devices. `None` for the host, and for a bad number.
+    pub fn device_numbered(&self, number: c_int) -> Result<Option<usize>> {
         let Numbering {
             count,
             first_openmp,
             ..
         } = self.numbering();
-        let number = if number < 0 {
-            // SAFETY: no preconditions.
-            unsafe { (self.functions.omp_get_default_device)() }
-        } else {
-            number
-        };
         if (0..first_openmp).contains(&number) {
             fail!(
                 NoDevice,
@@ -159,7 +172,7 @@ impl Libgomp {
                  try: start the program with `copresent run --device cpu`"
             );
         }
-        Ok(usize::try_from(number - first_openmp)
+        Ok(usize::try_from(number.saturating_sub(first_openmp))
             .ok()
             .filter(|&device| device < count))
     }

@@ -11,6 +11,11 @@ include_guard(GLOBAL)
 # OpenMP, so the program has the first and a library the second.
 function(add_gnu_library name model)
   add_library(${name} SHARED ${ARGN})
+  use_gnu_model(${name} ${model})
+endfunction()
+
+# Builds a target of GCC's with -fopenmp or -fopenacc, for the tests' device.
+function(use_gnu_model name model)
   set(flags ${model} -foffload=disable)
   if(COPRESENT_TEST_DEVICE STREQUAL "cuda")
     set(flags ${model} -foffload=nvptx-none -foffload-options=nvptx-none=-misa=sm_80)
@@ -18,6 +23,11 @@ function(add_gnu_library name model)
     target_link_options(${name} PRIVATE -Wl,-z,notext)
   endif()
   target_compile_options(${name} PRIVATE ${flags})
+  if(CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 16)
+    # A GCC that was configured with no offload target takes it that there is no device.
+    target_compile_options(${name} PRIVATE
+      -fno-builtin-omp_get_num_devices -fno-builtin-omp_get_initial_device)
+  endif()
   target_link_options(${name} PRIVATE ${flags})
   set_target_properties(${name} PROPERTIES
     Fortran_MODULE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}.modules")

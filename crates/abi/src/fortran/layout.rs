@@ -102,6 +102,15 @@ pub fn is_flang_descriptor(data: Range, memory: &impl Memory) -> bool {
     Header::starting(Layout::C, data, memory).is_some_and(|header| header.is_flangs())
 }
 
+/// Whether data that starts with a pointer may be gfortran's descriptor of an array, alone or with
+/// the two words that a class or a coarray adds. Only an allocation fills a descriptor in.
+pub(crate) fn may_be_gfortran_descriptor(data: Range, is_null: bool, memory: &impl Memory) -> bool {
+    let room = data.len().saturating_sub(Layout::Gfortran.header_bytes());
+    let has_rank = |header: Header| header.rank == room / DIMENSION_BYTES;
+    room >= DIMENSION_BYTES
+        && (is_null || Header::starting(Layout::Gfortran, data, memory).is_some_and(has_rank))
+}
+
 /// Whether some data starts with either compiler's own descriptor of an array with no elements.
 /// Such an array has an address, but nothing to map. Nothing outside the data is read.
 pub fn is_empty_array(data: Range, memory: &impl Memory) -> bool {

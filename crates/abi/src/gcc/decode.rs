@@ -1,11 +1,12 @@
 //! Turns GCC's items into clauses.
 
 use copresent_table::{POINTER_BYTES, Range};
-use smallvec::SmallVec;
 
 use super::attached::Attached;
-use super::{Columns, Item, Kind};
+use super::expand::read_items;
+use super::{Columns, Item, Items, Kind};
 use crate::error::{DecodeError, Result};
+use crate::host::extent;
 use crate::{
     Absent, Clause, ConstructKind, Flags, MAX_SCALAR_BYTES, MapList, Memory, PointerClause,
     PointerFlags, Role,
@@ -19,7 +20,7 @@ pub enum Model {
 
 #[derive(Debug, Default)]
 pub struct Decoded {
-    pub items: SmallVec<[Item; 12]>,
+    pub items: Items,
     pub list: MapList,
 }
 
@@ -32,15 +33,7 @@ pub fn decode(
     decoded: &mut Decoded,
 ) -> Result<()> {
     let Decoded { items, list } = decoded;
-    for i in 0..given.kinds.len() {
-        let (address, size, code) = (given.addresses[i], given.sizes[i], given.kinds[i]);
-        items.push(Item {
-            kind: Kind::decode(code as u8, construct)?,
-            address,
-            size,
-            clause: None,
-        });
-    }
+    read_items(given, (model, construct), memory, items)?;
     if construct == ConstructKind::Kernel {
         given.device_addresses(memory, &mut list.device_addresses)?;
     }
@@ -48,13 +41,13 @@ pub fn decode(
         model,
         construct,
         memory,
-        attached: Attached::of(items),
+        attached: Attached::of(items, memory)?,
         items,
         list,
         members_left: 0,
         descriptor: None,
     };
-    for i in 0..given.kinds.len() {
+    for i in 0..decoder.items.len() {
         let item = decoder.items[i];
         // An optional argument that is not there has a null address.
         if item.address != 0 {
@@ -63,7 +56,7 @@ pub fn decode(
         decoder.members_left = decoder.members_left.saturating_sub(1);
         match item.kind {
             Kind::Descriptor => decoder.descriptor = item.range(),
-            Kind::Pointer => {}
+            Kind::Pointer { .. } => {}
             _ => decoder.descriptor = None,
         }
     }
@@ -87,6 +80,9 @@ impl<M: Memory> Decoder<'_, M> {
     #[inline]
     fn item(&mut self, i: usize) -> Result<Option<Clause>> {
         let item = self.items[i];
+        if let Some(flags) = self.carrier_flags(i) {
+            return self.carrier(item, flags);
+        }
         Ok(match item.kind {
             Kind::Data(flags, if_absent) if item.size != 0 => {
                 let clause = Clause::new(Range::new(item.address, item.size)?, flags);
@@ -108,25 +104,32 @@ impl<M: Memory> Decoder<'_, M> {
                 })
             }
             Kind::Struct => self.span(i)?,
-            Kind::Pointer | Kind::Attach | Kind::Detach { .. } => {
+            Kind::Pointer { .. } | Kind::Attach | Kind::Detach { .. } => {
                 self.link(i)?;
-                None
+                // An attach cannot lead to a kernel's private copy.
+                let is_entry = self.construct == ConstructKind::Kernel && self.is_referenced(&item);
+                let slot = extent(item.address, POINTER_BYTES).filter(|_| is_entry);
+                slot.map(|slot| Clause::new(slot, Flags::TO_DEVICE))
             }
-            Kind::Descriptor | Kind::DevicePointer | Kind::Value => None,
+            Kind::Descriptor if self.members_left > 0 => {
+                (item.range()).map(|range| Clause::new(range, Flags::TO_DEVICE))
+            }
+            Kind::Descriptor
+            | Kind::DevicePointer
+            | Kind::Value
+            | Kind::PrivateDescriptor
+            | Kind::PrivateData { .. }
+            | Kind::Unused => None,
         })
     }
 
     /// Adds what the item's neighbours say about it.
     #[inline]
-    fn in_context(&mut self, i: usize, clause: Clause) -> Clause {
-        if clause.if_absent != Absent::Create {
-            return clause;
-        }
-        if (clause.flags - Flags::FINALIZE).is_empty() && self.carries_pointer(i) {
-            return clause.with_role(Role::Carrier);
-        }
+    fn in_context(&self, i: usize, clause: Clause) -> Clause {
         let is_scalar = self.construct == ConstructKind::Kernel
+            && clause.if_absent == Absent::Create
             && self.items[i].size <= MAX_SCALAR_BYTES
+            && !self.items[i].is_element
             && self.members_left == 0
             && !self.is_linked(i);
         match is_scalar {
@@ -137,18 +140,43 @@ impl<M: Memory> Decoder<'_, M> {
 
     /// Whether the item is a pointer's target, or holds a pointer that gets attached.
     fn is_linked(&self, i: usize) -> bool {
-        let next = self.items.get(i + 1);
-        next.is_some_and(|next| next.is_link() || next.kind == Kind::Descriptor)
+        (self.items.get(i + 1))
+            .is_some_and(|next| next.kind == Kind::Descriptor || self.is_referenced(next))
             || (self.attached.as_ref().zip(self.items[i].range()))
-                .is_some_and(|(attached, range)| attached.has_slot_in(range))
+                .is_some_and(|(attached, range)| attached.touches(range))
     }
 
-    /// An exit lists a struct's members with no header.
+    fn is_referenced(&self, pointer: &Item) -> bool {
+        (self.attached.as_ref()).is_some_and(|attached| attached.leads_to_pointer(pointer))
+    }
+
+    /// `None` unless the item is a carrier. An exit lists a struct's members with no header.
     #[inline]
-    fn carries_pointer(&mut self, i: usize) -> bool {
-        (self.members_left > 0 || self.construct == ConstructKind::Exit)
-            && (self.attached.as_mut())
-                .is_some_and(|attached| attached.take_carrier(&self.items[i], i))
+    fn carrier_flags(&mut self, i: usize) -> Option<Flags> {
+        let (attached, item) = (self.attached.as_mut()?, &self.items[i]);
+        let (is_member, is_exit) = (self.members_left > 0, self.construct == ConstructKind::Exit);
+        let own = match item.kind {
+            Kind::Data(flags, Absent::Create) if item.size != 0 => flags,
+            Kind::ZeroLength(flags) if self.model == Model::OpenMp => flags,
+            Kind::Descriptor if is_member => Flags::empty(),
+            _ => return None,
+        };
+        if !(is_member || is_exit) || !(own - Flags::FINALIZE).is_empty() {
+            return None;
+        }
+        Some(own | attached.take_carrier((i, item), is_exit, self.memory)?)
+    }
+
+    /// From GCC 14 on, OpenMP's carrier may have no length. Only a kernel needs the pointer then,
+    /// to reach its target.
+    fn carrier(&self, item: Item, flags: Flags) -> Result<Option<Clause>> {
+        let bytes = match item.kind {
+            Kind::ZeroLength(_) if self.construct != ConstructKind::Kernel => return Ok(None),
+            Kind::ZeroLength(_) => POINTER_BYTES,
+            _ => item.size,
+        };
+        let clause = Clause::new(Range::new(item.address, bytes)?, flags);
+        Ok(Some(clause.with_role(Role::Carrier)))
     }
 
     fn span(&mut self, i: usize) -> Result<Option<Clause>> {
@@ -164,7 +192,17 @@ impl<M: Memory> Decoder<'_, M> {
             return Err(DecodeError::TruncatedStruct);
         };
         self.members_left = header.size + 1;
-        let span = members.iter().filter_map(Item::range).reduce(Range::hull);
+        let pointer = |member: &Item| {
+            let slot = extent(member.address, POINTER_BYTES)?;
+            let is_carrier = self.construct == ConstructKind::Kernel
+                && matches!(member.kind, Kind::ZeroLength(_))
+                && self.attached.as_ref()?.has_carrier_at(member.address);
+            is_carrier.then_some(slot)
+        };
+        let ranges = members
+            .iter()
+            .filter_map(|it| it.range().or_else(|| pointer(it)));
+        let span = ranges.reduce(Range::hull);
         let Some(span) = span else { return Ok(None) };
         let span = Range::new(span.start(), span.len())?;
         Ok(Some(
@@ -174,30 +212,34 @@ impl<M: Memory> Decoder<'_, M> {
 
     fn link(&mut self, i: usize) -> Result<()> {
         let item = self.items[i];
-        let is_openacc = self.model == Model::OpenAcc;
-        let mut flags = PointerFlags::empty();
-        match item.kind {
-            Kind::Pointer if self.construct == ConstructKind::Exit => return Ok(()),
-            Kind::Pointer => {}
-            _ => {
-                flags = PointerFlags::COUNTED;
-                flags.set(
-                    PointerFlags::FINALIZE,
-                    item.kind == Kind::Detach { finalize: true },
-                );
-                // Only a bare `attach` insists: a descriptor that stands alone is never an entry,
-                // and data that comes with its pointer is mapped whether its struct is or not.
-                let is_bare = i == 0 || self.items[i - 1].is_link();
-                if is_openacc && is_bare && item.kind == Kind::Attach {
-                    flags |= PointerFlags::NEEDS_POINTER | PointerFlags::NEEDS_TARGET;
-                }
-            }
+        if !item.is_link() && self.construct == ConstructKind::Exit {
+            return Ok(());
         }
         let slot = Range::new(item.address, POINTER_BYTES)?;
+        let value = self.memory.pointer(item.address)?;
+        let (mut flags, mut descriptor) = (PointerFlags::empty(), self.descriptor);
+        if let Some(attached) = self.attached.as_ref().filter(|_| item.is_link()) {
+            flags = PointerFlags::COUNTED;
+            flags.set(
+                PointerFlags::FINALIZE,
+                item.kind == Kind::Detach { finalize: true },
+            );
+            // Only a bare `attach` insists: a descriptor that stands alone is never an entry, and
+            // data that comes with its pointer is mapped whether its struct is or not.
+            let has_data = self.items[..i].last().is_some_and(|previous| {
+                previous.kind == Kind::Descriptor
+                    || (value == 0 && previous.is_data())
+                    || attached.has_data_at(item.anchor(value))
+            });
+            if self.model == Model::OpenAcc && !has_data && item.kind == Kind::Attach {
+                flags |= PointerFlags::NEEDS_POINTER | PointerFlags::NEEDS_TARGET;
+            }
+            descriptor = attached.descriptor_at(item.address).or(descriptor);
+        }
         self.list.links.push(PointerClause {
             slot,
-            anchor: item.anchor(self.memory.pointer(item.address)?),
-            descriptor: self.descriptor.filter(|range| range.contains(slot)),
+            anchor: item.anchor(value),
+            descriptor: descriptor.filter(|range| range.contains(slot)),
             flags,
         });
         Ok(())

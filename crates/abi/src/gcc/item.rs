@@ -2,9 +2,10 @@
 
 use copresent_table::{POINTER_BYTES, Range};
 
+use super::Model;
 use crate::error::{DecodeError, Result};
 use crate::host::extent;
-use crate::versions::{GCC_FORCED, GCC_KINDS};
+use crate::versions::{GCC_FORCED, GCC_KINDS, GCC_PRESENT};
 use crate::{Absent, ConstructKind, Flags, MapList, Memory};
 
 /// A list as it is passed: three arrays of one length.
@@ -24,7 +25,7 @@ impl Columns<'_> {
         found: &mut impl Extend<usize>,
     ) -> Result<()> {
         for ((&address, &size), &code) in self.addresses.iter().zip(self.sizes).zip(self.kinds) {
-            let value = match KINDS[usize::from(code as u8)] {
+            let value = match Kind::of(code as u8) {
                 Some(Kind::DevicePointer) if size == POINTER_BYTES && address != 0 => {
                     memory.pointer(address)?
                 }
@@ -48,7 +49,10 @@ pub enum Kind {
     /// A Fortran descriptor, whose pointers follow.
     Descriptor,
     /// A pointer variable that the kernel dereferences; the size is a bias.
-    Pointer,
+    Pointer {
+        /// It lies in data that the list maps.
+        is_mapped: bool,
+    },
     Attach,
     Detach {
         finalize: bool,
@@ -60,6 +64,13 @@ pub enum Kind {
     DevicePointer,
     /// Firstprivate: libgomp's business.
     Value,
+    /// The descriptor of a firstprivate array, whose data is the next item.
+    PrivateDescriptor,
+    PrivateData {
+        alignment_bits: u8,
+    },
+    /// Its neighbours say all that it does.
+    Unused,
 }
 
 /// The kind of each code.
@@ -86,12 +97,23 @@ static KINDS: [Option<Kind>; 256] = {
 
 impl Kind {
     #[inline]
-    pub(super) fn decode(code: u8, construct: ConstructKind) -> Result<Self> {
-        let kind = KINDS[usize::from(code)].ok_or(DecodeError::UnknownKind {
+    pub(super) fn of(code: u8) -> Option<Self> {
+        KINDS[usize::from(code)]
+    }
+
+    #[inline]
+    pub(super) fn decode(code: u8, model: Model, construct: ConstructKind) -> Result<Self> {
+        let kind = Self::of(code).ok_or(DecodeError::UnknownKind {
             compiler: "GCC",
             code: code.into(),
         })?;
         Ok(match (kind, construct) {
+            // `present` drops the direction, but `release` and `delete` keep their own kinds.
+            (_, ConstructKind::Exit) if code == GCC_PRESENT && model == Model::OpenMp => {
+                Self::Data(Flags::TO_HOST, Absent::Fail)
+            }
+            // It comes with each allocatable component of a variable, and must not count.
+            (Self::Attach, ConstructKind::Update) => Self::Unused,
             _ if !GCC_FORCED.contains(&code) => kind,
             (Self::Data(flags, if_absent), ConstructKind::Exit) => {
                 Self::Data(flags | Flags::FINALIZE, if_absent)
@@ -107,6 +129,9 @@ pub struct Item {
     pub kind: Kind,
     pub address: usize,
     pub size: usize,
+    /// Its place in the list as it was passed, which the elements of an iterator share.
+    pub position: usize,
+    pub is_element: bool,
     /// The item's place in the decoded list, if it has one.
     pub clause: Option<usize>,
 }
@@ -121,6 +146,16 @@ impl Item {
     #[inline]
     pub fn anchor(&self, value: usize) -> usize {
         value.wrapping_add(self.size)
+    }
+
+    #[inline]
+    pub(super) fn is_data(&self) -> bool {
+        matches!(self.kind, Kind::Data(..) | Kind::ZeroLength(_))
+    }
+
+    #[inline]
+    pub(super) fn is_lone_pointer(&self) -> bool {
+        self.kind == Kind::Pointer { is_mapped: false }
     }
 
     #[inline]

@@ -1,12 +1,16 @@
 //! GCC's map lists and device images, which OpenACC and OpenMP share.
 
 mod attached;
+mod construct;
 mod decode;
+mod expand;
 mod image;
 mod item;
 mod nvptx;
 
+pub use construct::{DeviceNumber, OpenAccFlags, OpenMpFlags};
 pub use decode::{Decoded, Model, decode};
-pub use image::{Variable, image_variables};
+pub use expand::{Items, Iterators};
+pub use image::{Variable, image_variables, requirement_of_own_table};
 pub use item::{Columns, Item, Kind};
 pub use nvptx::NvptxImage;

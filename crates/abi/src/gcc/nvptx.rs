@@ -2,6 +2,7 @@
 
 use copresent_table::{POINTER_BYTES, Range};
 
+use super::image::has_requirements;
 use crate::Memory;
 use crate::host::{extent, field, word};
 
@@ -19,8 +20,7 @@ impl NvptxImage {
     /// variables as the host's table, which a layout that we do not know would not.
     pub fn read(version: u32, image: usize, table: usize, memory: &impl Memory) -> Option<Self> {
         const PAIR: usize = 2 * POINTER_BYTES;
-        // From GCC 13 on, the `requires` clauses come first.
-        let skipped = if version >> 16 > 1 { POINTER_BYTES } else { 0 };
+        let skipped = usize::from(has_requirements(version)) * POINTER_BYTES;
         let lists = memory.read(image.wrapping_add(skipped), 3 * PAIR).ok()?;
         let count =
             |list: usize| u32::from_ne_bytes(field(lists, list * PAIR + POINTER_BYTES)) as usize;

@@ -1,6 +1,6 @@
-use copresent_abi::gcc::{Columns, Decoded, Kind, Model, decode};
-use copresent_abi::versions::GCC_KINDS;
-use copresent_abi::{DecodeError, Flags, Role};
+use copresent_abi::gcc::{Columns, Decoded, Item, Kind, Model, decode};
+use copresent_abi::versions::{GCC_FIRSTPRIVATE, GCC_ITERATOR_SIZE, GCC_KINDS};
+use copresent_abi::{ConstructKind, DecodeError, Flags, Role};
 
 use super::input::{Input, WORD};
 use super::{Outcomes, assert_sane, outcomes};
@@ -34,10 +34,22 @@ pub fn check(bytes: &[u8]) -> Outcomes {
 
     let pointers = items.iter().filter(|item| {
         use Kind::{Attach, Detach, DevicePointer, Pointer};
-        matches!(item.kind, Pointer | Attach | Detach { .. } | DevicePointer)
+        matches!(
+            item.kind,
+            Pointer { .. } | Attach | Detach { .. } | DevicePointer
+        )
     });
-    process.assert_read_only(&Vec::from_iter(pointers.map(|item| (item.address, WORD))));
-    assert!(process.calls() <= kinds.len());
+    // An exit looks into what may be a descriptor.
+    let is_released = |item: &&Item| construct == ConstructKind::Exit && item.range().is_some();
+    let released = items.iter().filter(is_released);
+    let readable = (pointers.map(|item| (item.address, WORD)))
+        .chain(released.map(|item| (item.address, item.size)));
+    // Iterators and firstprivate arrays are told by what they hold.
+    let is_private = |&code: &u16| code as u8 == GCC_FIRSTPRIVATE;
+    if !sizes.contains(&GCC_ITERATOR_SIZE.value) && !kinds.iter().any(is_private) {
+        process.assert_read_only(&Vec::from_iter(readable));
+    }
+    assert!(process.calls() <= 3 * (kinds.len() + items.len()));
 
     let is_known = |code: u8| GCC_KINDS.iter().any(|row| row.codes.contains(&code));
     if let Some(&unknown) = kinds.iter().find(|&&code| !is_known(code as u8)) {
@@ -49,8 +61,9 @@ pub fn check(bytes: &[u8]) -> Outcomes {
     }
 
     assert_sane(list);
-    assert_eq!(items.len(), kinds.len());
-    assert!(list.clauses.len() + list.links.len() + list.device_addresses.len() <= items.len());
+    let given_items = items.chunk_by(|a, b| a.position == b.position && a.is_element);
+    assert!(given_items.map(|same| same[0].position).eq(0..kinds.len()));
+    assert!(list.clauses.len() + list.links.len() + list.device_addresses.len() <= 2 * items.len());
     let positions = items.iter().filter_map(|item| item.clause);
     assert!(positions.eq(0..list.clauses.len()));
     for (i, item) in items.iter().enumerate() {
@@ -61,7 +74,11 @@ pub fn check(bytes: &[u8]) -> Outcomes {
                 let (range, kept) = clause.map(|it| (it.range, it.flags)).unwrap();
                 assert_eq!((range.start(), range.len()), (item.address, item.size));
                 let direction = Flags::TO_DEVICE | Flags::TO_HOST;
-                assert_eq!(kept & direction, flags & direction);
+                let is_carrier = clause.is_some_and(|it| it.role == Role::Carrier);
+                assert!(
+                    kept & direction == flags & direction
+                        || is_carrier && !flags.intersects(direction)
+                );
             }
             (Kind::Struct, Some(span)) => {
                 let mut members = items[i + 1..][..item.size].iter().filter_map(|m| m.range());

@@ -21,7 +21,9 @@ fn outcomes<const N: usize>(candidates: [(&'static str, bool); N]) -> Outcomes {
 fn assert_sane(list: &MapList) {
     for clause in &list.clauses {
         assert!(isize::try_from(clause.range.len()).is_ok(), "{clause:?}");
-        if clause.role != Role::Data {
+        if clause.role == Role::Carrier {
+            assert!(!clause.has(Flags::TO_HOST), "{clause:?}");
+        } else if clause.role != Role::Data {
             assert!(!clause.has(Flags::TO_DEVICE | Flags::TO_HOST), "{clause:?}");
         }
         if clause.role == Role::Pointer {

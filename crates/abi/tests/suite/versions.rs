@@ -2,7 +2,7 @@
 
 use copresent_abi::DecodeError;
 use copresent_abi::llvm::{KernelArguments, Type};
-use copresent_abi::versions::{GCC_KINDS, KERNEL_ARGUMENTS, LLVM_TYPES};
+use copresent_abi::versions::{GCC_ITERATOR_SIZE, GCC_KINDS, KERNEL_ARGUMENTS, LLVM_TYPES};
 
 use crate::printed::decoded;
 use crate::properties::process::Process;
@@ -47,7 +47,8 @@ fn no_compiler_passes_what_a_later_release_brought() {
         let is_due = |since: u32| since <= recording.release;
         for text in recording.records() {
             let record = Record::parse(text);
-            for (code, ..) in record.gcc {
+            for (code, _, size) in record.gcc {
+                assert!(size != GCC_ITERATOR_SIZE.value || is_due(GCC_ITERATOR_SIZE.since));
                 let row = GCC_KINDS.iter().find(|it| it.codes.contains(&(code as u8)));
                 assert!(row.is_some_and(|row| is_due(row.since)), "{text}");
             }

@@ -2,7 +2,11 @@
 
 use std::ffi::{c_int, c_uint};
 
+use copresent_abi::DecodeError;
+use copresent_abi::gcc::OpenAccFlags;
+
 use crate::exec::calls;
+use crate::interpose::decoding::refusal;
 use crate::interpose::exit_with;
 use crate::interpose::gcc::arrays::MapArrays;
 use crate::interpose::gcc::data;
@@ -11,36 +15,40 @@ use crate::interpose::gcc::openacc::device as acc_device;
 use crate::interpose::libgomp;
 use crate::interpose::or_exit;
 use crate::mapping::Requester;
-use crate::mapping::{Action, FrontEnd};
+use crate::mapping::{Action, FrontEnd, Origin};
 use crate::runtime::ACC_ASYNC_SYNC;
-use crate::sys::error::{Result, error};
+use crate::sys::error::Result;
 
 const LAUNCH_ALL_DIMENSIONS: c_uint = 1 << 28 | 0b111;
 const LAUNCH_ASYNC_FOLLOWS: c_uint = 2 << 28 | 0xffff;
 
-/// Flags travel inverted, and their lowest bit is a false `if` clause.
-fn runs_on_host(flags: c_int) -> bool {
-    flags & 1 == 0
+#[inline]
+fn read_flags(flags: c_int, action: Action, caller: usize) -> Result<OpenAccFlags> {
+    let origin = || Origin::new(FrontEnd::OpenAcc, action, caller);
+    OpenAccFlags::read(flags).map_err(|cause| refusal(cause, origin()))
 }
 
+/// The operation, unless it is the host's, and the flags to give libgomp.
 #[inline]
 fn operation(
     flags: c_int,
     action: Action,
     caller: usize,
     queue: c_int,
-) -> Result<Option<Requester>> {
-    if runs_on_host(flags) {
-        Ok(None)
-    } else {
-        acc_device::operation(action, caller, queue)
-    }
+) -> Result<(Option<Requester>, c_int)> {
+    let flags = read_flags(flags, action, caller)?;
+    let by = match flags.runs_on_host {
+        true => None,
+        false => acc_device::operation(action, caller, queue)?,
+    };
+    Ok((by, flags.for_libgomp()))
 }
 
+/// Unknown flags are left for the construct itself to refuse.
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_auto_acc_wait(flags: c_int, queue: c_int, awaited: c_int) {
     or_exit(|| {
-        if !runs_on_host(flags) {
+        if OpenAccFlags::read(flags).is_ok_and(|flags| !flags.runs_on_host) {
             acc_device::current()?;
             // SAFETY: one queue follows the count of one.
             unsafe { (libgomp()?.functions.GOACC_wait)(queue, 1, awaited) };
@@ -50,10 +58,14 @@ pub extern "C" fn copresent_auto_acc_wait(flags: c_int, queue: c_int, awaited: c
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn copresent_auto_refuse_launch_tag(tag: c_uint) -> ! {
-    exit_with(&error!(
-        Invalid,
-        "unknown launch tag {tag:#x} in an OpenACC construct: this GCC is newer than copresent knows"
+pub extern "C" fn copresent_auto_refuse_launch_tag(caller: usize, tag: c_uint) -> ! {
+    let cause = DecodeError::UnknownGccFlags {
+        what: "launch tag",
+        bits: tag,
+    };
+    exit_with(&refusal(
+        cause,
+        Origin::new(FrontEnd::OpenAcc, Action::Kernel, caller),
     ))
 }
 
@@ -71,6 +83,7 @@ pub unsafe extern "C" fn copresent_auto_acc_kernel(
 ) {
     or_exit(|| {
         let original = libgomp()?.functions.GOACC_parallel_keyed;
+        let (by, flags) = operation(flags, Action::Kernel, caller, queue)?;
         // SAFETY: the tags are complete and end in zero; a dimension of zero is libgomp's default.
         let launch = |list: MapArrays| unsafe {
             original(
@@ -95,7 +108,7 @@ pub unsafe extern "C" fn copresent_auto_acc_kernel(
             sizes,
             kinds,
         };
-        match operation(flags, Action::Kernel, caller, queue)? {
+        match by {
             // SAFETY: the list is the program's.
             Some(by) => unsafe { kernel::run(&by, kernel, arrays, launch) }?,
             None => launch(arrays),
@@ -120,7 +133,7 @@ pub unsafe extern "C" fn copresent_auto_GOACC_data_start(
         kinds,
     };
     or_exit(|| {
-        let by = operation(flags, Action::Region, caller, ACC_ASYNC_SYNC)?;
+        let (by, flags) = operation(flags, Action::Region, caller, ACC_ASYNC_SYNC)?;
         // SAFETY: the list is the program's.
         unsafe {
             (libgomp()?.functions.GOACC_data_start)(
@@ -182,7 +195,7 @@ pub unsafe extern "C" fn copresent_auto_acc_standalone(
             Directive::EnterOrExit if has_exit_kind() => (Action::Exit, original.GOACC_exit_data),
             _ => (Action::Enter, original.GOACC_enter_data),
         };
-        let by = operation(flags, action, caller, queue)?;
+        let (by, flags) = operation(flags, action, caller, queue)?;
         // SAFETY: the list is the program's, and its waits are done.
         unsafe {
             forward(
@@ -229,7 +242,7 @@ pub unsafe extern "C" fn copresent_auto_GOACC_declare(
                 DEVICEPTR => {}
                 // Nothing at the function's end undoes `present`, so it must not count.
                 PRESENT => or_exit(|| {
-                    let by = operation(flags, Action::Declare, caller, ACC_ASYNC_SYNC)?;
+                    let (by, _) = operation(flags, Action::Declare, caller, ACC_ASYNC_SYNC)?;
                     let range = copresent_table::Range::unless_empty(*address, *size)?;
                     by.zip(range)
                         .map_or(Ok(()), |(by, range)| calls::assert_present(&by, range))

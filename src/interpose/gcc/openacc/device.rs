@@ -31,7 +31,7 @@ pub fn current() -> Result<Option<&'static DeviceTable>> {
 #[cold]
 fn start() -> Result<Option<&'static DeviceTable>> {
     let gomp = libgomp()?;
-    if is_switched_off()? {
+    if is_switched_off()? || images::gcc_keeps_own_table() {
         return Ok(None);
     }
     gomp.require_device()?;
@@ -129,7 +129,7 @@ pub extern "C" fn copresent_auto_acc_get_device_num(_caller: usize, device_type:
 
 /// Where the program has just put OpenACC, if that is a concern of ours.
 fn place_now() -> Result<Option<Place>> {
-    if is_switched_off()? {
+    if is_switched_off()? || images::gcc_keeps_own_table() {
         return Ok(None);
     }
     let device = libgomp()?.openacc_device();

@@ -272,6 +272,36 @@ pub unsafe extern "C" fn copresent_auto_acc_memcpy_from_device_async(
 }
 
 #[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_auto_acc_memcpy_device_async(
+    caller: usize,
+    to: usize,
+    from: usize,
+    bytes: usize,
+    queue: c_int,
+) {
+    const NAME: &CStr = c"acc_memcpy_device_async";
+    or_exit(|| {
+        match operation(Action::Copy, caller, queue)? {
+            _ if bytes == 0 || to == from => {}
+            Some(by) => {
+                let block = StridedCopy::contiguous(to, from, bytes);
+                calls::copy(&by, &block, Some(by.env), Some(by.env))?;
+            }
+            // SAFETY: the arguments are the program's. On the host its addresses are the host's.
+            None => unsafe {
+                match original::<Memcpy>(NAME) {
+                    Err(_) if libgomp()?.openacc_device().is_none() => {
+                        std::ptr::copy(from as *const u8, to as *mut u8, bytes)
+                    }
+                    routine => routine?(to, from, bytes, queue),
+                }
+            },
+        }
+        Ok(())
+    });
+}
+
+#[unsafe(no_mangle)]
 pub extern "C" fn copresent_auto_acc_is_present(caller: usize, host: usize, bytes: usize) -> c_int {
     or_exit(|| {
         let Some(by) = operation(Action::Lookup, caller, ACC_ASYNC_SYNC)? else {

@@ -41,6 +41,10 @@ int main(void) {
     p[0] = n;
 #pragma acc serial copy(s.p[0:2])
     s.p[0] = 1;
+#pragma acc serial copy(s.p[0:2], box.p[0:n])
+    s.p[0] = box.p[0];
+#if __GNUC__ < 13
 #pragma acc serial copy(box) attach(box.p)
     box.p[0] = 1;
+#endif
 }

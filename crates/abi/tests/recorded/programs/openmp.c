@@ -7,6 +7,8 @@ struct pair {
 struct box {
     int *p;
 } box = {b};
+int *rows[2], m;
+struct pair pairs[2];
 
 int main(void) {
 #pragma omp target enter data map(to: a) map(alloc: b[2:4])
@@ -38,4 +40,20 @@ int main(void) {
     s.p[0] = s.x[0];
 #pragma omp target map(box, box.p[0:2])
     box.p[0] = 1;
+
+#if __GNUC__ >= 14
+#pragma omp target map(always, present, to: a) map(present, from: b)
+    b[0] = a[0];
+#pragma omp target update to(present: a)
+#pragma omp target exit data map(present, from: a) map(present, release: b)
+#pragma omp target map(pairs[n].x, pairs[m].y)
+    pairs[n].x[0] = pairs[m].y[0];
+#endif
+#if __GNUC__ >= 16
+    rows[0] = a, rows[1] = b;
+#pragma omp target enter data map(iterator(r = 0:2), to: rows[r][1:2])
+#pragma omp target update from(iterator(r = 0:2): rows[r][1:2])
+#pragma omp target map(iterator(r = 0:2), tofrom: rows[r][1:2])
+    rows[0][1] = 1;
+#endif
 }

@@ -49,6 +49,18 @@ program main
   !$omp target enter data map(to: first, first%values)
   !$omp target enter data map(to: first%values, first%n)
 #endif
+#if __GNUC__ >= 13
+  !$omp target firstprivate(v)
+  v(1) = 1
+  !$omp end target
+#endif
+#if __GNUC__ >= 15
+  allocate(h%values(4))
+  !$omp target enter data map(to: h%values)
+  !$omp target exit data map(from: h%values)
+  !$omp target enter data map(to: h)
+  !$omp target update from(h)
+#endif
   !$omp target map(v)
   v(1) = n
   !$omp end target

@@ -17,10 +17,22 @@ void directive(const char *text) { printf("\n> %s\n", text); }
 #define GCC_LIST size_t count, uintptr_t *addresses, size_t *sizes, unsigned short *kinds
 #define GCC(title) print_gcc(title, count, addresses, sizes, kinds)
 
+/* A count, then an address and a size for each element. */
+static void print_iterator(const uintptr_t *table, int kind) {
+    print_memory((uintptr_t)table, (1 + 2 * table[0]) * WORD);
+    for (size_t i = 0; i < table[0] && (kind == 4 || kind == 0x50); i++) {
+        print_memory(table[1 + 2 * i], WORD);
+    }
+}
+
 static void print_gcc(const char *title, GCC_LIST) {
     begin_record(title);
     for (size_t i = 0; i < count; i++) {
         notice(addresses[i]);
+        const uintptr_t *table = (const uintptr_t *)addresses[i];
+        for (size_t j = 0; sizes[i] == SIZE_MAX && j < table[0]; j++) {
+            notice(table[1 + 2 * j]);
+        }
     }
     for (size_t i = 0; i < count; i++) {
         printf("item 0x%04x", kinds[i]);
@@ -28,8 +40,12 @@ static void print_gcc(const char *title, GCC_LIST) {
         printf(" %td\n", (ptrdiff_t)sizes[i]);
     }
     for (size_t i = 0; i < count; i++) {
+        if (sizes[i] == SIZE_MAX) {
+            print_iterator((const uintptr_t *)addresses[i], kinds[i] & 0xff);
+            continue;
+        }
         /* A pointer's size is a bias. Its kind's high byte says that it is aligned like a word. */
-        int may_be_pointer = 1u << (kinds[i] >> 8) == WORD;
+        int may_be_pointer = 1u << (kinds[i] >> 8) == WORD || (kinds[i] & 0xff) == 0x50;
         print_memory(addresses[i], may_be_pointer ? WORD : 0);
         /* Of the pointers that have a bias, only Fortran's are followed by anything but zeros. */
         print_memory(addresses[i], (kinds[i] & 0xff) == 4 ? 0 : sizes[i]);
