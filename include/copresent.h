@@ -286,7 +286,7 @@ copresent_status copresent_queue_from_acc(int acc_queue, copresent_queue *queue)
 copresent_status copresent_queue_from_interop(void *interop, copresent_queue *queue);
 
 /* A CUDA stream, or on the CPU device what copresent_queue_stream gave. It stays the caller's,
- * and must outlive the queue. */
+ * and must outlive the queue. CU_STREAM_PER_THREAD is that of whichever thread uses it. */
 copresent_status copresent_queue_from_stream(void *stream, copresent_queue *queue);
 
 /* The native stream, for cuFFT or cuBLAS. Opaque on the CPU device. */

@@ -4,6 +4,7 @@
 //! directives oblige it to keep valid, or the backend's own allocations.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::device::event::{Event, Outcome};
 use crate::sys::error::Result;
@@ -16,6 +17,33 @@ pub const ALIGNMENT: usize = 256;
 /// A CUDA stream, or a queue of the CPU device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Stream(pub usize);
+
+/// `CU_STREAM_PER_THREAD`. Every other handle but the legacy stream's is an aligned address.
+const PER_THREAD: usize = 2;
+const TAG_BITS: u32 = 2;
+
+impl Stream {
+    /// Work on equal streams is taken to run in order. CUDA's per-thread default stream has one
+    /// handle for all threads, so each thread gets a value of its own for it.
+    pub fn on_this_thread(self) -> Self {
+        static NEXT: AtomicUsize = AtomicUsize::new(1);
+        thread_local! {
+            static THREAD: usize = NEXT.fetch_add(1, Ordering::Relaxed);
+        }
+        match self.0 {
+            PER_THREAD => Self(THREAD.with(|thread| thread << TAG_BITS) | PER_THREAD),
+            _ => self,
+        }
+    }
+
+    /// The handle that the driver and the program know.
+    pub fn native(self) -> usize {
+        match self.0 % (1 << TAG_BITS) {
+            PER_THREAD => PER_THREAD,
+            _ => self.0,
+        }
+    }
+}
 
 /// When a copy runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,5 +137,16 @@ pub trait Backend: Send + Sync {
     /// An event after the work that libraries have queued by default, if the device has such work.
     fn fence(&self) -> Result<Option<Arc<Event>>> {
         Ok(None)
+    }
+}
+
+#[test]
+fn each_threads_default_stream_is_another_stream_with_the_same_handle() {
+    let own = || Stream(PER_THREAD).on_this_thread();
+    let others = std::thread::spawn(own).join().unwrap();
+    assert!(own() == own() && own() != others);
+    assert_eq!([own().native(), others.native()], [PER_THREAD; 2]);
+    for handle in [0, 1, 0x7000] {
+        assert_eq!(Stream(handle).on_this_thread().native(), handle);
     }
 }

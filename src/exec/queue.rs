@@ -35,7 +35,9 @@ static HAS_USER_EVENTS: PerProcess<AtomicBool> = PerProcess::new();
 
 impl Queue {
     pub fn get(handle: u64) -> Result<Self> {
-        QUEUES.get(handle)
+        let queue = QUEUES.get(handle)?;
+        let stream = queue.stream.on_this_thread();
+        Ok(Self { stream, ..queue })
     }
 
     pub fn create(env: &'static DeviceTable) -> Result<Self> {
@@ -101,7 +103,9 @@ impl Queue {
 
     pub fn into_handle(self) -> u64 {
         device::expect_independent_streams();
-        QUEUES.insert(self)
+        // Any thread may use the handle.
+        let stream = Stream(self.stream.native());
+        QUEUES.insert(Self { stream, ..self })
     }
 
     pub fn destroy(handle: u64) -> Result<()> {

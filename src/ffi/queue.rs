@@ -73,7 +73,7 @@ pub unsafe extern "C" fn copresent_queue_stream(
     stream: *mut *mut c_void,
 ) -> copresent_status {
     // SAFETY: the header asks for a place for the result.
-    guard(|| unsafe { answer_address(stream, || Ok(Queue::get(queue)?.stream.0)) })
+    guard(|| unsafe { answer_address(stream, || Ok(Queue::get(queue)?.stream.native())) })
 }
 
 #[unsafe(no_mangle)]

@@ -33,7 +33,7 @@ add_library(api_core OBJECT common/fake_runtime.c common/gate.c common/helpers.c
   special/settings.c ${table_cases} ${queue_cases} ${heavy_cases})
 target_link_libraries(api_core PUBLIC copresent::copresent)
 
-add_executable(api_bare main.c special/cuda.c special/late_runtimes.c)
+add_executable(api_bare main.c special/cuda.c special/cuda_rules.c special/late_runtimes.c)
 target_link_libraries(api_bare PRIVATE api_core)
 
 add_api_cases(bare PROGRAM api_bare RUN_FLAGS --no-auto CPU_ONLY VALGRIND
@@ -41,6 +41,8 @@ add_api_cases(bare PROGRAM api_bare RUN_FLAGS --no-auto CPU_ONLY VALGRIND
 add_api_cases(bare PROGRAM api_bare RUN_FLAGS --no-auto SOURCES ${heavy_cases})
 add_api_cases(bare PROGRAM api_bare RUN_FLAGS --no-auto GPU_ONLY
   SOURCES ${queue_cases} special/cuda.c)
+add_api_cases(cuda_rules PROGRAM api_bare RUN_FLAGS --no-auto GPU_ONLY TIMEOUT 30
+  SOURCES special/cuda_rules.c)
 
 function(add_special_case case program)
   copresent_add_test(NAME api.special.${case} PROGRAM ${program} ARGS ${case} ${ARGN})

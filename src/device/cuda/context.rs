@@ -82,7 +82,7 @@ impl Context {
 
     pub fn synchronize(&self, stream: Stream) -> Result<()> {
         // SAFETY: the stream is live.
-        unsafe { cu!(self.driver, cuStreamSynchronize(stream.0)) }
+        unsafe { cu!(self.driver, cuStreamSynchronize(stream.native())) }
     }
 
     /// Runs what `enqueue` puts on a stream that nothing else uses, and waits for it.
@@ -110,7 +110,7 @@ impl Context {
             verdict,
         });
         // SAFETY: the event and the stream are live.
-        match unsafe { cu!(self.driver, cuEventRecord(handle, stream.0)) } {
+        match unsafe { cu!(self.driver, cuEventRecord(handle, stream.native())) } {
             Ok(()) => Ok(event),
             // After a failed kernel nothing can be recorded, but hooks must still fire.
             Err(failure) => {
@@ -153,8 +153,7 @@ struct RecordedEvent {
 impl Poll for RecordedEvent {
     fn poll(&self) -> Option<Outcome> {
         let driver = self.context.driver;
-        // SAFETY: the event is live, and knows its own context.
-        let code = unsafe { (driver.cuEventQuery)(self.handle) };
+        let code = driver.query_event(self.handle);
         (code != NOT_READY).then(|| {
             driver
                 .check(code, "queued work")

@@ -52,7 +52,7 @@ pub fn enqueue(
             direction,
         );
         // SAFETY: the description covers part of the block, which is valid on both sides.
-        unsafe { cu!(driver, cuMemcpy3DAsync_v2(&copy, stream.0)) }
+        unsafe { cu!(driver, cuMemcpy3DAsync_v2(&copy, stream.native())) }
     })
 }
 
@@ -69,13 +69,16 @@ fn enqueue_row(
         match direction {
             Direction::ToDevice => cu!(
                 driver,
-                cuMemcpyHtoDAsync_v2(destination, source, bytes, stream.0)
+                cuMemcpyHtoDAsync_v2(destination, source, bytes, stream.native())
             ),
             Direction::ToHost => cu!(
                 driver,
-                cuMemcpyDtoHAsync_v2(destination, source, bytes, stream.0)
+                cuMemcpyDtoHAsync_v2(destination, source, bytes, stream.native())
             ),
-            _ => cu!(driver, cuMemcpyAsync(destination, source, bytes, stream.0)),
+            _ => cu!(
+                driver,
+                cuMemcpyAsync(destination, source, bytes, stream.native())
+            ),
         }
     }
 }

@@ -4,7 +4,7 @@
 //! newer driver's error would be undefined behaviour in it. Handles are `usize`.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use copresent_setup::{GpuError, load_cuda_driver};
 use cudarc::driver::sys::{self, CUDA_MEMCPY3D, CUpointer_attribute as Attribute, CUresult};
@@ -66,6 +66,16 @@ function_table! {
     }
 }
 
+function_table! {
+    /// Those that we can do without.
+    Extras {
+        cuDeviceGetAttribute: unsafe extern "C" fn(*mut c_int, c_uint, c_int) -> Code,
+        cuThreadExchangeStreamCaptureMode: unsafe extern "C" fn(*mut c_uint) -> Code,
+    }
+}
+
+static EXTRAS: OnceLock<Option<Extras>> = OnceLock::new();
+
 /// Calls a driver function and turns its code into a `Result`. Needs an `unsafe` block.
 macro_rules! cu {
     ($driver:expr, $function:ident($($argument:expr),*)) => {
@@ -118,6 +128,7 @@ impl Driver {
         let library = load_cuda_driver().map_err(refuse)?;
         let driver = Self::load(|name| library.address(name));
         let driver = driver.map_err(GpuError::Lacks).map_err(refuse)?;
+        EXTRAS.get_or_init(|| Extras::load(|name| library.address(name)).ok());
         // SAFETY: no preconditions.
         match unsafe { (driver.cuInit)(0) } {
             0 => Ok(driver),
@@ -128,6 +139,34 @@ impl Driver {
                 driver.error(code, "cuInit")
             ),
         }
+    }
+
+    fn extras(&self) -> Option<&'static Extras> {
+        EXTRAS.get()?.as_ref()
+    }
+
+    /// While any thread captures a graph in the default mode, a query from a thread that is in that
+    /// mode too fails, and spoils the capture. We record no event in a capture.
+    pub fn query_event(&self, event: usize) -> Code {
+        let mut mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED as c_uint;
+        // SAFETY: the mode is valid, and the caller's event is live and knows its own context.
+        unsafe {
+            let exchange = self.extras().map(|it| it.cuThreadExchangeStreamCaptureMode);
+            let relaxed = exchange.filter(|exchange| exchange(&mut mode) == 0);
+            let code = (self.cuEventQuery)(event);
+            relaxed.map(|exchange| exchange(&mut mode));
+            code
+        }
+    }
+
+    /// Whether the GPU reads ordinary host memory where it lies, as on Grace Hopper.
+    pub fn walks_host_page_tables(&self, device: c_int) -> bool {
+        use sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES as WALKS;
+        let mut value = 0;
+        // SAFETY: the device is one that the driver named, and the output is valid.
+        let ask =
+            |it: &Extras| unsafe { (it.cuDeviceGetAttribute)(&mut value, WALKS as _, device) };
+        self.extras().map(ask) == Some(0) && value != 0
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 //!
 //! A host function that blocks would do too, but it would stall the driver's one callback thread.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
 use cudarc::driver::sys::{
     CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTALLOC_PORTABLE, CUstreamWaitValue_flags,
@@ -19,6 +19,12 @@ const COUNTERS_PER_PAGE: usize = 1024;
 /// Counters only grow, so one can be reused while a stream has yet to see its last opening.
 static IDLE: Mutex<Vec<&'static AtomicU32>> = Mutex::new(Vec::new());
 
+static CLOSED: AtomicUsize = AtomicUsize::new(0);
+
+pub fn any_closed() -> bool {
+    CLOSED.load(Ordering::SeqCst) != 0
+}
+
 /// Opens when dropped.
 pub struct Gate(&'static AtomicU32);
 
@@ -26,13 +32,14 @@ impl Gate {
     pub fn close(context: &Context, stream: Stream) -> Result<Self> {
         let idle = IDLE.lock().pop();
         let gate = Self(idle.map_or_else(|| new_counters(context), Ok)?);
+        CLOSED.fetch_add(1, Ordering::SeqCst);
         let open = gate.0.load(Ordering::Relaxed).wrapping_add(1);
         let at_least = CUstreamWaitValue_flags::CU_STREAM_WAIT_VALUE_GEQ as u32;
         // SAFETY: the stream is live; the counter is pinned, at the same address on the device.
         unsafe {
             cu!(
                 context.driver,
-                cuStreamWaitValue32_v2(stream.0, gate.0.as_ptr() as usize, open, at_least)
+                cuStreamWaitValue32_v2(stream.native(), gate.0.as_ptr() as usize, open, at_least)
             )
         }?;
         Ok(gate)
@@ -42,6 +49,7 @@ impl Gate {
 impl Drop for Gate {
     fn drop(&mut self) {
         self.0.fetch_add(1, Ordering::SeqCst);
+        CLOSED.fetch_sub(1, Ordering::SeqCst);
         IDLE.lock().push(self.0);
     }
 }

@@ -4,6 +4,7 @@ mod context;
 mod copy;
 mod driver;
 mod gate;
+mod leftovers;
 mod staging;
 
 use std::ffi::CStr;
@@ -26,6 +27,7 @@ use copresent_table::section::StridedCopy;
 pub use driver::Driver;
 use driver::{Code, cu, cu_get};
 use gate::Gate;
+use leftovers::{InUse, Leftovers, Memory};
 use staging::Staging;
 
 /// `CU_DEVICE_CPU`.
@@ -46,6 +48,9 @@ pub struct Gpu {
     /// Retained at first use, so that no GPU is touched before the program has chosen one.
     context: OnceRef<'static, Context>,
     staging: Staging,
+    leftovers: Leftovers,
+    /// Otherwise the driver has read ordinary memory by the time even a queued upload returns.
+    reads_host_late: bool,
     awaits_libgomp_uploads: OnceLock<Result<()>>,
 }
 
@@ -55,11 +60,14 @@ impl Gpu {
         // SAFETY: the driver is initialised.
         let count = unsafe { cu_get!(driver, cuDeviceGetCount()) }?;
         let open = |ordinal| {
+            // SAFETY: the ordinal is below the count.
+            let device = unsafe { cu_get!(driver, cuDeviceGet(ordinal)) }?;
             Ok(Self {
                 driver,
                 ordinal: ordinal as usize,
-                // SAFETY: the ordinal is below the count.
-                device: unsafe { cu_get!(driver, cuDeviceGet(ordinal)) }?,
+                device,
+                leftovers: Leftovers::default(),
+                reads_host_late: driver.walks_host_page_tables(device),
                 context: OnceRef::new(),
                 staging: Staging::default(),
                 awaits_libgomp_uploads: OnceLock::new(),
@@ -76,6 +84,22 @@ impl Gpu {
         let context = self.context()?;
         let _entered = context.enter()?;
         work(context)
+    }
+
+    /// The same for an allocation, which may need memory whose freeing has been put off.
+    fn with_room<T>(&self, allocate: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.in_context(|_| {
+            self.leftovers
+                .free_what_is_due(self.driver)
+                .and_then(|()| allocate())
+        })
+    }
+
+    fn keep_for(&self, stream: Stream, kept: InUse) -> Result<()> {
+        self.in_context(|context| {
+            let event = context.record(stream, Box::new(|| Ok(())))?;
+            self.leftovers.keep_until(self.driver, event, kept)
+        })
     }
 
     /// Runs what `enqueue` queues, at the time that `when` says.
@@ -189,18 +213,20 @@ impl Backend for Gpu {
 
     fn allocate(&self, bytes: usize) -> Result<usize> {
         // SAFETY: the context is current.
-        self.in_context(|_| unsafe { cu_get!(self.driver, cuMemAlloc_v2(bytes)) })
+        self.with_room(|| unsafe { cu_get!(self.driver, cuMemAlloc_v2(bytes)) })
     }
 
     fn allocate_managed(&self, bytes: usize) -> Result<usize> {
         let flags = CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32;
         // SAFETY: the context is current.
-        self.in_context(|_| unsafe { cu_get!(self.driver, cuMemAllocManaged(bytes, flags)) })
+        self.with_room(|| unsafe { cu_get!(self.driver, cuMemAllocManaged(bytes, flags)) })
     }
 
     fn free(&self, memory: Range) -> Result<()> {
-        // SAFETY: callers free what the two calls above gave, once.
-        self.in_context(|_| unsafe { cu!(self.driver, cuMemFree_v2(memory.start())) })
+        self.in_context(|_| {
+            self.leftovers
+                .free(self.driver, Memory::Device(memory.start()))
+        })
     }
 
     fn free_bytes(&self) -> Option<usize> {
@@ -248,9 +274,18 @@ impl Backend for Gpu {
     }
 
     fn write(&self, destination: usize, bytes: &[u8], when: When) -> Result<()> {
-        // The driver has read ordinary host memory by the time even a queued upload returns.
-        let block = StridedCopy::contiguous(destination, bytes.as_ptr() as usize, bytes.len());
-        self.copy(&block, Direction::ToDevice, when)
+        let upload = |bytes: &[u8]| {
+            let block = StridedCopy::contiguous(destination, bytes.as_ptr() as usize, bytes.len());
+            self.copy(&block, Direction::ToDevice, when)
+        };
+        let stream = match when {
+            When::Queued(stream) if self.reads_host_late => stream,
+            When::BeforeLaunch if self.reads_host_late => DEFAULT_STREAM,
+            _ => return upload(bytes),
+        };
+        let kept = bytes.to_vec();
+        upload(&kept)?;
+        self.keep_for(stream, InUse::Bytes(kept))
     }
 
     fn prefetch(&self, memory: Range, to_host: bool, when: When) -> Result<()> {
@@ -262,7 +297,7 @@ impl Backend for Gpu {
         self.run_at(when, |stream| unsafe {
             cu!(
                 self.driver,
-                cuMemPrefetchAsync(memory.start(), memory.len(), target, stream.0)
+                cuMemPrefetchAsync(memory.start(), memory.len(), target, stream.native())
             )
         })
     }
@@ -270,12 +305,11 @@ impl Backend for Gpu {
     fn allocate_pinned(&self, bytes: usize) -> Result<usize> {
         let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
         // SAFETY: the context is current.
-        self.in_context(|_| unsafe { cu_get!(self.driver, cuMemHostAlloc(bytes, flags)) })
+        self.with_room(|| unsafe { cu_get!(self.driver, cuMemHostAlloc(bytes, flags)) })
     }
 
     fn free_pinned(&self, host: usize) -> Result<()> {
-        // SAFETY: callers free what `allocate_pinned` gave, once.
-        self.in_context(|_| unsafe { cu!(self.driver, cuMemFreeHost(host)) })
+        self.in_context(|_| self.leftovers.free(self.driver, Memory::Pinned(host)))
     }
 
     fn pin(&self, host: Range) -> Result<()> {
@@ -304,20 +338,19 @@ impl Backend for Gpu {
     }
 
     fn destroy_stream(&self, stream: Stream) -> Result<()> {
-        // SAFETY: the stream came from `create_stream`, and its one owner is giving it up.
-        self.in_context(|_| unsafe { cu!(self.driver, cuStreamDestroy_v2(stream.0)) })
+        self.keep_for(stream, InUse::Stream(stream))
     }
 
     fn check_stream(&self, stream: Stream) -> Result<()> {
         self.in_context(|context| {
             let mut owner = 0;
             // SAFETY: the program vouches that this is a stream.
-            unsafe { cu!(self.driver, cuStreamGetCtx(stream.0, &mut owner)) }?;
+            unsafe { cu!(self.driver, cuStreamGetCtx(stream.native(), &mut owner)) }?;
             (owner == context.handle).then_some(()).ok_or_else(|| {
                 error!(
                     Invalid,
                     "stream {:#x} is not in the primary context of device {}",
-                    stream.0,
+                    stream.native(),
                     self.ordinal
                 )
             })
@@ -332,7 +365,10 @@ impl Backend for Gpu {
         let (callback, argument) = as_callback(work);
         // SAFETY: the stream is live, and the callback owns its argument.
         let queued = self.in_context(|_| unsafe {
-            cu!(self.driver, cuLaunchHostFunc(stream.0, callback, argument))
+            cu!(
+                self.driver,
+                cuLaunchHostFunc(stream.native(), callback, argument)
+            )
         });
         // SAFETY: the argument is a boxed `HostWork`, which the driver has not taken.
         queued.inspect_err(|_| drop(unsafe { Box::from_raw(argument.cast::<HostWork>()) }))
@@ -345,7 +381,9 @@ impl Backend for Gpu {
     fn wait(&self, stream: Stream, event: &Arc<Event>) -> Result<()> {
         self.in_context(|context| match event.native() {
             // SAFETY: the stream and the event are live.
-            Some(native) => unsafe { cu!(self.driver, cuStreamWaitEvent(stream.0, native, 0)) },
+            Some(native) => unsafe {
+                cu!(self.driver, cuStreamWaitEvent(stream.native(), native, 0))
+            },
             None => {
                 event.keep_until_complete(Gate::close(context, stream)?);
                 Ok(())

@@ -139,7 +139,7 @@ impl Completion {
                 false => place,
             };
         }
-        // One handle can name several streams, as that of each thread's default stream does. So
+        // One handle can name several streams, if the program destroys one and makes another. So
         // each round also asks about one of the other events, in turn.
         if self.lock().watched.len() > 1 {
             *rover = (self.poll_next(*rover)).map_or(Place::FIRST, |(place, _)| place);

@@ -232,7 +232,7 @@ impl Libgomp {
         if stream == 0 {
             fail!(NoDevice, "libgomp has no stream for OpenACC queue {queue}");
         }
-        Ok(Some(Stream(stream)))
+        Ok(Some(Stream(stream).on_this_thread()))
     }
 
     /// Fails if libgomp made a CUDA context of its own, in which it dies after LLVM's next kernel.

@@ -1,7 +1,7 @@
 /* Holding queued work back, so that a missing wait gives a wrong answer every time.
  *
- * While a gate is closed, a test must not free device memory, copy unpinned memory on that queue,
- * or launch a kernel for the first time: CUDA would wait for the gate.
+ * While a gate is closed, a test must not copy unpinned memory on that queue, or launch a kernel for
+ * the first time: CUDA would wait for the gate.
  */
 #ifndef COPRESENT_TESTS_API_GATE_H
 #define COPRESENT_TESTS_API_GATE_H

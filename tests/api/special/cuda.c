@@ -1,32 +1,10 @@
-/* What only a real driver shows. The driver is loaded by name, so building needs no toolkit. */
-#include <dlfcn.h>
-
-#include "gate.h"
-
-static void *driver_function(const char *name) {
-    void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
-    CHECK(driver);
-    void *function = dlsym(driver, name);
-    CHECK(function);
-    return function;
-}
-
-/* Calls a driver function whose parameters have these types. It must succeed. */
-#define CALL_DRIVER(name, types, ...)                                                              \
-    CHECK_EQUAL(((int(*) types)driver_function(name))(__VA_ARGS__), 0)
+/* What only a real driver shows. */
+#include "driver.h"
 
 static void *current_context(void) {
     void *context;
     CALL_DRIVER("cuCtxGetCurrent", (void **), &context);
     return context;
-}
-
-static void enter_context_of(copresent_queue queue) {
-    void *stream;
-    void *context;
-    CHECK_OK(copresent_queue_stream(queue, &stream));
-    CALL_DRIVER("cuStreamGetCtx", (void *, void **), stream, &context);
-    CALL_DRIVER("cuCtxSetCurrent", (void *), context);
 }
 
 TEST(callers_context_is_restored) {
