@@ -36,3 +36,6 @@ target_link_libraries(copresent-check PRIVATE copresent)
 
 _copresent_add_library(copresent-nvptx lib/copresent/cuda src/device/nvptx_plugin.c)
 set_target_properties(copresent-nvptx PROPERTIES OUTPUT_NAME gomp-plugin-nvptx SUFFIX .so.1)
+
+_copresent_add_library(copresent-libomp-name lib/copresent/ompt src/runtime/bridged/libomp_name.c)
+set_target_properties(copresent-libomp-name PROPERTIES OUTPUT_NAME omp)

@@ -32,6 +32,7 @@ impl<'a, 'l> Construct<'a, 'l> {
     /// No runtime is started, since one that refuses to join must not keep data from leaving.
     #[inline]
     pub(super) fn begin_removal(self) -> Result<Turn<'a>> {
+        self.by.env.learn_of_departures()?;
         self.by.import_globals()?;
         Ok(self.after_tasks())
     }
@@ -47,10 +48,11 @@ impl<'a, 'l> Construct<'a, 'l> {
     pub fn perform(self) -> Result<()> {
         match self.by.origin.action {
             Action::Exit | Action::Detach => {
+                self.by.env.learn_of_departures()?;
                 self.by.import_globals()?;
                 self.after_tasks().exit(self.list)
             }
-            Action::Update => self.begin()?.update(self.list),
+            Action::Update => (self.begin()?).with_untold(self.list, |turn| turn.update(self.list)),
             _ => self.enter(|_| ()),
         }
     }
@@ -69,7 +71,7 @@ impl<'a, 'l> Construct<'a, 'l> {
         let list = MapList::of(clause);
         Construct::new(by, &list)
             .begin()?
-            .update_block(&clause, shape)
+            .with_untold(&list, |turn| turn.update_block(&clause, shape))
     }
 
     pub(super) fn open(self) -> Result<Mapped> {

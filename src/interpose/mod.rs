@@ -5,6 +5,7 @@
 //! whose safety contract is that of the entry point they stand for.
 #![allow(non_snake_case, clippy::missing_safety_doc, clippy::too_many_arguments)]
 
+mod bridges;
 mod decoding;
 mod fatal;
 mod gcc;
@@ -92,6 +93,7 @@ fn libomptarget() -> Result<&'static Libomptarget> {
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_auto_start() {
     current::note_automatic_mode();
+    bridges::start();
     // A failure is reported by the first construct, if there is one.
     drop(catching_panics(|| runtime::libgomp().map(drop)));
 }

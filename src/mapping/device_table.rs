@@ -10,7 +10,7 @@ use super::lending::{Borrowers, Depth, Presence};
 use super::{Absent, Clause, Flags, Requester, current};
 use crate::device::{self, Device, Work};
 use crate::mapping::{Action, FrontEnd, Origin};
-use crate::runtime::LendTo;
+use crate::runtime::{LendTo, bridged, callback};
 use crate::sys::error::{Error, Result, Status, error};
 use crate::sys::settings::settings;
 use copresent_table::{Cache, Found, Hazards, Owner, Range, Table};
@@ -107,6 +107,9 @@ pub fn lookup(range: Range) -> Result<usize> {
         return Ok(device);
     }
     let by = Requester::now(env, Origin::new(FrontEnd::Api, Action::Lookup, 0));
+    if bridged::any() && callback::callee().is_none() {
+        env.enrol(LendTo::Uninterposed)?;
+    }
     by.import_globals()?;
     match env.table.find(range) {
         Found::Inside(entry) if entry.is_visible() => {

@@ -7,7 +7,7 @@ use parking_lot::{Mutex, RwLock};
 use super::entry_data::Claim;
 use super::tool;
 use super::{Action, DeviceTable, FrontEnd, Origin, Requester, device_tables};
-use crate::runtime::{self, Borrower, LendTo, Registered, Runtime};
+use crate::runtime::{self, Borrower, LendTo, Registered, Runtime, bridged};
 use crate::sys::error::{Result, error, fail};
 use crate::sys::handle::{Handles, Kind};
 use copresent_table::Range;
@@ -20,6 +20,8 @@ pub struct Borrowers {
     /// Written while the runtimes are asked what they have, and read while they are lent something,
     /// so that a loan is never taken for a runtime's own mapping. Lock order: after claims.
     probing: RwLock<()>,
+    /// Held while what bridged runtimes have told is applied. Lock order: this, then claims.
+    pub(super) learning: Mutex<()>,
 }
 
 /// A runtime's own copy of a range.
@@ -53,7 +55,7 @@ impl DeviceTable {
         self.borrowers.current.read().clone()
     }
 
-    fn borrower(&self, runtime: &Arc<dyn Runtime>) -> Option<Borrower> {
+    pub(super) fn borrower(&self, runtime: &Arc<dyn Runtime>) -> Option<Borrower> {
         self.borrowers
             .current
             .read()
@@ -62,7 +64,8 @@ impl DeviceTable {
             .cloned()
     }
 
-    /// Starts runtimes that are new to this device, and lends them what they have missed.
+    /// Starts runtimes that are new to this device, lends them what they have missed, and learns
+    /// what the bridged ones have done.
     #[inline(always)]
     pub fn enrol(&'static self, lend_to: LendTo) -> Result<()> {
         match lend_to.is_nobody() {
@@ -75,10 +78,14 @@ impl DeviceTable {
         lend_to
             .runtimes()?
             .iter()
-            .try_for_each(|runtime| self.enrol_one(runtime))
+            .try_for_each(|runtime| self.enrol_one(runtime))?;
+        match bridged::any() {
+            true => self.learn(),
+            false => Ok(()),
+        }
     }
 
-    fn enrol_one(&'static self, runtime: &Arc<dyn Runtime>) -> Result<()> {
+    pub(super) fn enrol_one(&'static self, runtime: &Arc<dyn Runtime>) -> Result<()> {
         if self.borrower(runtime).is_some() {
             return Ok(());
         }
@@ -149,6 +156,10 @@ impl DeviceTable {
         let lacks =
             |borrower: &&Borrower| had & borrower.bit == 0 && lend_to.includes(&*borrower.runtime);
         for borrower in borrowers.iter().filter(lacks) {
+            // A vendor's two models may have one table.
+            if borrower.runtime.is_bridged() && borrower.maps(entry.host, entry.device.start()) {
+                continue;
+            }
             if let Err(refusal) = borrower.lend(entry.host, entry.device.start()) {
                 // The refusal is the cause, and so the better message.
                 drop(withdraw_from(entry, &borrowers, !had));
@@ -228,12 +239,18 @@ pub fn register_runtime(registered: Registered) -> Result<u64> {
     let registered = Arc::new(registered);
     let runtime: Arc<dyn Runtime> = registered.clone();
     let device_tables = device_tables()?;
+    for bridge in bridged::leave_to_program() {
+        let bridge: Arc<dyn Runtime> = bridge.clone();
+        runtime::unregister(&bridge);
+        (device_tables.iter()).try_for_each(DeviceTable::learn_of_departures)?;
+        dismiss_everywhere(device_tables, &bridge)?;
+    }
     runtime::register(registered.clone());
     if let Err(refusal) = device_tables
         .iter()
         .try_for_each(|env| env.enrol_one(&runtime))
     {
-        runtime::unregister(&registered);
+        runtime::unregister(&runtime);
         drop(dismiss_everywhere(device_tables, &runtime));
         return Err(refusal);
     }
@@ -260,7 +277,7 @@ pub fn unregister_runtime(handle: u64) -> Result<()> {
             );
         }
     }
-    runtime::unregister(&registered);
+    runtime::unregister(&runtime);
     if let Err(refusal) = dismiss_everywhere(device_tables, &runtime) {
         runtime::register(registered);
         device_tables

@@ -15,6 +15,7 @@ mod footprint;
 mod front_end;
 pub mod globals;
 pub mod handles;
+pub mod learning;
 mod lending;
 mod lone;
 mod messages;

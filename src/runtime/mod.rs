@@ -1,6 +1,8 @@
-//! The offload runtimes that borrow our entries: libgomp, libomptarget, and registered ones.
+//! The offload runtimes that borrow our entries: libgomp, libomptarget, and bridged or
+//! registered ones.
 
 mod borrower;
+pub mod bridged;
 pub mod callback;
 mod libgomp;
 mod libomp;
@@ -37,6 +39,10 @@ pub trait Runtime: Send + Sync {
     fn name(&self) -> &str;
     /// Whether the automatic mode decodes its directives, which then need no lending.
     fn is_interposed(&self) -> bool;
+    /// Whether it has joined by itself, and so may have one table with another that has.
+    fn is_bridged(&self) -> bool {
+        false
+    }
     /// Starts the runtime on the device. `None` if it offloads nothing, for now.
     fn open(&self, device: &Device) -> Result<Option<i32>>;
     /// The first byte is known to be absent.
@@ -101,6 +107,9 @@ pub fn libgomp() -> Result<Option<&'static Arc<Libgomp>>> {
 #[inline]
 pub fn libomptarget() -> Result<Option<&'static Arc<Libomptarget>>> {
     static LLVM: Discovery<Libomptarget> = Discovery::new();
+    if bridged::leaves_llvm() {
+        return Ok(None);
+    }
     LLVM.get(Libomptarget::discover)
 }
 
@@ -129,7 +138,7 @@ impl LendTo {
             runtimes.extend(libgomp()?.map(|libgomp| libgomp.clone() as _));
             runtimes.extend(libomptarget()?.map(|llvm| llvm.clone() as _));
         }
-        runtimes.extend(registered::all().into_iter().map(|runtime| runtime as _));
+        runtimes.extend(registered::all());
         Ok(runtimes)
     }
 }

@@ -11,6 +11,7 @@ pub mod open_files;
 mod process;
 mod settings;
 mod stack;
+mod symbols;
 mod text;
 
 pub use files::{
@@ -27,4 +28,5 @@ pub use settings::{
     number_from_env, output_file, warn_of_unknown_variables,
 };
 pub use stack::is_on_stack;
+pub use symbols::Reference;
 pub use text::{printable, say, say_as};

@@ -21,9 +21,28 @@ impl LoadedObject<'_> {
     }
 
     pub fn segments(&self) -> impl Iterator<Item = Range<usize>> {
+        self.segments_of(libc::PT_LOAD)
+    }
+
+    pub fn read_only_after_relocation(&self) -> Option<Range<usize>> {
+        self.segments_of(libc::PT_GNU_RELRO).next()
+    }
+
+    /// Its tags and their values.
+    pub(crate) fn dynamic_section(&self) -> &[[usize; 2]] {
+        self.segments_of(libc::PT_DYNAMIC)
+            .next()
+            .map_or(&[], |section| {
+                let count = section.len() / size_of::<[usize; 2]>();
+                // SAFETY: the section is loaded, and stays so for the length of the visit.
+                unsafe { std::slice::from_raw_parts(section.start as *const _, count) }
+            })
+    }
+
+    fn segments_of(&self, kind: u32) -> impl Iterator<Item = Range<usize>> {
         // SAFETY: the loader gives each object that many program headers.
         let all = unsafe { std::slice::from_raw_parts(self.0.dlpi_phdr, self.0.dlpi_phnum.into()) };
-        let loaded = all.iter().filter(|header| header.p_type == libc::PT_LOAD);
+        let loaded = all.iter().filter(move |header| header.p_type == kind);
         loaded.map(|header| {
             let start = self.base().wrapping_add(header.p_vaddr as usize);
             start..start + header.p_memsz as usize

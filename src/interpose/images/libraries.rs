@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use copresent_setup::DeviceKind;
 
 use crate::device;
-use crate::interpose::{libgomp, or_exit};
+use crate::interpose::{bridges, libgomp, or_exit};
 use crate::mapping::globals::{self, Departure};
 use crate::runtime;
 use crate::sys::tenants;
@@ -60,6 +60,7 @@ fn find_libgomp() {
 /// The object at `caller` is about to run its constructors. Ours may not have run.
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_auto_library_starts(caller: usize) {
+    runtime::bridged::note_new_objects();
     if TELLS_CPU_DEVICE.load(Ordering::SeqCst) {
         or_exit(|| {
             device::cpu_library_starts(caller);
@@ -91,6 +92,7 @@ pub unsafe extern "C" fn copresent_auto_dlclose(
     original: unsafe extern "C" fn(usize) -> c_int,
     handle: usize,
 ) -> c_int {
+    bridges::keep_loaded();
     let was_closing = IS_CLOSING.replace(true);
     // SAFETY: the handle is the program's.
     let status = unsafe { original(handle) };

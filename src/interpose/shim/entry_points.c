@@ -64,13 +64,15 @@ ROUTINE(ptr, acc_deviceptr, (ptr host), (host))
 ROUTINE(ptr, acc_hostptr, (ptr device), (device))
 ROUTINE(ptr, acc_malloc, (size_t bytes), (bytes))
 ROUTINE(void, acc_free, (ptr device), (device))
-ROUTINE(void, acc_map_data, (ptr host, ptr device, size_t bytes), (host, device, bytes))
-ROUTINE(void, acc_unmap_data, (ptr host), (host))
 ROUTINE(void, acc_init, (int type), (type))
 ROUTINE(void, acc_shutdown, (int type), (type))
 ROUTINE(void, acc_set_device_type, (int type), (type))
 ROUTINE(void, acc_set_device_num, (int number, int type), (number, type))
 ROUTINE(int, acc_get_device_num, (int type), (type))
+
+ASSOCIATING_ROUTINE(void, acc_map_data, (ptr host, ptr device, size_t bytes), (host, device, bytes),
+                    device, OPENACCS_DEVICE)
+ASSOCIATING_ROUTINE(void, acc_unmap_data, (ptr host), (host), NULL, OPENACCS_DEVICE)
 
 /* ---- GCC's OpenMP constructs and images ---- */
 
@@ -98,7 +100,10 @@ FORWARD(GOMP_offload_unregister_ver, (unsigned version, ptr table, int type, ptr
 /* A nowait form is called from its own task, once its dependences are met, and may simply finish. */
 #define DATA_CONSTRUCT(verb)                                                                       \
     FORWARD(__tgt_target_data_##verb##_mapper, (DATA_PARAMETERS), (DATA_ARGUMENTS))          \
-    void __tgt_target_data_##verb##_nowait_mapper(DATA_PARAMETERS) {                               \
+    void __tgt_target_data_##verb##_nowait_mapper(DATA_PARAMETERS, int32_t waits, ptr list,        \
+                                                  int32_t unaliased_waits, ptr unaliased) {        \
+        LEAVE_TO_VENDOR(__tgt_target_data_##verb##_nowait_mapper,                                  \
+                        (DATA_ARGUMENTS, waits, list, unaliased_waits, unaliased))                 \
         copresent_auto___tgt_target_data_##verb##_mapper(CALLER, DATA_ARGUMENTS);                  \
     }
 
@@ -113,21 +118,30 @@ FORWARD_VALUE(int64_t, __tgt_mapper_num_components, (ptr handle), (handle))
 FORWARD(__tgt_push_mapper_component,
         (ptr handle, ptr base, ptr begin, int64_t size, int64_t type, ptr name),
         (handle, base, begin, size, type, name))
-FORWARD(__tgt_register_lib, (ptr images), (images))
 FORWARD(__tgt_unregister_lib, (ptr images), (images))
 FORWARD_VALUE(ptr, __kmpc_omp_target_task_alloc,
               (ptr location, int32_t thread, int32_t flags, size_t task_bytes, size_t shared_bytes,
                ptr routine, int64_t device),
               (location, thread, flags, task_bytes, shared_bytes, routine, device))
 
+void copresent_auto_note_images(ptr images);
+void copresent_auto___tgt_register_lib(ptr caller, ptr images);
+
+void __tgt_register_lib(ptr images) {
+    copresent_auto_note_images(images);
+    LEAVE_TO_VENDOR(__tgt_register_lib, (images))
+    copresent_auto___tgt_register_lib(CALLER, images);
+}
+
 /* ---- OpenMP routines, one definition for both runtimes ---- */
 
 ROUTINE(int, omp_target_is_present, (ptr host, int device), (host, device))
 ROUTINE(ptr, omp_get_mapped_ptr, (ptr host, int device), (host, device))
-ROUTINE(int, omp_target_associate_ptr,
-        (ptr host, ptr memory, size_t bytes, size_t offset, int device),
-        (host, memory, bytes, offset, device))
-ROUTINE(int, omp_target_disassociate_ptr, (ptr host, int device), (host, device))
+ASSOCIATING_ROUTINE(int, omp_target_associate_ptr,
+                    (ptr host, ptr memory, size_t bytes, size_t offset, int device),
+                    (host, memory, bytes, offset, device), (char *)memory + offset, device)
+ASSOCIATING_ROUTINE(int, omp_target_disassociate_ptr, (ptr host, int device), (host, device), NULL,
+                    device)
 ROUTINE(ptr, omp_target_alloc, (size_t bytes, int device), (bytes, device))
 ROUTINE(void, omp_target_free, (ptr memory, int device), (memory, device))
 ROUTINE(int, omp_target_memcpy,

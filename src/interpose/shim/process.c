@@ -9,10 +9,15 @@
 void copresent_auto_start(void);
 void copresent_auto_finish(void);
 const unsigned *copresent_auto_callback_count(void);
+const unsigned *copresent_auto_vendor_count(void);
+
+/* Tells this library from the runtimes whose names it has. */
+const char copresent_auto_shim = 0;
 
 /* Other libraries' constructors can run before ours. Until then, every routine asks. */
 static const unsigned unknown = 1;
 const unsigned *callback_count = &unknown;
+const unsigned *vendor_count = &unknown;
 
 void *next_definition(const char *name) {
     /* Not a tail call, since dlsym goes by its return address. */
@@ -22,6 +27,7 @@ void *next_definition(const char *name) {
 
 __attribute__((constructor)) static void start(void) {
     callback_count = copresent_auto_callback_count();
+    vendor_count = copresent_auto_vendor_count();
     copresent_auto_start();
 }
 

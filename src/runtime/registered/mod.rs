@@ -40,8 +40,8 @@ pub struct Registered {
     set_device: Option<SetDevice>,
 }
 
-/// In the order of registration.
-static REGISTERED: Mutex<Vec<Arc<Registered>>> = Mutex::new(Vec::new());
+/// In the order of registration, with the bridged ones.
+static REGISTERED: Mutex<Vec<Arc<dyn Runtime>>> = Mutex::new(Vec::new());
 /// Spares directives the lock.
 static ANY: AtomicBool = AtomicBool::new(false);
 
@@ -49,17 +49,17 @@ pub fn any_registered() -> bool {
     ANY.load(Ordering::Acquire)
 }
 
-pub(super) fn all() -> Vec<Arc<Registered>> {
+pub(super) fn all() -> Vec<Arc<dyn Runtime>> {
     REGISTERED.lock().clone()
 }
 
-pub fn register(runtime: Arc<Registered>) {
+pub fn register(runtime: Arc<dyn Runtime>) {
     let mut registered = REGISTERED.lock();
     registered.push(runtime);
     ANY.store(true, Ordering::Release);
 }
 
-pub fn unregister(runtime: &Arc<Registered>) {
+pub fn unregister(runtime: &Arc<dyn Runtime>) {
     let mut registered = REGISTERED.lock();
     registered.retain(|other| !Arc::ptr_eq(other, runtime));
     ANY.store(!registered.is_empty(), Ordering::Release);

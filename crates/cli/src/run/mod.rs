@@ -43,6 +43,10 @@ pub struct Arguments {
     #[arg(long)]
     no_auto: bool,
 
+    /// Leave LLVM's directives to libomptarget, and bridge its table [env: COPRESENT_BRIDGE_LLVM]
+    #[arg(long, conflicts_with = "no_auto")]
+    bridge_llvm: bool,
+
     /// Look for mapping faults, and fail if there are any [env: COPRESENT_CHECK]
     #[arg(long)]
     check: bool,
@@ -75,6 +79,7 @@ impl Arguments {
         Ok(Settings {
             device: self.device.requested(&variables),
             no_auto: self.no_auto || variables.no_auto,
+            bridge_llvm: self.bridge_llvm || variables.bridge_llvm,
             check: self.check || variables.check,
             summary: self.summary || variables.summary,
             report: file("--report", &self.report, variables.report)?,
@@ -171,6 +176,7 @@ fn preloads(settings: &Settings) -> impl Iterator<Item = &'static str> {
 fn export(settings: &Settings, environment: &mut Environment) -> Result<()> {
     for (variable, is_on) in [
         (Variable::NoAuto, settings.no_auto),
+        (Variable::BridgeLlvm, settings.bridge_llvm),
         (Variable::Check, settings.check),
         (Variable::Summary, settings.summary),
     ] {

@@ -29,6 +29,8 @@ pub struct Settings {
     pub device: Option<DeviceKind>,
     pub device_num: Option<usize>,
     pub no_auto: bool,
+    /// Leaves libomptarget its directives, and bridges it like another vendor's runtime.
+    pub bridge_llvm: bool,
     pub check: bool,
     pub summary: bool,
     /// Not yet expanded; see [`crate::expand_file_name`].
@@ -58,6 +60,7 @@ impl Settings {
             device: variables.parse(Variable::Device, device)?.flatten(),
             device_num: variables.parse(Variable::DeviceNum, number)?,
             no_auto: variables.is_on(Variable::NoAuto)?,
+            bridge_llvm: variables.is_on(Variable::BridgeLlvm)?,
             check: variables.is_on(Variable::Check)?,
             summary: variables.is_on(Variable::Summary)?,
             report: variables.file(Variable::Report)?,

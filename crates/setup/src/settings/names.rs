@@ -13,6 +13,7 @@ pub enum Variable {
     Device,
     DeviceNum,
     NoAuto,
+    BridgeLlvm,
     Check,
     Summary,
     Report,
