@@ -51,21 +51,21 @@ TEST(failure_stays_on_its_threads_default_stream) {
 
 static void enter_on_own_stream(void) {
     CHECK_OK(copresent_enter_async(array_b, BYTES, 0, shared_queue));
-    others_memory = device_address_of(array_b);
+    CHECK(device_address_of(array_b) != others_memory ||
+          copresent_event_query(others_event) == COPRESENT_OK);
 }
 
 TEST(memory_under_one_threads_default_stream_is_not_given_to_anothers) {
     shared_queue = queue_on(STREAM_PER_THREAD);
     pinned = allocate_pinned(BYTES);
-    double *const memory = enter_filled(pinned, 1);
+    others_memory = enter_filled(pinned, 1);
     fill(pinned, COUNT, 1000);
 
     gate closed = close_gate(shared_queue);
     pthread_t opener = open_gate_later(closed);
     CHECK_OK(copresent_exit_async(pinned, BYTES, COPRESENT_TO_HOST, shared_queue));
-    copresent_event copied = record_event(shared_queue);
+    others_event = record_event(shared_queue);
     run_on_new_thread(enter_on_own_stream);
-    CHECK(others_memory != memory || copresent_event_query(copied) == COPRESENT_OK);
 
     pthread_join(opener, NULL);
     finish_queue(shared_queue);
