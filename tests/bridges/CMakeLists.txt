@@ -4,7 +4,8 @@ add_compile_options(-Wno-unused-parameter)
 
 # Links the library even if the program only finds it by name.
 function(link_always target library)
-  target_link_libraries(${target} PRIVATE -Wl,--push-state,--no-as-needed ${library} -Wl,--pop-state)
+  target_link_libraries(${target} PRIVATE
+    -Wl,--push-state,--no-as-needed ${library} -Wl,--pop-state)
 endfunction()
 
 add_library(bridges_mock SHARED mock_openacc.c)
@@ -82,7 +83,8 @@ add_vendor_cases(decoded_llvm with_omp acc CASES two_vendors_find_each_others_da
 add_vendor_cases(one_table late one_table CASES ${all} OPTIONS CPU_ONLY)
 add_vendor_cases(acc.unreachable with_acc acc CASES tables_stay_separate
   ENV MOCK_OPENACC=unreachable
-  OPTIONS CPU_ONLY OUTPUT "libbridges_mock.so keeps a table of its own on device 0, since its memory")
+  OPTIONS CPU_ONLY
+  OUTPUT "libbridges_mock.so keeps a table of its own on device 0, since its memory")
 
 # ---- Without callbacks ----
 

@@ -61,7 +61,8 @@ static void start_tools(void) {
 static void tell(acc_event_t event, const struct entry *entry) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_tools);
-    acc_prof_info info = {.event_type = event, .valid_bytes = sizeof info, .device_number = current};
+    acc_prof_info info = {
+        .event_type = event, .valid_bytes = sizeof info, .device_number = current};
     acc_event_info details = {.other_event = {event, sizeof details.other_event, 0, 0, NULL}};
     if (entry) {
         details.data_event.valid_bytes = sizeof details.data_event;

@@ -46,7 +46,8 @@ static int initialize(ompt_function_lookup_t lookup, int host, ompt_data_t *data
     ompt_set_callback_t set = (ompt_set_callback_t)lookup("ompt_set_callback");
     const bool is_newer = strcmp(getenv("TOOL_FORM"), "newer") == 0;
     const int target = is_newer ? ompt_callback_target_emi : ompt_callback_target;
-    const int operation = is_newer ? ompt_callback_target_data_op_emi : ompt_callback_target_data_op;
+    const int operation =
+        is_newer ? ompt_callback_target_data_op_emi : ompt_callback_target_data_op;
     CHECK(set(target, is_newer ? (void *)on_target_emi : (void *)on_target) == ompt_set_always);
     CHECK(set(operation, is_newer ? (void *)on_data_emi : (void *)on_data) == ompt_set_always);
     CHECK(set(ompt_callback_target_submit, (void *)on_launch) == ompt_set_always);

@@ -1,4 +1,4 @@
-/* Calls mock_targets.c as compiled directives would. The image is for the ELF machine in argv[1]. */
+/* Calls mock_targets.c as compiled directives would. argv[1] is the image's ELF machine. */
 #include <elf.h>
 
 #include "check.h"

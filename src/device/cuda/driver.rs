@@ -161,11 +161,12 @@ impl Driver {
 
     /// Whether the GPU reads ordinary host memory where it lies, as on Grace Hopper.
     pub fn walks_host_page_tables(&self, device: c_int) -> bool {
-        use sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES as WALKS;
+        use sys::CUdevice_attribute::*;
+        let walks = CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES;
         let mut value = 0;
         // SAFETY: the device is one that the driver named, and the output is valid.
         let ask =
-            |it: &Extras| unsafe { (it.cuDeviceGetAttribute)(&mut value, WALKS as _, device) };
+            |it: &Extras| unsafe { (it.cuDeviceGetAttribute)(&mut value, walks as _, device) };
         self.extras().map(ask) == Some(0) && value != 0
     }
 

@@ -67,7 +67,7 @@ pub unsafe extern "C" fn copresent_auto_vendors_definition(
 }
 
 /// Code that shares data by hand associates what the vendor has from us already. That call has
-/// nothing to do, and the one that undoes it must not end our loan. `device` is null for the latter.
+/// nothing to do, and the one that undoes it must not end our loan. That one passes no `device`.
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_auto_is_on_loan(host: usize, device: usize, number: c_int) -> bool {
     let bridge = bridged::bridge(match number {

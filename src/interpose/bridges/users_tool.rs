@@ -173,8 +173,9 @@ pub(super) unsafe fn on_data_operation(
     code: usize,
 ) {
     #[rustfmt::skip]
-    type Newer =
-        unsafe extern "C" fn(c_int, Data, Data, Data, c_int, usize, c_int, usize, c_int, usize, usize);
+    type Newer = unsafe extern "C" fn(
+        c_int, Data, Data, Data, c_int, usize, c_int, usize, c_int, usize, usize,
+    );
     type Older = unsafe extern "C" fn(u64, u64, c_int, usize, c_int, usize, c_int, usize, usize);
     // SAFETY: these are the callbacks' types.
     unsafe {

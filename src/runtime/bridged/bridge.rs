@@ -73,7 +73,7 @@ impl Bridge {
     }
 
     /// The host range and the device address that an allocation is the mapping of. OMPT also
-    /// reports private copies, which are none, and counts the padding in front of a struct's members.
+    /// reports private copies, which are none, and counts the padding before struct members.
     pub fn mapping_of(&self, number: i32, found: Allocation) -> Option<(Range, usize)> {
         if self.family == Family::OpenAcc || !self.answers_lookups() {
             return Some((found.host, found.memory));

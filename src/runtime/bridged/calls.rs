@@ -36,7 +36,7 @@ pub(super) fn load(family: Family, library: Library) -> Result<Box<dyn Calls>, &
         Family::OpenMp | Family::Targets => {
             let llvm = Derivative::load(find).ok();
             super::let_libomptarget_find_libomp();
-            // Without this reference, calls crash before the first image comes and after the last goes.
+            // Without this reference, calls crash before the first image and after the last.
             // SAFETY: no preconditions.
             (llvm.iter()).for_each(|llvm| unsafe { (llvm.__tgt_rtl_init)() });
             Box::new(OpenMp {

@@ -1,5 +1,5 @@
-//! A tail call leaves its caller's return address, so the shim cannot tell whose it is. That matters
-//! where our code and a vendor's call one routine, and there the vendor's is bound past the shim.
+//! A tail call leaves its caller's return address, so the shim cannot tell whose it is. So where
+//! our code and a vendor's call the same routine, the vendor's is bound past the shim.
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
