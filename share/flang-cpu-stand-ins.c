@@ -8,6 +8,8 @@
  */
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #pragma omp begin declare target device_type(nohost)
 
@@ -27,8 +29,14 @@ void __kmpc_end_serialized_parallel(const struct location *where, int32_t thread
  * threads of a host parallel region. */
 int32_t __kmpc_target_init(void *kernel_environment, void *launch_environment)
 {
-    enum { RUN_USER_CODE = -1 };
+    enum { RUN_USER_CODE = -1, CANNOT_RUN_HERE = 77 };
 
+    /* The runtime passes one block of arguments, and flang's kernel would take them one by one. */
+    if (__clang_major__ >= 23) {
+        dprintf(STDERR_FILENO, "flang %d's kernels cannot run on LLVM's CPU device; use a GPU, or "
+                               "flang 22\n", __clang_major__);
+        _exit(CANNOT_RUN_HERE);
+    }
     __kmpc_serialized_parallel(&unknown, __kmpc_global_thread_num(&unknown));
     return RUN_USER_CODE;
 }

@@ -36,12 +36,18 @@ pub fn construct_kind(by: &Requester) -> ConstructKind {
 #[cold]
 pub fn refusal(cause: DecodeError, origin: Origin) -> Error {
     match cause {
-        DecodeError::UnknownKind { compiler, .. } => error!(
+        DecodeError::UnknownKind { compiler, .. }
+        | DecodeError::UnknownLaunchFlags { compiler, .. } => error!(
             Invalid,
             "{cause} in {origin}: this {compiler} is newer than copresent knows\n  \
              try: run with --no-auto and share the data by hand"
         ),
-        DecodeError::UnknownKernelArguments(_) | DecodeError::UnknownStrided { .. } => error!(
+        DecodeError::UnknownKernelArguments { compiler, .. } => error!(
+            Invalid,
+            "{cause} in {origin}: this {compiler} is not one that copresent knows\n  \
+             try: run with --no-auto and share the data by hand"
+        ),
+        DecodeError::UnknownStrided { .. } => error!(
             Invalid,
             "{cause} in {origin}: this LLVM is not one that copresent knows\n  \
              try: run with --no-auto and share the data by hand"

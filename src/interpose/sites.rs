@@ -1,6 +1,7 @@
 //! Where a construct is in the source, when its return address does not say.
 
 use std::ffi::{CStr, c_char};
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use once_cell::race::OnceBox;
@@ -65,6 +66,9 @@ unsafe fn read_directive(location: usize, caller: usize) -> Option<Directive> {
     let text = text.to_string_lossy();
     let mut fields = text.split(';').skip(1);
     let file = fields.next()?;
+    // ifx puts its working folder in front of an absolute path too.
+    let absolute = file.find("//").map(|at| &file[at + 1..]);
+    let file = absolute.filter(|it| Path::new(it).exists()).unwrap_or(file);
     let line = fields.nth(1)?.parse().ok().filter(|&line| line != 0)?;
     Some(Directive {
         // flang 19 names its module in the file's place.

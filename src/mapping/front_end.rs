@@ -1,10 +1,11 @@
 //! Who can ask for a mapping, and the rules in which they differ. No other part of `mapping` asks
 //! which compiler has called.
 
+use copresent_abi::llvm::Dialect;
 use copresent_table::{Count, Counts};
 
 use crate::device::When;
-use crate::runtime::LendTo;
+use crate::runtime::{LendTo, libomptarget};
 use crate::sys::error::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -12,6 +13,7 @@ pub enum FrontEnd {
     OpenAcc,
     GccOpenMp,
     LlvmOpenMp,
+    IntelOpenMp,
     /// Calls of the C ABI and the Fortran module.
     Api,
 }
@@ -97,6 +99,12 @@ const LLVM_OPENMP: Rules = Rules {
     ..GCC_OPENMP
 };
 
+const INTEL_OPENMP: Rules = Rules {
+    key: "intel-openmp",
+    vocabulary: Vocabulary::OpenMp { compiler: "ifx" },
+    ..LLVM_OPENMP
+};
+
 const API: Rules = Rules {
     key: "copresent",
     vocabulary: Vocabulary::Calls,
@@ -109,12 +117,22 @@ const API: Rules = Rules {
 };
 
 impl FrontEnd {
+    /// Whoever calls LLVM's entry points. A process has one libomptarget, LLVM's or Intel's.
+    #[inline]
+    pub fn of_libomptarget() -> Self {
+        match libomptarget() {
+            Ok(Some(runtime)) if runtime.dialect == Dialect::Intel => Self::IntelOpenMp,
+            _ => Self::LlvmOpenMp,
+        }
+    }
+
     #[inline]
     pub fn rules(self) -> &'static Rules {
         match self {
             Self::OpenAcc => &OPENACC,
             Self::GccOpenMp => &GCC_OPENMP,
             Self::LlvmOpenMp => &LLVM_OPENMP,
+            Self::IntelOpenMp => &INTEL_OPENMP,
             Self::Api => &API,
         }
     }

@@ -70,6 +70,14 @@ impl Libomp {
         unsafe { (self.__kmpc_omp_get_target_async_handle_ptr)(self.thread()) }
     }
 
+    /// # Safety
+    /// Each list must have as many of a compiler's dependences as its count says.
+    pub unsafe fn wait_for(&self, location: usize, [first, second]: [(i32, usize); 2]) {
+        let (thread, list) = (self.thread(), first.1 as *mut Dependence);
+        // SAFETY: the caller vouches for the lists.
+        unsafe { (self.__kmpc_omp_wait_deps)(location, thread, first.0, list, second.0, second.1) };
+    }
+
     pub fn in_explicit_task(&self) -> bool {
         // SAFETY: no preconditions.
         unsafe { (self.omp_in_explicit_task)() != 0 }

@@ -6,8 +6,13 @@ use copresent_table::{Invalid, Range};
 pub enum DecodeError {
     #[error("unknown map kind {code:#04x}")]
     UnknownKind { compiler: &'static str, code: u64 },
-    #[error("unknown kernel argument version {0}")]
-    UnknownKernelArguments(u32),
+    #[error("unknown kernel argument version {version}")]
+    UnknownKernelArguments {
+        compiler: &'static str,
+        version: u32,
+    },
+    #[error("unknown launch flags {flags:#x}")]
+    UnknownLaunchFlags { compiler: &'static str, flags: u64 },
     #[error(
         "unknown layout of a strided section, whose element has offset {offset} and count {count}"
     )]

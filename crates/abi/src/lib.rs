@@ -1,10 +1,11 @@
-//! What GCC and LLVM pass to their offload runtimes. Each decoder is a function of its input and
+//! What GCC, LLVM and ifx pass to their offload runtimes. Each decoder is a function of its input and
 //! of a [`Host`], so it can be tested with no compiler and no device.
 
 mod error;
 pub mod fortran;
 pub mod gcc;
 mod host;
+pub mod intel;
 mod list;
 pub mod llvm;
 pub mod markers;

@@ -81,9 +81,14 @@ impl SourceName {
         let text = unsafe { CStr::from_ptr(self.0.get() as *const c_char) }.to_string_lossy();
         let mut fields = text.split(';').skip(1);
         let (first, second) = (fields.next()?, fields.next()?);
-        // flang puts the file first, and no Fortran name has a dot.
+        // flang puts the file first before release 23, and no Fortran name has a dot.
         let name = if second.contains('.') { first } else { second };
-        (!["", "unknown"].contains(&name)).then(|| name.into())
+        let is_fortran = (second.rsplit_once('.')).is_some_and(|it| it.1.starts_with(['f', 'F']));
+        let name = match is_fortran {
+            true => crate::intel::source_name(name),
+            false => name.into(),
+        };
+        (!["", "unknown"].contains(&&*name)).then(|| name.into())
     }
 }
 

@@ -10,6 +10,8 @@ pub struct Marker(pub &'static CStr);
 /// libomp has GCC's OpenMP entry points, but none for OpenACC.
 pub const LIBGOMP: Marker = Marker(c"GOACC_parallel_keyed");
 pub const LIBOMPTARGET: Marker = Marker(c"__tgt_register_lib");
+/// ifx calls this before each construct, and only Intel's libomptarget has it.
+pub const INTEL_LIBOMPTARGET: Marker = Marker(c"__tgt_push_code_location");
 pub const LIBOMP: Marker = Marker(c"__kmpc_fork_call");
 
 impl Marker {

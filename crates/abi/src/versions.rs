@@ -6,7 +6,8 @@
 use std::ops::RangeInclusive;
 
 use crate::gcc::Kind;
-use crate::llvm::Type;
+use crate::intel;
+use crate::llvm::{KernelArguments, Type};
 use crate::{Absent, Flags};
 
 /// The major releases whose lists the rows below cover.
@@ -142,20 +143,38 @@ pub struct KernelArgumentsVersion {
     pub since: u32,
 }
 
+const fn arguments(since: u32, number: u32) -> KernelArgumentsVersion {
+    KernelArgumentsVersion {
+        number,
+        bytes: size_of::<KernelArguments>(),
+        since,
+    }
+}
+
+/// They differ in where the kernel gets its launch environment, which libomptarget fills in:
+/// nowhere in 2, in front of the list in 3, and from 4 on in a last item that has no value.
 pub const KERNEL_ARGUMENTS: &[KernelArgumentsVersion] = &[
-    KernelArgumentsVersion {
-        number: 2,
-        bytes: 104,
-        since: 19,
-    },
-    KernelArgumentsVersion {
-        number: 3,
-        bytes: 104,
-        since: 19,
-    },
+    arguments(19, 2),
+    arguments(19, 3),
+    arguments(23, 4),
+    arguments(23, 5),
 ];
 
-/// The versions in flang's descriptors: flang 19's, then flang 22's.
+/// LLVM's own version 1 is shorter, and older than any release that is supported.
+pub const IFX_KERNEL_ARGUMENTS: &[KernelArgumentsVersion] = &[arguments(2026, 1)];
+
+pub const IFX_TYPES: Type = Type::all()
+    .difference(Type::STRIDED)
+    .union(intel::LOOP_NEST)
+    .union(intel::ZEROED)
+    .union(intel::HOST_MEMORY)
+    .union(intel::FOR_EACH_TEAM);
+
+/// The flags of a directive's launch: `nowait`, from LLVM 22 the fallback of `dyn_groupprivate`,
+/// and from LLVM 23 the exact grid of `ompx_bare`.
+pub const LAUNCH_FLAGS: u64 = KernelArguments::NOWAIT | 0xc | 0x40;
+
+/// The versions in flang's descriptors: flang 19's, then that of later releases.
 pub const FLANG_DESCRIPTORS: [i32; 2] = [20180515, 20240719];
 /// The version in the descriptor that gfortran passes to a `bind(c)` routine.
 pub const GFORTRAN_C_DESCRIPTOR: i32 = 1;

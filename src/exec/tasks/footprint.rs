@@ -42,7 +42,9 @@ impl Wanted {
         }
         let mut variables = match (by.origin.action, by.origin.front_end) {
             (_, FrontEnd::Api) => Vec::new(),
-            (Action::Kernel, FrontEnd::LlvmOpenMp) => globals::variables_of(Compiler::Llvm),
+            (Action::Kernel, FrontEnd::LlvmOpenMp | FrontEnd::IntelOpenMp) => {
+                globals::variables_of(Compiler::Llvm)
+            }
             (Action::Kernel, _) => globals::variables_of(Compiler::Gcc),
             _ => Vec::new(),
         };

@@ -30,7 +30,7 @@ impl Team {
     pub(super) fn front_end(self) -> FrontEnd {
         match self {
             Self::Gcc => FrontEnd::GccOpenMp,
-            Self::Llvm => FrontEnd::LlvmOpenMp,
+            Self::Llvm => FrontEnd::of_libomptarget(),
         }
     }
 

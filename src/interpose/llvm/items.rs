@@ -23,7 +23,9 @@ thread_local! {
 /// The arrays must be a list of `count` items that an LLVM compiler made.
 #[inline]
 pub unsafe fn read(arrays: Arrays, count: usize, origin: Origin) -> Result<Listed> {
+    let dialect = libomptarget()?.dialect;
     let mut listed = Listed {
+        dialect,
         items: SmallVec::with_capacity(count),
         expansions: Vec::new(),
     };
@@ -33,7 +35,8 @@ pub unsafe fn read(arrays: Arrays, count: usize, origin: Origin) -> Result<Liste
         listed.items.push(item);
         if mapper != 0 && !item.is(Type::LITERAL | Type::PRIVATE | Type::ATTACH) {
             // A mapper must not run on an item that we do not understand.
-            item.check_known().map_err(|cause| refusal(cause, origin))?;
+            item.check_known(dialect)
+                .map_err(|cause| refusal(cause, origin))?;
             // SAFETY: the compiler paired this mapper with the item.
             listed.expand_last(unsafe { expand(item, mapper) });
         }

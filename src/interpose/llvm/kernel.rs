@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use copresent_abi::SourceName;
+use copresent_abi::{SourceName, intel};
 use copresent_table::{POINTER_BYTES, Range};
 use smallvec::SmallVec;
 
@@ -63,7 +63,9 @@ fn translate(
     translation: &mut Translation,
 ) -> Argument {
     let item = &items[i];
-    if !item.is(Type::PARAMETER) {
+    if item.is(intel::LOOP_NEST) {
+        return Argument::Unchanged;
+    } else if !item.is(Type::PARAMETER) {
         return Argument::Literal(0);
     }
     if let Outcome::Clause(clause) = outcome
@@ -162,10 +164,11 @@ impl<F: FnMut(*mut KernelArguments) -> c_int> Launcher for Kernel<F> {
         };
         for (i, (item, argument)) in items.iter().zip(arguments).enumerate() {
             let (base, begin, size, kind) = match argument {
+                // Intel's runtime tells a pointer from a number by its size.
                 Argument::Literal(value) => (
                     value,
                     value,
-                    0,
+                    POINTER_BYTES,
                     Type::LITERAL | (item.kind & Type::PARAMETER),
                 ),
                 Argument::Unchanged => (item.base, item.begin, item.size, item.kind),

@@ -5,6 +5,7 @@ pub use copresent_abi::llvm::{Decoded, Outcome};
 use copresent_table::section::Shape;
 
 use crate::interpose::decoding::{Process, construct_kind, refusal};
+use crate::interpose::libomptarget;
 use crate::mapping::Requester;
 use crate::sys::error::Result;
 use crate::sys::host::{self, ProcessMemory};
@@ -18,12 +19,14 @@ pub fn decode(by: &Requester, listed: &Listed) -> Result<Decoded> {
 /// A copy of what the program gave to `__tgt_target_kernel`.
 #[inline]
 pub fn kernel_arguments(by: &Requester, given: *const KernelArguments) -> Result<KernelArguments> {
-    KernelArguments::read(given as usize, &ProcessMemory).map_err(|cause| refusal(cause, by.origin))
+    KernelArguments::read(given as usize, libomptarget()?.dialect, &ProcessMemory)
+        .map_err(|cause| refusal(cause, by.origin))
 }
 
 /// The first address and the shape of an item of the `STRIDED` type.
 pub fn strided_block(by: &Requester, item: &Item) -> Result<Option<(usize, Shape)>> {
-    llvm::strided_block(item, &ProcessMemory).map_err(|cause| refusal(cause, by.origin))
+    llvm::strided_block(item, libomptarget()?.offsets, &ProcessMemory)
+        .map_err(|cause| refusal(cause, by.origin))
 }
 
 /// Where the array of a decoded item starts on the host.

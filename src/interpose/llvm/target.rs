@@ -2,6 +2,7 @@
 
 use std::ffi::c_int;
 
+use copresent_abi::llvm::Dialect;
 use copresent_table::Owner;
 
 use crate::exec::Construct;
@@ -12,8 +13,9 @@ use crate::interpose::llvm::list::{Outcome, decode, host_base, kernel_arguments,
 use crate::interpose::{images, libomptarget, note_action, or_exit, passes_through, sites};
 use crate::mapping::current;
 use crate::mapping::{Action, FrontEnd, Origin, Requester, device_table, opened_tables};
-use crate::runtime::{DataConstruct, offload_is_disabled};
+use crate::runtime::{DataConstruct, Libomptarget, offload_is_disabled};
 use crate::sys::error::{Result, fail};
+use crate::sys::settings::settings;
 
 const DEFAULT_DEVICE: i64 = -1;
 
@@ -32,7 +34,10 @@ fn operation(device: i64, action: Action, caller: usize) -> Result<Option<Reques
     } else {
         device as c_int
     };
-    let origin = Origin::new(FrontEnd::LlvmOpenMp, action, caller);
+    let origin = Origin::new(FrontEnd::of_libomptarget(), action, caller);
+    if llvm.dialect == Dialect::Intel {
+        require_intels_device(llvm, origin)?;
+    }
     if let Some(device) = llvm.device(number)? {
         images::notice_new_libraries(caller);
         return Ok(Some(Requester::now(device_table(device)?, origin)));
@@ -44,13 +49,39 @@ fn operation(device: i64, action: Action, caller: usize) -> Result<Option<Reques
             .any(|entry| entry.owner != Owner::Image)
     };
     if llvm.device_count() == 0 && !offload_is_disabled() && has_data() {
+        let why = match llvm.dialect {
+            Dialect::Llvm => {
+                "the program has no LLVM image for this device\n  try: see what `copresent doctor \
+                 PROGRAM` says"
+            }
+            Dialect::Intel => {
+                "Intel's runtime finds no device\n  try: install its OpenCL CPU runtime, and set \
+                 LIBOMPTARGET_PLUGIN=opencl LIBOMPTARGET_DEVICETYPE=cpu"
+            }
+        };
         fail!(
             NoDevice,
-            "{origin} would run on the host, away from the data that is on the device: the program \
-             has no LLVM image for this device\n  try: see what `copresent doctor PROGRAM` says"
+            "{origin} would run on the host, away from the data that is on the device: {why}"
         );
     }
     Ok(None)
+}
+
+/// Intel's runtime takes a default device that it lacks for device 0.
+fn require_intels_device(intel: &Libomptarget, origin: Origin) -> Result<()> {
+    let Some(number) = settings()?.device_num.filter(|&number| number > 0) else {
+        return Ok(());
+    };
+    let count = intel.device_count() as usize;
+    if (1..=number).contains(&count) {
+        fail!(
+            NoDevice,
+            "{origin} cannot run on device {number}: the last of Intel's runtime is {}\n  \
+             try: COPRESENT_CPU_DEVICES={count}",
+            count - 1
+        );
+    }
+    Ok(())
 }
 
 #[unsafe(no_mangle)]
@@ -77,9 +108,12 @@ pub unsafe extern "C" fn copresent_auto___tgt_target_kernel(
         let Some(by) = operation(device, Action::Kernel, site)? else {
             return Ok(launch(arguments));
         };
-        let arguments = kernel_arguments(&by, arguments)?;
+        let read = kernel_arguments(&by, arguments)?;
+        if !read.has_list() {
+            return Ok(launch(arguments));
+        }
         // SAFETY: the arguments are the program's.
-        unsafe { kernel::run(&by, kernel, arguments, launch) }
+        unsafe { kernel::run(&by, kernel, read, launch) }
     })
 }
 

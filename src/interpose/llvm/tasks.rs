@@ -3,13 +3,13 @@
 use std::cell::Cell;
 use std::sync::LazyLock;
 
-use copresent_abi::llvm::TaskData;
+use copresent_abi::llvm::{Dialect, TaskData};
 use copresent_table::{POINTER_BYTES, Range};
 use dashmap::DashMap;
 
 use crate::exec::tasks::{self, Source, Team, Ticket, Touch};
 use crate::interpose::gcc::openacc::device::in_region;
-use crate::interpose::or_exit;
+use crate::interpose::{libomptarget, or_exit};
 use crate::mapping::{Action, FrontEnd, Origin, current};
 use crate::runtime::{self, TASK_HEADER_BYTES, TaskRoutine, libomp};
 use crate::sys::{host, loader};
@@ -94,7 +94,7 @@ pub unsafe extern "C" fn copresent_auto___kmpc_omp_target_task_alloc(
         current::stay();
         // What a construct's task will touch is not written yet.
         let touches = errand.as_ref().map(|errand| &errand.touches[..]);
-        let origin = Origin::new(FrontEnd::LlvmOpenMp, Action::Kernel, caller);
+        let origin = Origin::new(FrontEnd::of_libomptarget(), Action::Kernel, caller);
         tasks::wait_before_task(origin, touches.unwrap_or(&[Touch::Anything]));
 
         let allocate = libomp()?.__kmpc_omp_target_task_alloc;
@@ -138,4 +138,24 @@ pub unsafe extern "C" fn copresent_auto___kmpc_omp_target_task_alloc(
         drop(DEFERRED.insert(task as usize, deferred));
         Ok(task)
     })
+}
+
+/// ifx makes no task for a `nowait` construct, and hands its dependences to the runtime. LLVM's
+/// compilers call from a task whose dependences are met, and flang passes nothing for these.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn copresent_auto_await(
+    location: usize,
+    count: i32,
+    list: usize,
+    unaliased_count: i32,
+    unaliased_list: usize,
+) {
+    or_exit(|| {
+        if libomptarget()?.dialect == Dialect::Intel && (count > 0 || unaliased_count > 0) {
+            let lists = [(count, list), (unaliased_count, unaliased_list)];
+            // SAFETY: the lists are the program's.
+            unsafe { libomp()?.wait_for(location, lists) };
+        }
+        Ok(())
+    });
 }

@@ -76,7 +76,7 @@ pub fn device(number: c_int) -> Result<Option<(&'static DeviceTable, FrontEnd)>>
         .transpose()?
         .flatten()
     {
-        Some(device) => (Some(device), FrontEnd::LlvmOpenMp),
+        Some(device) => (Some(device), FrontEnd::of_libomptarget()),
         None if llvm_answers()? || runtime::libgomp()?.is_none() => return Ok(None),
         None if images::gcc_keeps_own_table() => return Ok(None),
         None => (libgomp()?.openmp_device(number)?, FrontEnd::GccOpenMp),

@@ -97,13 +97,16 @@ FORWARD(GOMP_offload_unregister_ver, (unsigned version, ptr table, int type, ptr
         ptr names, ptr mappers
 #define DATA_ARGUMENTS location, device, count, bases, begins, sizes, types, names, mappers
 
-/* A nowait form is called from its own task, once its dependences are met, and may simply finish. */
+#define DEPENDENCES int32_t waits, ptr list_of_waits, int32_t unaliased, ptr list_of_unaliased
+#define WAITS waits, list_of_waits, unaliased, list_of_unaliased
+void copresent_auto_await(ptr location, DEPENDENCES);
+
+/* A nowait form may simply finish, once its dependences are met. */
 #define DATA_CONSTRUCT(verb)                                                                       \
     FORWARD(__tgt_target_data_##verb##_mapper, (DATA_PARAMETERS), (DATA_ARGUMENTS))          \
-    void __tgt_target_data_##verb##_nowait_mapper(DATA_PARAMETERS, int32_t waits, ptr list,        \
-                                                  int32_t unaliased_waits, ptr unaliased) {        \
-        LEAVE_TO_VENDOR(__tgt_target_data_##verb##_nowait_mapper,                                  \
-                        (DATA_ARGUMENTS, waits, list, unaliased_waits, unaliased))                 \
+    void __tgt_target_data_##verb##_nowait_mapper(DATA_PARAMETERS, DEPENDENCES) {                  \
+        LEAVE_TO_VENDOR(__tgt_target_data_##verb##_nowait_mapper, (DATA_ARGUMENTS, WAITS))         \
+        copresent_auto_await(location, WAITS);                                                     \
         copresent_auto___tgt_target_data_##verb##_mapper(CALLER, DATA_ARGUMENTS);                  \
     }
 
@@ -111,9 +114,18 @@ DATA_CONSTRUCT(begin)
 DATA_CONSTRUCT(end)
 DATA_CONSTRUCT(update)
 
-FORWARD_VALUE(int, __tgt_target_kernel,
-              (ptr location, int64_t device, int32_t teams, int32_t threads, ptr kernel, ptr list),
-              (location, device, teams, threads, kernel, list))
+#define KERNEL_PARAMETERS                                                                          \
+    ptr location, int64_t device, int32_t teams, int32_t threads, ptr kernel, ptr list
+#define KERNEL_ARGUMENTS location, device, teams, threads, kernel, list
+
+FORWARD_VALUE(int, __tgt_target_kernel, (KERNEL_PARAMETERS), (KERNEL_ARGUMENTS))
+
+int __tgt_target_kernel_nowait(KERNEL_PARAMETERS, DEPENDENCES) {
+    LEAVE_TO_VENDOR(__tgt_target_kernel_nowait, (KERNEL_ARGUMENTS, WAITS))
+    copresent_auto_await(location, WAITS);
+    return copresent_auto___tgt_target_kernel(CALLER, KERNEL_ARGUMENTS);
+}
+
 FORWARD_VALUE(int64_t, __tgt_mapper_num_components, (ptr handle), (handle))
 FORWARD(__tgt_push_mapper_component,
         (ptr handle, ptr base, ptr begin, int64_t size, int64_t type, ptr name),

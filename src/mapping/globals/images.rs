@@ -57,7 +57,7 @@ impl Image {
     pub fn front_end(&self) -> FrontEnd {
         match self.compiler {
             Compiler::Gcc => FrontEnd::OpenAcc,
-            Compiler::Llvm => FrontEnd::LlvmOpenMp,
+            Compiler::Llvm => FrontEnd::of_libomptarget(),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! LLVM's libomptarget, and the libomp that keeps its default device.
+//! LLVM's libomptarget or Intel's, and the libomp that keeps its default device.
 
 mod functions;
 
@@ -15,11 +15,14 @@ use super::callback::Call;
 use super::{Refusal, Routines, Runtime, offload_is_disabled};
 use crate::device::{self, Device, Stream};
 use crate::sys::error::{Result, error, fail};
+use crate::sys::host;
 use crate::sys::loader::{self, Library};
+use copresent_abi::llvm::{Dialect, Offsets};
 use copresent_abi::markers;
 use copresent_table::Range;
 
 const MAX_DEVICES: usize = 64;
+const SINCE_LLVM_23: &CStr = c"omp_get_gprivate_limit";
 const INTEROP_DEVICE_NUMBER: c_int = -5;
 const INTEROP_TARGETSYNC: c_int = -9;
 
@@ -27,9 +30,19 @@ pub struct Libomptarget {
     pub library: Library,
     pub functions: Functions,
     pub routines: Routines,
+    pub dialect: Dialect,
+    pub offsets: Offsets,
     code: Option<Range>,
-    /// For each of LLVM's devices, the GPU that it is, or `None` for a host device.
-    identities: [OnceLock<Option<usize>>; MAX_DEVICES],
+    identities: [OnceLock<Identity>; MAX_DEVICES],
+}
+
+/// What one of the runtime's devices is.
+#[derive(Clone, Copy)]
+enum Identity {
+    Gpu(usize),
+    Cpu,
+    /// One of Intel's, whose memory is not the host's.
+    Foreign,
 }
 
 impl Libomptarget {
@@ -51,6 +64,14 @@ impl Libomptarget {
             device::expect_independent_streams();
             let identities = [const { OnceLock::new() }; MAX_DEVICES];
             Self {
+                dialect: match find(markers::INTEL_LIBOMPTARGET.0) {
+                    Some(_) => Dialect::Intel,
+                    None => Dialect::Llvm,
+                },
+                offsets: match find(SINCE_LLVM_23) {
+                    Some(_) => Offsets::Bytes,
+                    None => Offsets::Elements,
+                },
                 library,
                 code: loader::segment_at(functions.__tgt_target_kernel as usize),
                 functions,
@@ -91,13 +112,20 @@ impl Libomptarget {
     }
 
     /// LLVM does not say which GPU a device is, but the driver knows where its memory lies.
-    fn identity(&self, number: c_int) -> Option<Option<usize>> {
+    fn identity(&self, number: c_int) -> Option<Identity> {
         let identity = self.identities.get(usize::try_from(number).ok()?)?;
         if identity.get().is_none() && number < self.device_count() && !offload_is_disabled() {
             // SAFETY: LLVM has this device, and frees its own allocation.
             unsafe {
                 let probe = (self.routines.omp_target_alloc)(1, number);
-                identity.get_or_init(|| device::gpu_of(probe));
+                let found = match device::gpu_of(probe) {
+                    Some(gpu) => Identity::Gpu(gpu),
+                    None if self.dialect == Dialect::Intel && !host::is_mapped(probe) => {
+                        Identity::Foreign
+                    }
+                    None => Identity::Cpu,
+                };
+                identity.get_or_init(|| found);
                 (self.routines.omp_target_free)(probe, number);
             }
         }
@@ -111,8 +139,14 @@ impl Libomptarget {
             return Ok(None);
         };
         match (device::chosen_kind()?, identity) {
-            (DeviceKind::Cuda, Some(gpu)) => Ok(Some(gpu)),
-            (DeviceKind::Cpu, None) => Ok(Some(number as usize)),
+            (DeviceKind::Cuda, Identity::Gpu(gpu)) => Ok(Some(gpu)),
+            (DeviceKind::Cpu, Identity::Cpu) => Ok(Some(number as usize)),
+            (ours, _) if self.dialect == Dialect::Intel => fail!(
+                NoDevice,
+                "Intel's device {number} cannot use the memory of copresent's {ours} device\n  \
+                 try: LIBOMPTARGET_PLUGIN=opencl LIBOMPTARGET_DEVICETYPE=cpu copresent run \
+                 --device cpu"
+            ),
             (ours, _) => fail!(
                 NoDevice,
                 "copresent is on the {ours} device, but the program's LLVM code was built for \

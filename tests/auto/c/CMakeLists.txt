@@ -75,6 +75,8 @@ add_cases(auto_c CASES openmp_association EACH ${openmps})
 add_cases(auto_c CASES strided_update_from MOVES ${array} 16*8)
 add_cases(auto_c CASES strided_update_to MOVES ${array}+16*8 ${array})
 add_cases(auto_c CASES update_of_block MOVES ${array} 3*3*8)
+add_cases(auto_c CASES update_of_bytes MOVES 64 3*3)
+add_cases(auto_c CASES update_of_member_and_of_every_other_row MOVES ${array}+17*8 4*8+3*2*8)
 add_cases(auto_c CASES hold_survives_delete MOVES ${array} ${array})
 add_cases(auto_c CASES mapped_pointer MOVES 0 0)
 add_cases(auto_c CASES lambda_captures_pointer lambda_captures_reference member_function_maps_this)
@@ -122,7 +124,10 @@ add_cases(auto_c CASES present_clause_of_device_address FAILS "${error}deviceptr
 add_cases(auto_c CASES map_data_over_openmp_data FAILS "${error}partially present")
 add_cases(auto_c CASES unknown_kind_in EACH enter_data data_region ${openmps}
   FAILS "${error}unknown map kind")
-add_cases(auto_c CASES unknown_kernel_argument_version FAILS "${error}version 99")
+add_cases(auto_c CASES unknown_kernel_argument_version
+  FAILS "${error}version 99 in .* at newer.c:12: this LLVM")
+add_cases(auto_c CASES unknown_launch_flag
+  FAILS "${error}flags 0x100000 in .* at newer.c:12: this LLVM")
 
 add_models_executable(auto_globals GNU_SOURCES ${main} globals.c
   GCC_OPENMP_SOURCES globals_gcc.c LLVM_SOURCES globals_llvm.c)

@@ -7,7 +7,7 @@
 
 static void require_strides(void) {
     if (__clang_major__ < 22) {
-        SKIP("clang 19 drops the stride of a section with one dimension");
+        SKIP("before release 22, clang drops the stride of a section with one dimension");
     }
 }
 
@@ -45,6 +45,40 @@ TEST(update_of_block) {
         }
     }
     openacc.exit(RELEASE, rows, BYTES);
+}
+
+/* LLVM 23 describes a section of single bytes as earlier releases do, but means other offsets. */
+TEST(update_of_bytes) {
+    char rows[8][8] = {0};
+    openacc.enter(TO, rows, sizeof rows);
+    memset(rows, 1, sizeof rows);
+#pragma omp target update from(rows[2:3:1][1:3:2])
+    for (int i = 0; i < 64; i++) {
+        bool is_in_block = i / 8 >= 2 && i / 8 < 5 && i % 2 == 1 && i % 8 < 7;
+        CHECK_EQUAL(rows[i / 8][i % 8], !is_in_block);
+    }
+    openacc.exit(RELEASE, rows, sizeof rows);
+}
+
+TEST(update_of_member_and_of_every_other_row) {
+    if (__clang_major__ < 23) {
+        SKIP("before release 23, clang misplaces a row that has a step");
+    }
+    struct {
+        double cells[16], other;
+    } box = {0};
+    double rows[8][8] = {0};
+    openacc.enter(TO, &box, sizeof box);
+    openacc.enter(TO, rows, sizeof rows);
+    openacc.add(PRESENT, box.cells, sizeof box, 1);
+    openacc.add(PRESENT, (double *)rows, sizeof rows, 1);
+#pragma omp target update from(box.cells[1:4:3], rows[1:3:2][2:2])
+    for (int i = 0; i < 64; i++) {
+        CHECK_EQUAL(box.cells[i % 16], i % 16 % 3 == 1 && i % 16 < 11);
+        CHECK_EQUAL(rows[i / 8][i % 8], i / 8 % 2 == 1 && i / 8 < 6 && i % 8 / 2 == 1);
+    }
+    openacc.exit(RELEASE, &box, sizeof box);
+    openacc.exit(RELEASE, rows, sizeof rows);
 }
 
 TEST(hold_survives_delete) {

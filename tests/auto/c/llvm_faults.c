@@ -1,35 +1,28 @@
 /* LLVM's entry points, called as a later compiler might call them. */
-#include <stdint.h>
-
+#include "libomptarget.h"
 #include "models/cases.h"
 
-/* The start of libomptarget's KernelArgsTy, and room for the rest. */
-struct kernel_arguments {
-    uint32_t version;
-    uint32_t count;
-    void *rest[32];
-};
+enum { UNKNOWN_TYPE_BIT = 1 << 30, UNKNOWN_VERSION = 99, UNKNOWN_FLAG = 1 << 20 };
 
-void __tgt_target_data_begin_mapper(void *location, int64_t device, int32_t count, void **bases,
-                                    void **begins, int64_t *sizes, int64_t *types, void **names,
-                                    void **mappers);
-int __tgt_target_kernel(void *location, int64_t device, int32_t teams, int32_t threads,
-                        void *kernel, struct kernel_arguments *arguments);
-
-enum { DEFAULT_DEVICE = -1, TYPE_TO = 1, UNKNOWN_TYPE_BIT = 1 << 30, UNKNOWN_VERSION = 99 };
+static struct location where = {.text = ";newer.c;step;12;7;;"};
+static char kernel;
 
 TEST(unknown_kind_in_llvm_openmp) {
     ARRAY(values);
     void *host = values;
     int64_t size = BYTES;
     int64_t type = TYPE_TO | UNKNOWN_TYPE_BIT;
-    __tgt_target_data_begin_mapper(NULL, DEFAULT_DEVICE, 1, &host, &host, &size, &type, NULL, NULL);
+    __tgt_target_data_begin_mapper(&where, DEFAULT_DEVICE, 1, &host, &host, &size, &type, 0, 0);
 }
 
 TEST(unknown_kernel_argument_version) {
-    static char kernel;
     struct kernel_arguments arguments = {.version = UNKNOWN_VERSION};
-    __tgt_target_kernel(NULL, DEFAULT_DEVICE, 1, 1, &kernel, &arguments);
+    __tgt_target_kernel(&where, DEFAULT_DEVICE, 1, 1, &kernel, &arguments);
+}
+
+TEST(unknown_launch_flag) {
+    struct kernel_arguments arguments = {.version = 3, .flags = UNKNOWN_FLAG};
+    __tgt_target_kernel(&where, DEFAULT_DEVICE, 1, 1, &kernel, &arguments);
 }
 
 TEST(update_present_of_absent_data) {

@@ -1,9 +1,9 @@
 //! The arguments of LLVM's entry points, as the compilers lay them out.
 
-use super::{Item, Type};
+use super::{Dialect, Item, Type};
 use crate::error::{DecodeError, Result};
 use crate::host::field;
-use crate::versions::KERNEL_ARGUMENTS;
+use crate::versions::LAUNCH_FLAGS;
 use crate::{Memory, SourceName};
 
 /// A list as it is passed: arrays side by side, of which the last two may be null.
@@ -56,21 +56,33 @@ pub struct KernelArguments {
 
 impl KernelArguments {
     pub const NOWAIT: u64 = 1;
+    const FROM_CUDA: u64 = 2;
+
+    /// False for a launch in CUDA's syntax, from LLVM 20 on, whose arrays are no map list.
+    #[inline]
+    pub fn has_list(&self) -> bool {
+        self.flags & Self::FROM_CUDA == 0
+    }
 
     /// Copies as many bytes as the program's version has. Fields that it lacks are zero.
     #[inline]
-    pub fn read(address: usize, memory: &impl Memory) -> Result<Self> {
-        let number = u32::from_ne_bytes(field(memory.read(address, size_of::<u32>())?, 0));
-        let version = KERNEL_ARGUMENTS.iter().find(|known| known.number == number);
-        let given = memory.read(
-            address,
-            version
-                .ok_or(DecodeError::UnknownKernelArguments(number))?
-                .bytes,
-        )?;
+    pub fn read(address: usize, dialect: Dialect, memory: &impl Memory) -> Result<Self> {
+        let version = u32::from_ne_bytes(field(memory.read(address, size_of::<u32>())?, 0));
+        let compiler = dialect.compiler();
+        let mut known = dialect.kernel_arguments().iter();
+        let Some(known) = known.find(|known| known.number == version) else {
+            return Err(DecodeError::UnknownKernelArguments { compiler, version });
+        };
+        let given = memory.read(address, known.bytes)?;
         let mut bytes = [0; size_of::<Self>()];
         bytes[..given.len()].copy_from_slice(given);
         // SAFETY: the fields are integers and raw pointers, for which any bytes will do.
-        Ok(unsafe { std::mem::transmute::<[u8; size_of::<Self>()], Self>(bytes) })
+        let read = unsafe { std::mem::transmute::<[u8; size_of::<Self>()], Self>(bytes) };
+        match read.flags & !LAUNCH_FLAGS {
+            flags if flags != 0 && read.has_list() => {
+                Err(DecodeError::UnknownLaunchFlags { compiler, flags })
+            }
+            _ => Ok(read),
+        }
     }
 }

@@ -1,12 +1,15 @@
 //! Turns LLVM's items into clauses.
 
 use std::cell::OnceCell;
+use std::mem::replace;
 
 use copresent_table::{POINTER_BYTES, Range};
 use smallvec::SmallVec;
 
-use super::{Item, Listed, Type, descriptors};
+use super::attached::{Array, Arrays, Home, descriptor_of};
+use super::{Dialect, Item, Listed, Type, descriptors};
 use crate::error::Result;
+use crate::intel;
 use crate::sorted::{ByAddress, Cover};
 use crate::{
     Absent, Clause, ConstructKind, Flags, Host, MAX_SCALAR_BYTES, MapList, PointerClause,
@@ -17,8 +20,9 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     Clause(usize),
-    /// One of flang's descriptors that is in no entry, and whose data is the given item. A kernel
-    /// gets a copy of its own: an entry would outlive the stack frame that the descriptor is in.
+    /// A Fortran descriptor that is in no entry; the given item has its pointer as the base, and
+    /// begins at its data. A kernel gets a copy of its own: an entry would outlive the stack frame
+    /// that the descriptor is in.
     Descriptor {
         data: usize,
     },
@@ -36,13 +40,16 @@ pub struct Decoded {
 pub fn decode(listed: &Listed, construct: ConstructKind, host: &impl Host) -> Result<Decoded> {
     let mut decoder = Decoder {
         construct,
+        dialect: listed.dialect,
         host,
+        arrays: Arrays::find(&listed.items, host),
+        outer_arrays: None,
         list: MapList::default(),
     };
     let mut outcomes = decoder.items(&listed.items, |i| listed.has_mapper(i))?;
     for (i, components) in &listed.expansions {
         let item = &listed.items[*i];
-        decoder.items(components, |_| false)?;
+        decoder.components(components)?;
         // The mapper may leave parts out, and the item's own address is translated by the rest.
         if let Some(span) = item.span().filter(|_| construct != ConstructKind::Update) {
             outcomes[*i] = decoder.push(item, span)?;
@@ -57,16 +64,21 @@ pub fn decode(listed: &Listed, construct: ConstructKind, host: &impl Host) -> Re
     })
 }
 
-/// The members that follow a struct's combined item; none for any other item.
-fn members(items: &[Item], i: usize) -> &[Item] {
+/// The members that follow a struct's combined item, with the parts of arrays that lie among them;
+/// none for any other item.
+fn members<'i>(items: &'i [Item], i: usize, arrays: Option<&Arrays>) -> &'i [Item] {
     let (item, rest) = (&items[i], &items[i + 1..]);
-    if item.is(Type::TO | Type::FROM | Type::MEMBER_OF | Type::POINTER_AND_OBJECT | Type::ATTACH) {
+    let is_outside = |item| arrays.is_some_and(|arrays| arrays.is_outside_structs(item));
+    if item.is(Type::TO | Type::FROM | Type::MEMBER_OF | Type::POINTER_AND_OBJECT | Type::ATTACH)
+        || item.is(Type::LITERAL | Type::PRIVATE | intel::LOOP_NEST)
+        || is_outside(item)
+    {
         return &[];
     }
-    &rest[..rest
-        .iter()
-        .take_while(|member| member.is(Type::MEMBER_OF) && !member.is_capture())
-        .count()]
+    let is_member = |item: &Item| item.is(Type::MEMBER_OF) && !item.is_capture();
+    let run = rest.iter().take_while(|it| is_member(it) || is_outside(it));
+    let last = rest[..run.count()].iter().rposition(is_member);
+    &rest[..last.map_or(0, |last| last + 1)]
 }
 
 /// The addresses of the pointers that a list attaches, and of their targets.
@@ -80,18 +92,35 @@ fn linked_addresses(items: &[Item]) -> ByAddress<()> {
 
 struct Decoder<'a, H> {
     construct: ConstructKind,
+    dialect: Dialect,
     host: &'a H,
+    /// Those of the items that are being decoded.
+    arrays: Option<Arrays>,
+    /// Those of the list, while a mapper's components are being decoded.
+    outer_arrays: Option<Arrays>,
     list: MapList,
 }
 
 impl<H: Host> Decoder<'_, H> {
+    fn components(&mut self, components: &[Item]) -> Result<()> {
+        self.outer_arrays = replace(&mut self.arrays, Arrays::find(components, self.host));
+        self.items(components, |_| false)?;
+        self.arrays = self.outer_arrays.take();
+        Ok(())
+    }
+
     #[inline]
     fn items(
         &mut self,
         items: &[Item],
         has_mapper: impl Fn(usize) -> bool,
     ) -> Result<SmallVec<[Outcome; 16]>> {
-        items.iter().try_for_each(Item::check_known)?;
+        for item in items {
+            item.check_known(self.dialect)?;
+            if item.is(Type::STRIDED) && self.construct != ConstructKind::Update {
+                return Err(item.unknown(self.dialect));
+            }
+        }
         let mut outcomes = SmallVec::with_capacity(items.len());
         let linked = OnceCell::new();
         let is_linked = |range| {
@@ -100,10 +129,8 @@ impl<H: Host> Decoder<'_, H> {
         };
         while let Some(item) = items.get(outcomes.len()) {
             let i = outcomes.len();
-            let members = members(items, i);
-            if item.is(Type::STRIDED) && self.construct != ConstructKind::Update {
-                return Err(item.unknown());
-            } else if has_mapper(i) || item.is(Type::STRIDED) {
+            let members = members(items, i, self.arrays.as_ref());
+            if has_mapper(i) {
                 outcomes.push(Outcome::None);
             } else if members.is_empty() {
                 let is_scalar = self.may_be_scalar(item) && !item.range().is_some_and(is_linked);
@@ -119,7 +146,9 @@ impl<H: Host> Decoder<'_, H> {
         let base = if clause.role == Role::Pointer {
             clause.base
         } else {
-            item.host_base(self.host)?
+            let mut arrays = self.arrays.iter().chain(&self.outer_arrays);
+            let base = arrays.find_map(|arrays| arrays.base_of(item, self.host));
+            base.map_or_else(|| item.host_base(self.host), Ok)?
         };
         Ok(Outcome::Clause(self.list.push(Clause {
             name: item.name,
@@ -155,6 +184,12 @@ impl<H: Host> Decoder<'_, H> {
 
     #[inline]
     fn single(&mut self, item: &Item, is_scalar: bool) -> Result<Outcome> {
+        if item.is(Type::STRIDED | intel::LOOP_NEST) {
+            return Ok(Outcome::None);
+        }
+        if let Some(array) = self.array_with_descriptor(item) {
+            return self.descriptor(item, array);
+        }
         if item.is_capture() {
             self.link(item.base, item.begin, None, PointerFlags::empty())?;
             return Ok(Outcome::None);
@@ -166,15 +201,47 @@ impl<H: Host> Decoder<'_, H> {
             return Ok(Outcome::None);
         }
         if item.is(Type::ATTACH) {
-            let descriptor =
-                Some(Range::new(item.base, item.size)?).filter(|range| range.len() > POINTER_BYTES);
-            self.link(item.base, item.begin, descriptor, PointerFlags::COUNTED)?;
-            return Ok(Outcome::None);
+            return self.attach(item).map(|()| Outcome::None);
         }
         if item.is(Type::POINTER_AND_OBJECT) {
             self.pointer_and_object(item, None)?;
         }
         self.data(item, is_scalar)
+    }
+
+    fn array_with_descriptor(&self, item: &Item) -> Option<Array> {
+        self.arrays.as_ref()?.with_descriptor(item)
+    }
+
+    /// A descriptor is never copied as data, since its pointer is attached.
+    fn descriptor(&mut self, item: &Item, array: Array) -> Result<Outcome> {
+        match (item.span(), array.home) {
+            _ if item.is(Type::MEMBER_OF) => Ok(Outcome::None),
+            (_, Home::Private) => Ok(Outcome::Descriptor { data: array.attach }),
+            (span, _) => span.map_or(Ok(Outcome::None), |span| self.push(item, span)),
+        }
+    }
+
+    fn attach(&mut self, item: &Item) -> Result<()> {
+        Range::new(item.base, item.size)?;
+        let array = self.arrays.as_ref().and_then(|it| it.joined_by(item));
+        match array.map(|array| (array.home, array)) {
+            Some((Home::Private, _)) => return Ok(()),
+            Some((Home::Entry, array)) => self.carrier(array.descriptor, array.is_deleted),
+            _ => {}
+        }
+        self.link(
+            item.base,
+            item.begin,
+            descriptor_of(item),
+            PointerFlags::COUNTED,
+        )
+    }
+
+    fn carrier(&mut self, range: Range, is_deleted: bool) {
+        let mut flags = Flags::empty();
+        flags.set(Flags::FINALIZE, is_deleted);
+        (self.list).push(Clause::new(range, flags).with_role(Role::Carrier));
     }
 
     fn link(
@@ -198,8 +265,7 @@ impl<H: Host> Decoder<'_, H> {
     /// The pointer of a pointer-and-object item, which needs a place on the device.
     fn pointer_and_object(&mut self, item: &Item, descriptor: Option<Range>) -> Result<()> {
         let carrier = descriptor.map_or_else(|| Range::new(item.base, POINTER_BYTES), Ok)?;
-        let carrier = Clause::new(carrier, item.flags() & Flags::FINALIZE);
-        self.list.push(carrier.with_role(Role::Carrier));
+        self.carrier(carrier, item.is(Type::DELETE));
         self.link(item.base, item.begin, descriptor, PointerFlags::COUNTED)
     }
 
@@ -214,7 +280,7 @@ impl<H: Host> Decoder<'_, H> {
         let descriptors = descriptors::find(members, self.host);
         if let [(data, descriptor)] = descriptors[..]
             && Some(descriptor) == parent.range()
-            && !members.iter().any(|member| member.is(Type::RETURN))
+            && (members.iter()).all(|it| it.is(Type::MEMBER_OF) && !it.is(Type::RETURN))
             && !self.host.is_mapped(descriptor)
         {
             outcomes.push(Outcome::Descriptor { data: first + data });
@@ -230,8 +296,11 @@ impl<H: Host> Decoder<'_, H> {
             return Ok(());
         }
 
-        let span = parent.span();
-        outcomes.push(span.map_or(Ok(Outcome::None), |span| self.push(parent, span))?);
+        outcomes.push(match (self.array_with_descriptor(parent), parent.span()) {
+            (Some(array), _) => self.descriptor(parent, array)?,
+            (None, Some(span)) => self.push(parent, span)?,
+            (None, None) => Outcome::None,
+        });
         let in_descriptors: Cover = descriptors.iter().map(|&(_, range)| range).collect();
         let mut descriptors = descriptors.into_iter().peekable();
         for (m, member) in members.iter().enumerate() {
@@ -241,7 +310,7 @@ impl<H: Host> Decoder<'_, H> {
             } else if member.is(Type::POINTER_AND_OBJECT) {
                 self.pointer_and_object(member, descriptor.map(|(_, range)| range))?;
                 self.data(member, false)?
-            } else if in_descriptors.holds(member.begin) {
+            } else if member.is(Type::MEMBER_OF) && in_descriptors.holds(member.begin) {
                 Outcome::None
             } else {
                 self.single(member, false)?

@@ -1,6 +1,6 @@
 //! Finds flang's descriptors among a struct's members.
 //!
-//! flang lists a descriptor, parts of it, and then its data, whose pointer comes first in it.
+//! Before release 23, flang lists a descriptor, parts of it, and then its data, whose pointer comes first in it.
 //! flang 22 empties the first item, and lists what follows the pointer as the next.
 
 use copresent_table::{POINTER_BYTES, Range};
@@ -19,7 +19,9 @@ const MAX_DESCRIPTOR_BYTES: usize = 512;
 pub(super) fn find(members: &[Item], memory: &impl Memory) -> SmallVec<[(usize, Range); 2]> {
     let pointers = || (0..members.len()).filter(|&m| members[m].is(Type::POINTER_AND_OBJECT));
     let plain = || {
-        let is_plain = |member: &&Item| !member.is(Type::POINTER_AND_OBJECT | Type::ATTACH);
+        let is_plain = |member: &&Item| {
+            member.is(Type::MEMBER_OF) && !member.is(Type::POINTER_AND_OBJECT | Type::ATTACH)
+        };
         members.iter().filter(is_plain)
     };
     if pointers().next().is_none() {

@@ -4,6 +4,7 @@ use bitflags::bitflags;
 use copresent_table::{POINTER_BYTES, Range};
 use smallvec::SmallVec;
 
+use super::Dialect;
 use crate::error::{DecodeError, Result};
 use crate::host::extent;
 use crate::{Absent, Clause, Flags, MapList, Memory, Role, SourceName};
@@ -119,17 +120,17 @@ impl Item {
     }
 
     #[inline]
-    pub fn check_known(&self) -> Result<()> {
-        match Type::all().contains(self.kind) {
+    pub fn check_known(&self, dialect: Dialect) -> Result<()> {
+        match dialect.types().contains(self.kind) {
             true => Ok(()),
-            false => Err(self.unknown()),
+            false => Err(self.unknown(dialect)),
         }
     }
 
     #[cold]
-    pub(super) fn unknown(&self) -> DecodeError {
+    pub(super) fn unknown(&self, dialect: Dialect) -> DecodeError {
         DecodeError::UnknownKind {
-            compiler: "LLVM",
+            compiler: dialect.compiler(),
             code: self.kind.bits(),
         }
     }
@@ -140,6 +141,7 @@ pub type Items = SmallVec<[Item; 16]>;
 /// A list whose user-defined mappers have been run.
 #[derive(Clone, Debug, Default)]
 pub struct Listed {
+    pub dialect: Dialect,
     pub items: Items,
     /// The position of each item that has a mapper, in order, and the items that it stands for.
     pub expansions: Vec<(usize, Vec<Item>)>,

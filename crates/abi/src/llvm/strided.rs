@@ -11,6 +11,15 @@ use crate::host::word;
 
 const DIMENSION_BYTES: usize = 3 * POINTER_BYTES;
 
+/// What a dimension's offset counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Offsets {
+    /// Before LLVM 23. The last dimension is one element.
+    Elements,
+    /// From LLVM 23 on. The last dimension is the element's bytes.
+    Bytes,
+}
+
 struct Dimension {
     offset: usize,
     count: usize,
@@ -34,29 +43,41 @@ fn dimensions(item: &Item, memory: &impl Memory) -> Result<SmallVec<[Dimension; 
 }
 
 /// The first address and the shape of an item of the `STRIDED` type. `None` if it is empty.
-pub fn strided_block(item: &Item, memory: &impl Memory) -> Result<Option<(usize, Shape)>> {
+///
+/// A section of single bytes looks the same in both layouts, and is read as the runtime would.
+pub fn strided_block(
+    item: &Item,
+    runtime: Offsets,
+    memory: &impl Memory,
+) -> Result<Option<(usize, Shape)>> {
     let dimensions = dimensions(item, memory)?;
     let Some((element, dimensions)) = dimensions.split_last() else {
         return Ok(None);
     };
-    let (offset, count) = (element.offset, element.count);
-    if (offset, count) != (0, 1) {
-        return Err(DecodeError::UnknownStrided { offset, count });
-    }
+    let (offsets, element_bytes) = match (element.offset, element.count, element.stride_bytes) {
+        (0, 1, 1) => (runtime, 1),
+        (0, 1, bytes) => (Offsets::Elements, bytes),
+        (0, bytes, 1) => (Offsets::Bytes, bytes),
+        (offset, count, _) => return Err(DecodeError::UnknownStrided { offset, count }),
+    };
     let fastest_first = || dimensions.iter().rev();
     let axes: SmallVec<[_; 4]> = fastest_first()
         .map(|dimension| Axis::alike(dimension.count, dimension.stride_bytes))
         .collect();
-    // An offset counts elements, but a stride includes the section's step. Only in the last
-    // dimension can the step be told from the element's size.
+    // A stride includes the section's step. Only in the last dimension can that be told from the
+    // size of an element.
     let units = std::iter::once(element).chain(fastest_first().skip(1));
+    let units = units.map(|unit| match offsets {
+        Offsets::Elements => unit.stride_bytes,
+        Offsets::Bytes => 1,
+    });
     let start = fastest_first()
         .zip(units)
         .try_fold(item.base, |start, (dimension, unit)| {
-            start.checked_add(dimension.offset.checked_mul(unit.stride_bytes)?)
+            start.checked_add(dimension.offset.checked_mul(unit)?)
         });
     let start = start.ok_or(Invalid::SectionOverflow)?;
-    let Some(shape) = Shape::new(element.stride_bytes, &axes)? else {
+    let Some(shape) = Shape::new(element_bytes, &axes)? else {
         return Ok(None);
     };
     shape.source_range(start)?;

@@ -1,4 +1,4 @@
-use copresent_abi::llvm::{Decoded, Item, Listed, Outcome, Type, decode, strided_block};
+use copresent_abi::llvm::{Decoded, Item, Listed, Offsets, Outcome, Type, decode, strided_block};
 use copresent_abi::{ConstructKind, DecodeError, Role};
 use copresent_table::Range;
 
@@ -39,18 +39,19 @@ fn item(input: &mut Input) -> Item {
 /// Random items hardly ever make one of flang's groups.
 fn descriptor_group(input: &mut Input) -> Vec<Item> {
     let (base, data) = (input.address(), input.address());
-    let parts = [
-        (0x20, base, 48),
-        (MEMBER + 1, base, 48),
-        (MEMBER + 0x13, data, 32),
-    ];
-    Vec::from(parts.map(|(kind, begin, size)| Item {
+    let descriptor = [(0x20, base, 48), (MEMBER + 1, base, 48)];
+    let rest: &[_] = match input.below(2) {
+        0 => &[(MEMBER + 0x13, data, 32)],
+        _ => &[(3, data, 32), (0x4000, data, 48)],
+    };
+    let item = |&(kind, begin, size)| Item {
         base,
         begin,
         size,
         kind: Type::from_bits_retain(kind),
         name: None,
-    }))
+    };
+    descriptor.iter().chain(rest).map(item).collect()
 }
 
 fn listed(input: &mut Input) -> Listed {
@@ -79,7 +80,9 @@ pub fn check(bytes: &[u8]) -> Outcomes {
 
     let components = listed.expansions.iter().flat_map(|(_, items)| items);
     let all: Vec<&Item> = listed.items.iter().chain(components).collect();
-    let pointers = all.iter().filter(|item| item.is(Type::POINTER_AND_OBJECT));
+    let pointers = all
+        .iter()
+        .filter(|item| item.is(Type::POINTER_AND_OBJECT | Type::ATTACH));
     let members = all.iter().filter(|item| item.is(Type::MEMBER_OF));
     let allowed =
         (pointers.map(|item| (item.base, WORD))).chain(members.map(|item| (item.begin, item.size)));
@@ -108,8 +111,10 @@ pub fn check(bytes: &[u8]) -> Outcomes {
             }
             Outcome::Descriptor { data } => {
                 let data = &listed.items[data];
-                assert!(data.is(Type::POINTER_AND_OBJECT) && data.base == item.begin);
-                assert!(item.size >= 3 * WORD);
+                assert!(
+                    data.is(Type::POINTER_AND_OBJECT | Type::ATTACH) && data.base == item.begin
+                );
+                assert!(item.size > WORD);
             }
             // No plain data is lost.
             Outcome::None => {
@@ -137,12 +142,17 @@ pub fn check_strided(bytes: &[u8]) -> Outcomes {
     let input = &mut Input::new(bytes);
     let (mut process, mut item) = (input.process(), item(input));
     let mut dimensions = input.some(4, |input| [input.size(), input.size(), input.size()]);
-    dimensions.push([0, 1, input.size()]);
+    let bytes = input.size();
+    dimensions.push(input.one_of(&[[0, 1, bytes], [0, bytes, 1]]));
     process.write(item.begin, dimensions.as_flattened());
     if !input.is_rare() {
         item.size = dimensions.len();
     }
-    let result = strided_block(&item, &process);
+    let result = strided_block(
+        &item,
+        input.one_of(&[Offsets::Elements, Offsets::Bytes]),
+        &process,
+    );
     process.assert_read_only(&[(item.begin, item.size.saturating_mul(3 * WORD))]);
     assert!(process.calls() <= 1);
     match result {

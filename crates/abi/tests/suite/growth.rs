@@ -14,7 +14,7 @@ const MAX_GROWTH: f64 = 1.4;
 
 /// Each list is a first part and a part that is repeated, with `@` for an offset that falls and
 /// `#` for the count.
-const LISTS: [(&str, &str); 11] = [
+const LISTS: [(&str, &str); 12] = [
     ("openmp kernel", "item 0x01 a@ 8"),
     (
         "openmp kernel",
@@ -31,6 +31,10 @@ const LISTS: [(&str, &str); 11] = [
     ("openacc enter\nitem 0x1c s #", "item 0x00 s@ 8"),
     ("openacc enter\nitem 0x05 s 64", "item 0x04 s@ 0"),
     ("llvm kernel", "item 0x21 n@ n@ 8\nitem 0x4000 s@ a@ 8"),
+    (
+        "llvm enter",
+        "item 0x0 v@ v@ 48\nitem 0x1 v@ a@ 8\nitem 0x4000 v@ a@ 48",
+    ),
     ("llvm enter", "item 0x1 s@ s@ 8\npart 0x1 s@ s@ 8"),
     // One mapper, over an array of structs.
     (

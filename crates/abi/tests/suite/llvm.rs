@@ -153,10 +153,40 @@ fn a_strided_section_that_overflows_is_refused() {
 }
 
 #[test]
-fn a_strided_section_that_counts_bytes_is_refused() {
-    // As clang 23 passes `g[1:2][2:2:2]`.
-    assert_decodes(
-        &strided(&[[32, 2, 32], [8, 2, 8], [0, 4, 1]]),
-        &["refused: unknown layout of a strided section, whose element has offset 0 and count 4"],
-    );
+fn a_strided_section_of_another_layout_is_refused() {
+    let refusal =
+        "refused: unknown layout of a strided section, whose element has offset 0 and count 4";
+    assert_decodes(&strided(&[[1, 2, 32], [0, 4, 2]]), &[refusal]);
+}
+
+#[test]
+fn a_strided_section_of_single_bytes_is_read_as_the_runtime_would() {
+    let record = strided(&[[8, 2, 8], [2, 2, 3], [0, 1, 1]]);
+    assert_decodes(&record, &["block a+66:1 x2 every 3 x2 every 8"]);
+    let record = record.replace("update", "update bytes");
+    assert_decodes(&record, &["block a+10:1 x2 every 3 x2 every 8"]);
+}
+
+/// An allocatable as flang 23 lists it, and as ifx does.
+const ATTACHED: [&str; 2] = [
+    "llvm kernel\nitem 0x20 v v 48\nitem 0x1000000000005 v v 48\nitem 0x3 v a+8 32",
+    "ifx kernel\nitem 0x21 v v 48\nitem 0x3 a a+8 32",
+];
+
+#[test]
+fn an_attached_descriptor_is_private_unless_it_is_mapped() {
+    let data = "data a+8:32 to_device to_host, base a";
+    for parts in ATTACHED {
+        let record = format!("{parts}\nitem 0x4000 v a+8 48\nword v a");
+        assert_decodes(&record, &[data, "private v:48 -> a+8"]);
+        assert_decodes(
+            &format!("{record}\nmapped v 48"),
+            &[
+                "span v:48",
+                data,
+                "carrier v:48",
+                "link v -> a+8 in v:48 counted",
+            ],
+        );
+    }
 }

@@ -21,7 +21,7 @@ pub fn decoded(text: &str) -> Vec<String> {
     let lines = match (&*record.title[0], &*record.title[1]) {
         ("openacc" | "openmp", _) => gcc_list(&record),
         ("llvm", "image") => llvm_image(&mut record),
-        ("llvm", _) => llvm_list(&mut record),
+        ("llvm" | "ifx", _) => llvm_list(&mut record),
         ("fortran", "array") => array(&record),
         title => panic!("{title:?} is no record's title"),
     };
@@ -51,7 +51,7 @@ fn llvm_list(record: &mut Record) -> Lines {
             lines.push(format!("private {descriptor} -> {target}"));
         }
         if item.is(Type::STRIDED) {
-            let block = llvm::strided_block(item, &record.process)?;
+            let block = llvm::strided_block(item, record.offsets(), &record.process)?;
             lines.push(block.map_or("empty".into(), |(start, it)| shape(record, start, &it)));
         }
     }

@@ -3,7 +3,7 @@
 use std::ffi::CString;
 
 use copresent_abi::gcc::{Columns, Model};
-use copresent_abi::llvm::{Item, Listed, Type};
+use copresent_abi::llvm::{Dialect, Item, Listed, Offsets, Type};
 use copresent_abi::{ConstructKind, SourceName};
 use copresent_table::Range;
 
@@ -36,6 +36,9 @@ impl Record {
             title: lines.next().unwrap().into_iter().map(Into::into).collect(),
             ..Self::default()
         };
+        if record.title[0] == "ifx" {
+            record.llvm.dialect = Dialect::Intel;
+        }
         let mut parts = Vec::new();
         for line in lines {
             if line.first() != Some(&"part") && !parts.is_empty() {
@@ -73,6 +76,14 @@ impl Record {
         match &*self.title[0] {
             "openacc" => Model::OpenAcc,
             _ => Model::OpenMp,
+        }
+    }
+
+    /// What the runtime takes a strided section's offsets for.
+    pub fn offsets(&self) -> Offsets {
+        match self.title.last().is_some_and(|word| word == "bytes") {
+            true => Offsets::Bytes,
+            false => Offsets::Elements,
         }
     }
 

@@ -1,8 +1,8 @@
 //! The tables of `versions.rs`, against each other and against the recordings.
 
 use copresent_abi::DecodeError;
-use copresent_abi::llvm::{KernelArguments, Type};
-use copresent_abi::versions::{GCC_ITERATOR_SIZE, GCC_KINDS, KERNEL_ARGUMENTS, LLVM_TYPES};
+use copresent_abi::llvm::{Dialect, KernelArguments, Type};
+use copresent_abi::versions::{GCC_ITERATOR_SIZE, GCC_KINDS, LLVM_TYPES};
 
 use crate::printed::decoded;
 use crate::properties::process::Process;
@@ -53,12 +53,16 @@ fn no_compiler_passes_what_a_later_release_brought() {
                 assert!(row.is_some_and(|row| is_due(row.since)), "{text}");
             }
             let due = LLVM_TYPES.iter().filter(|row| is_due(row.since));
-            let due: Type = due.map(|row| row.bits).collect();
+            let due: Type = match record.llvm.dialect {
+                Dialect::Llvm => due.map(|row| row.bits).collect(),
+                Dialect::Intel => Dialect::Intel.types(),
+            };
             let parts = record.llvm.expansions.iter().flat_map(|(_, parts)| parts);
             let mut items = record.llvm.items.iter().chain(parts);
             assert!(items.all(|item| due.contains(item.kind)), "{text}");
             if let [_, _, version] = &record.title[..] {
-                let row = (KERNEL_ARGUMENTS.iter()).find(|it| it.number.to_string() == *version);
+                let row = (record.llvm.dialect.kernel_arguments().iter())
+                    .find(|it| it.number.to_string() == *version);
                 assert!(row.is_some_and(|row| is_due(row.since)), "{text}");
             }
         }
@@ -78,9 +82,15 @@ fn kernel_arguments(version: u32, bytes: usize) -> Process {
 
 #[test]
 fn kernel_arguments_are_read_to_the_size_of_their_version() {
-    for row in KERNEL_ARGUMENTS {
+    let rows = |dialect: Dialect| {
+        dialect
+            .kernel_arguments()
+            .iter()
+            .map(move |row| (dialect, row))
+    };
+    for (dialect, row) in rows(Dialect::Llvm).chain(rows(Dialect::Intel)) {
         let process = kernel_arguments(row.number, row.bytes);
-        let read = KernelArguments::read(ADDRESS, &process).unwrap();
+        let read = KernelArguments::read(ADDRESS, dialect, &process).unwrap();
         assert_eq!((read.version, read.count), (row.number, 3));
         let arrays = (read.arrays.bases as usize, read.arrays.mappers as usize);
         assert_eq!((arrays, read.trip_count, read.flags), ((1, 6), 7, 8));
@@ -91,10 +101,38 @@ fn kernel_arguments_are_read_to_the_size_of_their_version() {
 
 #[test]
 fn kernel_arguments_of_another_version_are_refused_unread() {
-    for version in [0, 1, 4, 5, u32::MAX] {
+    let llvm = [0, 1, 6, u32::MAX].map(|version| (Dialect::Llvm, "LLVM", version));
+    let intel = [0, 2, 5].map(|version| (Dialect::Intel, "ifx", version));
+    for (dialect, compiler, version) in llvm.into_iter().chain(intel) {
         let process = kernel_arguments(version, 256);
-        let refusal = KernelArguments::read(ADDRESS, &process).unwrap_err();
-        assert_eq!(refusal, DecodeError::UnknownKernelArguments(version));
+        let refusal = KernelArguments::read(ADDRESS, dialect, &process).unwrap_err();
+        assert_eq!(
+            refusal,
+            DecodeError::UnknownKernelArguments { compiler, version }
+        );
         process.assert_read_only(&[(ADDRESS, 4)]);
+    }
+}
+
+#[test]
+fn an_unknown_launch_flag_is_refused_unless_the_launch_has_no_list() {
+    let read = |flags: usize| {
+        let mut process = kernel_arguments(5, 104);
+        process.write(ADDRESS + 64, &[flags]);
+        KernelArguments::read(ADDRESS, Dialect::Llvm, &process).map(|read| read.has_list())
+    };
+    let (compiler, flags) = ("LLVM", 0x20);
+    assert_eq!(
+        read(0x21),
+        Err(DecodeError::UnknownLaunchFlags { compiler, flags })
+    );
+    assert_eq!((read(0x4d), read(0x22)), (Ok(true), Ok(false)));
+}
+
+#[test]
+fn a_bit_of_one_vendor_is_refused_from_the_other() {
+    for (vendor, bit) in [("llvm", 0x800), ("llvm", 0x200_0000), ("ifx", 1_u64 << 44)] {
+        let lines = decoded(&format!("{vendor} update\nitem {bit:#x} a a 0"));
+        assert_eq!(lines, [format!("refused: unknown map kind {bit:#04x}")]);
     }
 }

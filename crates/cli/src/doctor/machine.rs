@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use copresent_abi::markers::INTEL_LIBOMPTARGET;
 use copresent_setup::{CpuDeviceSettings, DeviceKind, Driver, require_gpu};
 
 use super::{Findings, compilers};
 use crate::inspect::{self, Fault, Object, Runtime, Search};
 use crate::install::{AUTO_LIBRARY, CHECK_LIBRARY, Installation, LIBRARY};
-use crate::toolchain::{intel, llvm};
+use crate::toolchain::llvm;
 
 pub fn examine(device: DeviceKind) -> Result<Findings> {
     let mut findings = Findings::default();
@@ -105,7 +106,7 @@ pub fn describe_runtime(object: &Object) -> String {
             "Intel's libomp".into()
         }
         Some(Runtime::Libomp) => "libomp".into(),
-        Some(Runtime::Libomptarget) if object.defines(intel::MARKER) => {
+        Some(Runtime::Libomptarget) if object.defines(INTEL_LIBOMPTARGET.name()) => {
             "Intel's libomptarget".into()
         }
         Some(Runtime::Libomptarget) => "libomptarget".into(),

@@ -10,6 +10,7 @@ mod process;
 mod producers;
 mod search;
 
+use copresent_abi::markers::INTEL_LIBOMPTARGET;
 use copresent_setup::DeviceKind;
 
 pub use self::elf::Object;
@@ -49,7 +50,7 @@ impl Object {
 
     /// Intel's compilers call LLVM's entry points, in runtimes of their own.
     pub fn is_intels(&self) -> bool {
-        self.has_intel_image || self.uses(intel::MARKER)
+        self.has_intel_image || self.uses(INTEL_LIBOMPTARGET.name())
     }
 
     /// The one layout in which its OpenMP code and GCC's each bind to their own runtime.

@@ -3,15 +3,17 @@
 use std::os::unix::ffi::OsStrExt;
 
 use anyhow::{Context, Result, ensure};
+use copresent_abi::markers::INTEL_LIBOMPTARGET;
 use copresent_setup::guesses::{
     ACC_DEVICE_NUM, GUESSED_DEVICE, GUESSED_NUMBER, NO_NUMBER, NUMBER_VARIABLES, guessed_kind,
     is_users_number,
 };
 use copresent_setup::{
-    CpuDeviceSettings, DeviceKind, Driver, local_rank, number_from_env, require_gpu, say,
+    CpuDeviceSettings, DeviceKind, Driver, Variable, local_rank, number_from_env, require_gpu, say,
 };
 
 use super::environment::{Environment, inherited};
+use crate::inspect::Process;
 
 pub struct Device {
     pub kind: DeviceKind,
@@ -29,6 +31,17 @@ impl Device {
             is_requested: requested.is_some(),
             cpu_devices: CpuDeviceSettings::from_env()?.devices,
         })
+    }
+
+    /// Intel's runtime has one CPU device, so all ranks of its programs share one.
+    pub fn fit(&mut self, process: &Process, environment: &mut Environment) {
+        let variable = Variable::CpuDevices.name();
+        let mut objects = process.loaded.iter().map(|loaded| &loaded.object);
+        let has_intels = objects.any(|object| object.defines(INTEL_LIBOMPTARGET.name()));
+        if has_intels && inherited(variable).is_none() {
+            self.cpu_devices = 1;
+            environment.set(variable, "1");
+        }
     }
 
     /// False if the user keeps libgomp on the host.

@@ -98,7 +98,13 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let settings = arguments.settings()?;
     outputs::prepare(&settings)?;
     let installation = Installation::find()?;
-    let device = Device::choose(settings.device)?;
+    let mut device = Device::choose(settings.device)?;
+    let (program, rest) = arguments.command.split_first().context("no program")?;
+    // What cannot be examined, such as a script, runs as it is.
+    let process = (which::which(program).ok()).and_then(|path| Process::of(&path).ok());
+    if let Some(process) = &process {
+        device.fit(process, &mut environment);
+    }
 
     device.select(&mut environment);
     device.select_number(arguments.device_num, &mut environment)?;
@@ -114,11 +120,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     }
     environment.search_first(&installation.plugin_dir(device.kind)?)?;
 
-    let (program, rest) = arguments.command.split_first().context("no program")?;
-    // What cannot be examined, such as a script, runs as it is.
-    if let Ok(path) = which::which(program)
-        && let Ok(process) = Process::of(&path)
-        && let Err(fault) = prepare_for(&process, &device, &mut environment)
+    if let Some(process) = &process
+        && let Err(fault) = prepare_for(process, &device, &mut environment)
     {
         say(format_args!("error: {fault}"));
         return Ok(ExitCode::from(SETUP_FAILED));

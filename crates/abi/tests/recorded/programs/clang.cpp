@@ -22,6 +22,7 @@ int main() {
 #pragma omp target update to(p[2:4:3])
 #pragma omp target update from(g[1:2][2:2:2])
 #pragma omp target update from(g[0:2:3][2:4])
+#pragma omp target update to(o.x[1:2:2])
 
 #pragma omp target enter data map(always, to: v)
 #pragma omp target update from(v)

@@ -40,7 +40,7 @@ program main
   !$omp target data use_device_addr(v)
   !$omp end target data
 #endif
-#if __flang_major__ >= 22
+#if __flang_major__ >= 22 || defined(__INTEL_COMPILER)
   allocate(h%values(4))
   !$omp target enter data map(to: h%n, h%values)
   !$omp target exit data map(from: h%values)

@@ -10,7 +10,7 @@
 
 enum { WORD = sizeof(uintptr_t), MAX_PRINTED = 512, STACK = 1 << 16, BLOCK = 1 << 12, BLOCKS = 64 };
 
-static _Alignas(16) char heap[BLOCKS][BLOCK];
+static _Alignas(64) char heap[BLOCKS][BLOCK];
 static uintptr_t stack_origin, printed[1024];
 static size_t printed_count;
 
@@ -22,6 +22,14 @@ void *__wrap_malloc(size_t bytes) {
         exit(1);
     }
     return heap[used++];
+}
+
+void *__wrap_aligned_alloc(size_t alignment, size_t bytes) { return __wrap_malloc(bytes); }
+
+/* ifx's `allocate`. */
+int for_alloc_allocatable_handle(size_t bytes, void **block) {
+    *block = __wrap_malloc(bytes);
+    return 0;
 }
 
 void __wrap_free(void *block) { (void)block; }
@@ -50,7 +58,7 @@ static void print_place(const char *object, intptr_t offset) {
 
 /* Drops the prefix of a variable in a module that is called `m`. */
 static const char *source_name(const char *symbol) {
-    const char *prefixes[] = {"__m_MOD_", "_QMmE"};
+    const char *prefixes[] = {"__m_MOD_", "m_mp_", "_QMmE"};
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
         if (strncmp(symbol, prefixes[i], strlen(prefixes[i])) == 0) {
             return symbol + strlen(prefixes[i]);

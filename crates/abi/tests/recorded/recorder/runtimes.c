@@ -87,6 +87,10 @@ typedef void mapper(void *handle, uintptr_t base, uintptr_t begin, int64_t size,
         const char **names, mapper **mappers
 #define LLVM(title) print_llvm(title, count, bases, begins, sizes, types, names, mappers)
 
+/* ifx calls this before each construct, and LLVM's compilers never do. */
+static const char *vendor = "llvm";
+void __tgt_push_code_location(const char *where, void *routine) { vendor = "ifx"; }
+
 static struct item items[256];
 static size_t item_count;
 
@@ -111,6 +115,7 @@ void __tgt_push_mapper_component(void *handle, uintptr_t base, uintptr_t begin, 
 }
 
 static void print_llvm(const char *title, LLVM_LIST) {
+    printf("%s ", vendor);
     begin_record(title);
     item_count = 0;
     for (int i = 0; i < count; i++) {
@@ -143,7 +148,7 @@ static void print_llvm(const char *title, LLVM_LIST) {
 char on_the_device[WORD];
 
 void __tgt_target_data_begin_mapper(void *where, int64_t device, LLVM_LIST) {
-    LLVM("llvm enter");
+    LLVM("enter");
     for (int i = 0; i < count; i++) {
         if (types[i] & RETURN) {
             bases[i] = (uintptr_t)on_the_device;
@@ -151,9 +156,10 @@ void __tgt_target_data_begin_mapper(void *where, int64_t device, LLVM_LIST) {
     }
 }
 
-void __tgt_target_data_end_mapper(void *where, int64_t device, LLVM_LIST) { LLVM("llvm exit"); }
-void __tgt_target_data_update_mapper(void *where, int64_t device, LLVM_LIST) {
-    LLVM("llvm update");
+void __tgt_target_data_end_mapper(void *where, int64_t device, LLVM_LIST) { LLVM("exit"); }
+void __tgt_target_data_update_mapper(void *where, int64_t device, LLVM_LIST) { LLVM("update"); }
+void __tgt_target_data_begin_nowait_mapper(void *where, int64_t device, LLVM_LIST) {
+    LLVM("enter");
 }
 
 struct kernel_arguments {
@@ -169,11 +175,14 @@ struct kernel_arguments {
 int __tgt_target_kernel(void *where, int64_t device, int teams, int threads, void *kernel,
                         const struct kernel_arguments *given) {
     char title[32];
-    snprintf(title, sizeof title, "llvm kernel %" PRIu32, given->version);
+    snprintf(title, sizeof title, "kernel %" PRIu32, given->version);
     print_llvm(title, given->count, given->bases, given->begins, given->sizes, given->types,
                given->names, given->mappers);
     return 0;
 }
+
+__typeof__(__tgt_target_kernel) __tgt_target_kernel_nowait
+    __attribute__((alias("__tgt_target_kernel")));
 
 /* A program that defines `entries` gets its image's printed, as a copy there. */
 extern uintptr_t entries[] __attribute__((weak));
