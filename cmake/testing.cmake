@@ -10,6 +10,7 @@ enable_testing()
 get_filename_component(COPRESENT_SOURCE_DIR "${CMAKE_CURRENT_LIST_DIR}/.." ABSOLUTE)
 
 option(COPRESENT_LLVM_TESTS_ONLY "For a second LLVM release: no tests without LLVM code" OFF)
+option(COPRESENT_VALGRIND "Repeat some tests under valgrind" ON)
 
 add_compile_options(-O2 -g -Wall -Wextra -Werror)
 if(CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 16)
@@ -17,7 +18,10 @@ if(CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 16)
   add_compile_options(-Wno-deprecated-openmp)
 endif()
 string(APPEND COPRESENT_CLANG_FLAGS " -Wall -Wextra -Werror")
-string(APPEND COPRESENT_FLANG_FLAGS " -Werror")
+# These two warn of any OpenMP version but their default.
+if(NOT COPRESENT_LLVM_MAJOR MATCHES "^(21|23)$")
+  string(APPEND COPRESENT_FLANG_FLAGS " -Werror")
+endif()
 include_directories("${COPRESENT_SOURCE_DIR}/tests/support")
 
 if(COPRESENT_OFFLOAD STREQUAL "cpu")
@@ -134,7 +138,8 @@ function(copresent_add_test)
   endforeach()
 
   _copresent_register_case(${arg_NAME} "${case}")
-  if(arg_VALGRIND AND COPRESENT_TEST_DEVICE STREQUAL "cpu" AND NOT CMAKE_CROSSCOMPILING)
+  if(arg_VALGRIND AND COPRESENT_VALGRIND AND COPRESENT_TEST_DEVICE STREQUAL "cpu"
+      AND NOT CMAKE_CROSSCOMPILING)
     _copresent_register_case(${arg_NAME}.valgrind "${case}valgrind=TRUE\n")
   endif()
   if(COPRESENT_ALSO_CHECK AND NOT arg_DIRECT AND NOT arg_FAILS

@@ -14,9 +14,11 @@ libomp_22=$build_dir/tools/libomp-22
 toolchains=${COPRESENT_TOOLCHAINS:-${XDG_CACHE_HOME:-$HOME/.cache}/copresent-toolchains}
 toolchains=$(realpath -m "$toolchains")
 # shellcheck disable=SC2034 # For the scripts that source this one.
-extra_toolchains=(gcc13 gcc14 gcc15 gcc16) SKIPPED=77
+extra_toolchains=(gcc13 gcc14 gcc15 gcc16) SKIPPED=77 ifx_version=2026.2
 # shellcheck disable=SC2034
-openmp_compilers=(llvm19 llvm22) matrix_suites="auto;ordering;model"
+openmp_compilers=(llvm19 llvm22) further_openmp_compilers=(llvm21 llvm23 ifx)
+# shellcheck disable=SC2034
+matrix_suites="auto;ordering;model"
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 die() {
@@ -47,6 +49,18 @@ quietly() {
     output=$("$@" 2>&1) || die "$* failed:"$'\n'"$output"
 }
 
+# other_apt deb|deb-src SUITE ARGUMENT...: apt-get on one suite of the system's Debian mirror, with
+# its lists in the current folder. The system's own stay as they are.
+other_apt() {
+    local mirror options=(-qq -o Dir::Etc::sourcelist="$PWD/sources.list" -o Dir::Cache="$PWD"
+        -o Dir::Etc::sourceparts=- -o Dir::State::lists="$PWD/lists" -o Dir::State::status=/dev/null)
+    # shellcheck disable=SC2016 # apt fills this in.
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+    mkdir -p lists/partial
+    echo "$1 $mirror $2 main" >sources.list
+    apt-get "${options[@]}" update && apt-get "${options[@]}" "${@:3}"
+}
+
 # Builds and installs copresent.
 install_copresent() {
     [[ -z ${COPRESENT_PREFIX-} ]] || return 0
@@ -64,21 +78,48 @@ use_gcc() {
         -DCMAKE_Fortran_COMPILER="$drivers/gfortran")
 }
 
-# Builds tests/ in $build_dir/CONFIGURATION. For the CPU device that is llvm19 or llvm22, with the
-# system's GCC, or a pair such as gcc16-llvm19. For a GPU it is an architecture, such as sm_90.
+# Installs llvm21 or llvm23, and adds to `flags` what builds with it and runs on its C library,
+# which valgrind does not know. libgomp stays the system's.
+use_unstable_llvm() {
+    local usr=$toolchains/debian-sid/usr libraries loader
+    "$root/scripts/toolchains.sh" "$1" || return
+    libraries=$usr/lib/$(gcc -print-multiarch)
+    loader=("$libraries"/ld-linux*.so.?)
+    local link="--dynamic-linker=${loader[0]},-rpath,$usr/libgomp-12:$libraries"
+    link+=",--disable-new-dtags"
+    flags+=(-DCOPRESENT_CLANG="$usr/lib/llvm-${1#llvm}/bin/clang" -DCOPRESENT_LLVM_TESTS_ONLY=ON
+        -DCMAKE_EXE_LINKER_FLAGS="'-Wl,$link,--allow-shlib-undefined'" -DCOPRESENT_VALGRIND=OFF)
+}
+
+# Builds tests/ in $build_dir/CONFIGURATION. For the CPU device that is llvm19, llvm21, llvm22,
+# llvm23 or ifx, with the system's GCC, or a pair such as gcc16-llvm19. For a GPU it is an
+# architecture such as sm_90, with LLVM 19, or llvm22-sm_90.
 build_tests() {
     local configuration=$1 flags=(-DCOPRESENT_CLANG=clang-19)
     [[ $configuration != gcc*-* ]] || use_gcc "${configuration%%-*}" || return
     case ${configuration#gcc*-} in
     llvm19) ;;
-    llvm22)
+    llvm22 | llvm22-sm_*)
         flags+=(-DCOPRESENT_CLANG=clang-22 -DCOPRESENT_LIBOMP_PATH="$libomp_22/usr/lib/llvm-22"
             -DCOPRESENT_LLVM_TESTS_ONLY=ON)
         ;;
-    sm_*) flags+=(-DCOPRESENT_OFFLOAD="$configuration" -DCOPRESENT_CUDA_PATH="$cuda_path") ;;
+    llvm2[13]) use_unstable_llvm "${configuration#gcc*-}" || return ;;
+    ifx)
+        "$root/scripts/toolchains.sh" ifx || return
+        local COPRESENT_SUITES=ifx
+        ;;
+    sm_*) ;;
     *) die "unknown configuration '$configuration': use, say, llvm19, gcc16-llvm22 or sm_90" ;;
     esac
+    if [[ $configuration =~ sm_.* ]]; then
+        flags+=(-DCOPRESENT_OFFLOAD="${BASH_REMATCH[0]}" -DCOPRESENT_CUDA_PATH="$cuda_path")
+    fi
+    if [[ $configuration == llvm22-sm_* ]]; then
+        "$root/scripts/toolchains.sh" llvm22-nvptx || return
+        local -x LIBRARY_PATH=$toolchains/llvm-22-nvptx
+    fi
     quietly cmake -G Ninja -S "$root/tests" -B "$build_dir/$configuration" "${flags[@]}" \
+        -DCOPRESENT_IFX="$toolchains/ifx-$ifx_version" \
         -Dcopresent_DIR="$prefix/lib/cmake/copresent" -DCOPRESENT_SUITES="${COPRESENT_SUITES-}"
     cmake --build "$build_dir/$configuration"
 }

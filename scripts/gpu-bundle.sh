@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Carries the tests, examples and benchmarks to a GPU node that has no compilers.
 #
-#   gpu-bundle.sh build [sm_90]              makes dist/copresent-sm_90.tar.xz; llvm19 makes one
-#                                            for the CPU device
+#   gpu-bundle.sh build [sm_90]              makes dist/copresent-sm_90.tar.xz; llvm22-sm_90 has
+#                                            LLVM 22 for 19, and llvm19 is for the CPU device
 #   gpu-bundle.sh run BUNDLE [NAME-REGEX]    runs the tests, $JOBS (4) at a time
 #   gpu-bundle.sh exec BUNDLE COMMAND...     runs a command with the bundle's libraries, and its
 #                                            programs on the path
@@ -31,11 +31,11 @@ open_tar() {
 # The runtimes are most of the bundle and take minutes to compress, so they are an xz stream of
 # their own that is made once.
 pack_runtimes() {
-    local stream=$1 stage=$2 file name path roots=()
+    local stream=$1 stage=$2 llvm=$3 file name path roots=()
     for file in libgomp.so.1 libgomp-plugin-nvptx.so.1 libgfortran.so.5; do
         roots+=("$(gcc -print-file-name="$file")")
     done
-    roots+=("$(clang-19 -print-resource-dir)/../../libomptarget.so.19.1")
+    roots+=("$("clang-$llvm" -print-resource-dir)/../../libomptarget.so.$llvm.1")
 
     mkdir -p "$stage/runtimes" "$stage/fallback"
     ln -s "${roots[@]}" "$stage/runtimes/"
@@ -66,19 +66,23 @@ stage_example_libraries() {
 }
 
 build() {
-    local configuration=${1:-sm_90}
+    local configuration=${1:-sm_90} llvm=19
     # shellcheck source=scripts/common.sh
     source "$(dirname "$0")/common.sh"
-    if [[ $configuration == sm_* ]]; then
+    if [[ $configuration =~ ^(llvm22-)?sm_ ]]; then
         "$root/scripts/setup.sh" gpu
     elif [[ $configuration != llvm19 ]]; then
         usage
     fi
+    if [[ $configuration == llvm22-* ]]; then
+        llvm=22
+        "$root/scripts/setup.sh" test
+    fi
     install_copresent
     build_tests "$configuration"
 
-    local stream=$build_dir/runtimes.tar.xz bundle=$root/dist/copresent-$configuration.tar.xz
-    pack_runtimes "$stream" "$work/runtimes"
+    local stream=$build_dir/runtimes-$llvm.tar.xz bundle=$root/dist/copresent-$configuration.tar.xz
+    pack_runtimes "$stream" "$work/runtimes" "$llvm"
 
     local stage=$work/programs
     mkdir -p "$stage/build" "$stage/source" "$root/dist"

@@ -4,6 +4,7 @@
 #
 #   matrix.sh [gcc12-llvm19] [gcc16-llvm22] ...
 #
+# LLVM 21 and 23, and ifx, which has tests of its own, are paired with GCC 12 unless named.
 # A pair whose compiler cannot be installed is skipped; with CI=true, it fails.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
@@ -15,7 +16,9 @@ if (($# == 0)); then
     for openmp in "${openmp_compilers[@]}"; do
         pairs+=(gcc{12..16}-"$openmp")
     done
+    pairs+=("${further_openmp_compilers[@]/#/gcc12-}")
 fi
+openmp_compilers+=("${further_openmp_compilers[@]}")
 for pair in "${pairs[@]}"; do
     [[ $pair =~ ^gcc1[2-6]-(.+)$ && " ${openmp_compilers[*]} " == *" ${BASH_REMATCH[1]} "* ]] ||
         die "'$pair' is not one of gcc12 to gcc16, a dash, and one of: ${openmp_compilers[*]}"

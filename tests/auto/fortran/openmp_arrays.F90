@@ -1,4 +1,4 @@
-! Fortran's kinds of array in OpenMP directives, shared with OpenACC. For flang and gfortran.
+! Fortran's kinds of array in OpenMP directives, shared with OpenACC. For flang, gfortran and ifx.
 module openmp_arrays
   use, intrinsic :: iso_c_binding, only: c_char, c_int, c_loc
   use checks
@@ -241,7 +241,7 @@ contains
   subroutine allocatable_component()
 #if defined(__GFORTRAN__) && __GNUC__ < 15
     call skip('gfortran maps types with allocatable components in OpenMP from release 15 on')
-#elif !defined(__GFORTRAN__) && __flang_major__ < 22
+#elif defined(__flang_major__) && __flang_major__ < 22
     call skip('flang 19 never passes the data of an allocatable component to its runtime')
 #else
     type(field) :: item
@@ -270,7 +270,7 @@ contains
 
   ! The dummy's descriptor lies in the item, which its exit must not take along.
   subroutine component_as_dummy()
-#if defined(__GFORTRAN__) ? __GNUC__ < 15 : __flang_major__ < 22
+#if (defined(__GFORTRAN__) && __GNUC__ < 15) || (defined(__flang_major__) && __flang_major__ < 22)
     call skip('this compiler does not map allocatable components in OpenMP')
 #else
     type(field) :: item
