@@ -80,6 +80,12 @@ impl OwnedMap {
         self.copies.push(copy);
     }
 
+    /// Makes the items at an address look like an optional argument that is not there.
+    pub fn omit(&mut self, address: usize) {
+        let items = self.addresses.iter_mut().filter(|own| **own == address);
+        items.for_each(|own| *own = 0);
+    }
+
     pub fn pass_by_value(&mut self, item: usize, value: usize) {
         (self.addresses[item], self.sizes[item], self.kinds[item]) = (value, 0, BY_VALUE.into());
     }

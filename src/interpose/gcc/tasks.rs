@@ -1,5 +1,6 @@
 //! The tasks that we make for GCC's constructs with dependences.
 
+use copresent_setup::is_on_stack;
 use copresent_table::{POINTER_BYTES, Range};
 
 use crate::exec::tasks::{self, Source, Team, Touch};
@@ -25,6 +26,21 @@ fn touches_of(by: &Requester, decoded: &Decoded) -> Vec<Touch> {
         .map(Touch::Pointer);
     let globals = (by.origin.action == Action::Kernel).then_some(Touch::Globals(Team::Gcc));
     clauses.chain(links).chain(values).chain(globals).collect()
+}
+
+/// The pointers in the caller's frames that the list only attaches or detaches. GCC names the `p`
+/// of every `p[0:n]`; unless it is mapped, it may be gone when the task runs, and must not be read.
+fn local_pointers(decoded: &Decoded) -> Vec<usize> {
+    let (items, clauses) = (&decoded.items, &decoded.list.clauses);
+    let is_only_linked = |&slot: &usize| {
+        (items.iter()).all(|item| item.address != slot || item.is_link())
+            && !clauses.iter().any(|clause| clause.range.holds(slot))
+    };
+    let links = items.iter().filter(|item| item.is_link());
+    let slots = links.map(|item| item.address);
+    (slots.filter(|&slot| is_on_stack(slot)))
+        .filter(is_only_linked)
+        .collect()
 }
 
 /// GCC's dependences, and an `out` one on `token`. The short form has the total and the number of
@@ -73,7 +89,10 @@ pub unsafe fn after_dependences(
         }
         let mut decoded = Decoded::default();
         decode(by, kept.columns(), &mut decoded)?;
+        let (env, locals) = (by.env, local_pointers(&decoded));
         defer(by.origin, touches_of(by, &decoded), depend, move || {
+            let absent = locals.iter().filter(|&&at| env.visible_at(at).is_none());
+            absent.for_each(|&slot| kept.omit(slot));
             construct(kept.arrays())
         })
     }

@@ -159,7 +159,7 @@ impl Item {
     }
 
     #[inline]
-    pub(super) fn is_link(&self) -> bool {
+    pub fn is_link(&self) -> bool {
         matches!(self.kind, Kind::Attach | Kind::Detach { .. })
     }
 }
