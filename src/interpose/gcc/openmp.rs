@@ -27,8 +27,12 @@ const VALUE_FOLLOWS: usize = 1 << 7;
 fn operation(device: c_int, action: Action, caller: usize) -> Result<(Option<Requester>, c_int)> {
     let (gomp, origin) = (libgomp()?, Origin::new(FrontEnd::GccOpenMp, action, caller));
     let mut number = DeviceNumber::in_directive(device);
-    if number == DeviceNumber::Host || passes_through()? || images::gcc_keeps_own_table() {
+    if number == DeviceNumber::Host || passes_through()? {
         return Ok((None, device));
+    }
+    if images::gcc_keeps_own_table() {
+        images::check_gcc_requirement()?;
+        return gomp.start_openacc().map(|()| (None, device));
     }
     gomp.require_device()?;
     current::steer_gcc(gomp, in_region)?;

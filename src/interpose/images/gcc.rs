@@ -31,6 +31,24 @@ pub fn gcc_keeps_own_table() -> bool {
     REQUIREMENT.get().is_some()
 }
 
+/// Fails if that has cost the program all of its devices, and it may not fall back to the host.
+#[cold]
+pub fn check_gcc_requirement() -> Result<()> {
+    let setting = std::env::var_os("OMP_TARGET_OFFLOAD").unwrap_or_default();
+    match REQUIREMENT.get() {
+        Some(clause)
+            if setting.eq_ignore_ascii_case("mandatory") && libgomp()?.device_count() == 0 =>
+        {
+            Err(error!(
+                NoDevice,
+                "GCC's code requires {clause}, which no device has\n  \
+                 try: set OMP_TARGET_OFFLOAD=default to run it on the host"
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// For a directive of another compiler's that maps into our table.
 #[inline]
 pub fn warn_if_gcc_keeps_own_table() {

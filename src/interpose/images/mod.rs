@@ -6,7 +6,7 @@ mod llvm;
 mod reach;
 mod registration;
 
-pub use gcc::{gcc_keeps_own_table, warn_if_gcc_keeps_own_table};
+pub use gcc::{check_gcc_requirement, gcc_keeps_own_table, warn_if_gcc_keeps_own_table};
 pub use libraries::notice_new_libraries;
 pub use llvm::{llvm_kernel, llvm_shares_memory};
 pub use registration::enter_llvm;

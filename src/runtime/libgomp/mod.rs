@@ -140,7 +140,12 @@ impl Libgomp {
 
     pub fn default_device(&self) -> c_int {
         // SAFETY: no preconditions.
-        unsafe { (self.functions.omp_get_default_device)() }
+        match unsafe { (self.functions.omp_get_default_device)() } {
+            // If offloading is mandatory, libgomp 16 settles the default once it has looked for
+            // devices, but not in a team that had started by then.
+            c_int::MIN => 0,
+            number => number,
+        }
     }
 
     /// Of OpenMP's devices. It is also the host's number.

@@ -13,7 +13,7 @@ add_cases(auto_gcc CASES empty_member_section_comes_last member_sections_do_not_
   reference_to_pointer_member iterator_in_repeated_kernel asynchronous_routines_keep_their_order
   attach_after_firstprivate_arrays)
 add_cases(auto_gcc CASES self_clause default_device_in_directives named_devices_in_routines
-  MOVES ${array} ${array})
+  first_construct_is_in_a_team MOVES ${array} ${array})
 add_cases(auto_gcc CASES copies_within_the_device MOVES ${array} ${array}
   ENV COPRESENT_CPU_DELAY_MS=5)
 add_cases(auto_gcc CASES fill_follows_queued_kernel MOVES 65536+4096 65536
@@ -29,6 +29,14 @@ set(where "in .*unknown.c:[0-9]+: this GCC is newer")
 add_cases(auto_gcc CASES unknown_openacc_flag FAILS "${error}unknown OpenACC flag 0x4 ${where}")
 add_cases(auto_gcc CASES unknown_openmp_flag FAILS "${error}unknown OpenMP flag 0x8 ${where}")
 add_cases(auto_gcc CASES unknown_launch_tag FAILS "${error}unknown launch tag 0x40000000 ${where}")
+
+add_models_executable(auto_requires GNU_SOURCES ../../support/models/main.c requires.c)
+add_cases(auto_requires CASES unified_address MOVES ${array} ${array} CPU_ONLY)
+add_cases(auto_requires CASES unified_shared_memory MOVES 0 0 CPU_ONLY)
+add_cases(auto_requires CASES reverse_offload CPU_ONLY
+  FAILS "${error}GCC's code requires reverse_offload, which no device has")
+add_cases(auto_requires CASES unknown_requirement CPU_ONLY
+  FAILS "${error}unknown `requires` flag 0x800 in .*auto_requires")
 
 # One GPU image of GCC 12 cannot hold both models.
 foreach(model openacc openmp)

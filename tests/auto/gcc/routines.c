@@ -60,6 +60,17 @@ TEST(default_device_in_directives) {
     CHECK_ADDED(values, 5);
 }
 
+TEST(first_construct_is_in_a_team) {
+    ARRAY(values);
+#pragma omp parallel num_threads(1)
+    {
+#pragma omp target enter data map(to: values)
+    }
+    llvm_openmp.add(PRESENT, values, BYTES, 1);
+    llvm_openmp.exit(FROM, values, BYTES);
+    CHECK_ADDED(values, 1);
+}
+
 TEST(invalid_device_in_directive) {
     ARRAY(values);
     add_on(INVALID_DEVICE, values, 1);

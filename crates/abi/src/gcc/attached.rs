@@ -44,12 +44,12 @@ fn is_in_data(item: &Item) -> bool {
 impl Attached {
     /// `None` for the usual list, which has no such pointer.
     #[inline]
-    pub fn of(items: &[Item], memory: &impl Memory) -> Result<Option<Self>> {
-        let gather = || Self::gather(items, memory);
+    pub fn of(items: &[Item], is_kernel: bool, memory: &impl Memory) -> Result<Option<Self>> {
+        let gather = || Self::gather(items, is_kernel, memory);
         items.iter().any(is_in_data).then(gather).transpose()
     }
 
-    fn gather(items: &[Item], memory: &impl Memory) -> Result<Self> {
+    fn gather(items: &[Item], is_kernel: bool, memory: &impl Memory) -> Result<Self> {
         let all = || items.iter().enumerate();
         let is_target = |item: &Item| item.is_data() || item.is_lone_pointer();
         let data: ByAddress<usize> = (all().filter(|(_, item)| is_target(item)))
@@ -60,9 +60,13 @@ impl Attached {
             .collect();
         let (mut anchors, mut carriers) = (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 2]>::new());
         for (i, item) in all().filter(|(_, item)| is_in_data(item)) {
+            let descriptor = descriptors.first_at(item.address).copied().flatten();
+            // A deferred directive's own pointer variable may be gone, and then decides nothing.
+            if !is_kernel && descriptor.is_none() && data.first_at(item.address).is_none() {
+                continue;
+            }
             let value = memory.pointer(item.address)?;
             anchors.push((item.anchor(value), ()));
-            let descriptor = descriptors.first_at(item.address).copied().flatten();
             let previous = (items[..i].iter().rev().take(2)).find(|it| it.kind != Kind::Descriptor);
             let named = data.first_at(item.anchor(value)).map(|&at| &items[at]);
             let target = named.or(previous.filter(|it| it.is_data()));

@@ -41,7 +41,7 @@ pub fn decode(
         model,
         construct,
         memory,
-        attached: Attached::of(items, memory)?,
+        attached: Attached::of(items, construct == ConstructKind::Kernel, memory)?,
         items,
         list,
         members_left: 0,
@@ -226,12 +226,14 @@ impl<M: Memory> Decoder<'_, M> {
             );
             // Only a bare `attach` insists: a descriptor that stands alone is never an entry, and
             // data that comes with its pointer is mapped whether its struct is or not.
-            let has_data = self.items[..i].last().is_some_and(|previous| {
+            let has_data = |previous: &Item| {
                 previous.kind == Kind::Descriptor
                     || (value == 0 && previous.is_data())
                     || attached.has_data_at(item.anchor(value))
-            });
-            if self.model == Model::OpenAcc && !has_data && item.kind == Kind::Attach {
+            };
+            if (self.model, item.kind) == (Model::OpenAcc, Kind::Attach)
+                && !self.items[..i].last().is_some_and(has_data)
+            {
                 flags |= PointerFlags::NEEDS_POINTER | PointerFlags::NEEDS_TARGET;
             }
             descriptor = attached.descriptor_at(item.address).or(descriptor);
