@@ -34,7 +34,9 @@ conda_forge() {
 # conda-forge's libgomp loads no plugin, and its drivers tie each program to it. The ones written
 # here link to the system's libgomp and C library, and to this release's other runtimes.
 write_gcc_drivers() {
-    local folder=$1 drivers=$1/drivers library driver
+    local folder=$1 drivers=$1/drivers library driver system
+    # Release 13 does not look in Debian's folders for an architecture.
+    system="-B/usr/lib/$(gcc -print-multiarch)/ -idirafter /usr/include/$(gcc -print-multiarch)"
     mkdir -p "$drivers/lib"
     cp "$folder"/lib/gcc/*/*/builtin.specs "$drivers/specs"
     ln -sf "$(gcc -print-file-name=libgomp.so)" "$drivers/"
@@ -42,8 +44,9 @@ write_gcc_drivers() {
         ln -sf "../../lib/lib$library" "$drivers/lib/"
     done
     for driver in gcc g++ gfortran; do
-        printf '#!/bin/bash\nexec %q --sysroot=/ -B%q "$@"\n' \
-            "$folder/bin/$(uname -m)-conda-linux-gnu-$driver" "$drivers/" >"$drivers/$driver"
+        printf '#!/bin/bash\nexec %q --sysroot=/ -B%q %s "$@"\n' \
+            "$folder/bin/$(uname -m)-conda-linux-gnu-$driver" "$drivers/" "$system" \
+            >"$drivers/$driver"
         chmod +x "$drivers/$driver"
     done
     printf '*link:\n+ --enable-new-dtags -rpath %s\n\n' "${drivers// /\\ }/lib" >>"$drivers/specs"

@@ -34,18 +34,12 @@ skip() {
 
 # from_unstable FOLDER PACKAGE...: unpacks packages of Debian unstable, and leaves the system alone.
 from_unstable() {
-    local target=$1 apt=$folder/apt options package
+    local target=$1 apt=$folder/apt package
     shift
     [[ ! -d $target ]] || return 0
-    options=(-qq -o Dir::Etc::sourcelist=/dev/null -o "Dir::Etc::sourceparts=$apt/parts"
-        -o "Dir::Cache=$apt" -o "Dir::State::lists=$apt/lists" -o Dir::State::status=/dev/null)
     rm -rf "$apt"
-    mkdir -p "$apt"/{lists/partial,parts}
-    {
-        sed '/^$/q; s/^Suites:.*/Suites: sid/' /etc/apt/sources.list.d/debian.sources \
-            >"$apt/parts/sid.sources" &&
-            (cd "$apt" && apt-get "${options[@]}" update && apt-get "${options[@]}" download "$@")
-    } || skip "it needs $* from Debian unstable"
+    mkdir -p "$apt"
+    (cd "$apt" && other_apt deb sid download "$@") || skip "it needs $* from Debian unstable"
     for package in "$apt"/*.deb; do
         dpkg -x "$package" "$apt/root"
     done
