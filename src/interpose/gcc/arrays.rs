@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use crate::sys::error::Result;
 use crate::sys::host::{self, ProcessMemory};
 pub use copresent_abi::gcc::Columns;
+use copresent_abi::gcc::PRIVATE_ARRAY_MARK;
 pub use copresent_abi::versions::GCC_BY_VALUE as BY_VALUE;
 use copresent_abi::versions::GCC_FIRSTPRIVATE;
 use copresent_table::Range;
@@ -66,7 +67,7 @@ impl OwnedMap {
             }
         }
         for i in (0..map.kinds.len()).filter(|&i| columns.ends_private_array(i, &ProcessMemory)) {
-            map.addresses[i] = 0;
+            map.addresses[i] = PRIVATE_ARRAY_MARK;
         }
         for (i, table) in columns.iterators(&ProcessMemory)? {
             map.point_at_copy(i, table);

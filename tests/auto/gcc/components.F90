@@ -62,10 +62,10 @@ contains
     allocate (x%a(n), x%b(1, 2))
     call fill(x%a)
     x%b = 1
-    !$acc serial copy(x%a) copyin(x%b)
+    !$acc parallel num_gangs(1) copy(x%a) copyin(x%b)
     x%b(1, 2) = size(x%b)
     x%a(:) = x%a(:) + x%b(1, 2)
-    !$acc end serial
+    !$acc end parallel
     call check_added(x%a, 2)
     call check(all(x%b < 2), 'copyin leaves the host alone')
   end subroutine
@@ -77,9 +77,9 @@ contains
     call fill(x%a)
     !$acc enter data copyin(x)
     !$acc enter data copyin(x%a) create(x%b)
-    !$acc serial present(x)
+    !$acc parallel num_gangs(1) present(x)
     x%a(:) = x%a(:) + x%tag
-    !$acc end serial
+    !$acc end parallel
     call check_stale(x%a)
     !$acc exit data copyout(x%a)
     !$acc exit data delete(x%b) finalize
@@ -107,9 +107,9 @@ contains
     allocate (x%a(n), x%b(0, 5))
     !$acc enter data copyin(x)
     deallocate (x%a)
-    !$acc serial copyin(x%a, x%b) copyout(seen)
+    !$acc parallel num_gangs(1) copyin(x%a, x%b) copyout(seen)
     seen = [.not. allocated(x%a), size(x%b, 2) == 5]
-    !$acc end serial
+    !$acc end parallel
     !$acc exit data delete(x)
     call check(all(seen), 'the device has the descriptors as they are now')
   end subroutine

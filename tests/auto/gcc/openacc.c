@@ -11,7 +11,7 @@ TEST(small_member_sections_openacc) {
     ARRAY(in);
     ARRAY(out);
     struct two_pointers pair = {in, out};
-#pragma acc serial copyin(pair.in[0:FEW]) copyout(pair.out[0:FEW])
+#pragma acc parallel num_gangs(1) copyin(pair.in[0:FEW]) copyout(pair.out[0:FEW])
     for (int i = 0; i < FEW; i++) {
         pair.in[i] += 1;
         pair.out[i] = pair.in[i];
@@ -26,9 +26,9 @@ TEST(empty_member_section_comes_last) {
     ARRAY(out);
     struct two_pointers pair = {in, out};
     volatile int none = 0;
-#pragma acc serial copyin(pair.in[0:none]) copy(pair.out[0:COUNT])
+#pragma acc parallel num_gangs(1) copyin(pair.in[0:none]) copy(pair.out[0:COUNT])
     ADD_TO_EACH(pair.out, COUNT, 1)
-#pragma acc serial copy(pair.in[0:COUNT]) copyin(pair.out[0:none])
+#pragma acc parallel num_gangs(1) copy(pair.in[0:COUNT]) copyin(pair.out[0:none])
     ADD_TO_EACH(pair.in, COUNT, 2)
     CHECK_ADDED(in, 2);
     CHECK_ADDED(out, 1);

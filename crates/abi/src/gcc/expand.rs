@@ -13,6 +13,9 @@ use crate::{ConstructKind, Memory};
 
 pub type Items = SmallVec<[Item; 12]>;
 
+/// In a copy of a list, the address of the attach that ends a firstprivate array.
+pub const PRIVATE_ARRAY_MARK: usize = 1;
+
 const ELEMENT_BYTES: usize = 2 * POINTER_BYTES;
 
 /// The position of each iterator, and its table: a count, then each element's address and size.
@@ -44,8 +47,7 @@ impl Columns<'_> {
     }
 
     /// From GCC 13 on, a firstprivate Fortran array is its descriptor, its data, and an attach that
-    /// names the descriptor's place in the list itself. Whether the item is such an attach; a copy
-    /// of the list marks one with a null address.
+    /// names the descriptor's place in the list itself. Whether the item is such an attach.
     #[inline]
     pub fn ends_private_array(self, i: usize, memory: &impl Memory) -> bool {
         let Some(first) = i.checked_sub(2) else {
@@ -56,11 +58,11 @@ impl Columns<'_> {
             return false;
         }
         let [descriptor, data, place] = [0, 1, 2].map(|offset| self.addresses[first + offset]);
-        let leads = |from: usize, to: usize| from == 0 || memory.pointer(from) == Ok(to);
-        place == 0
+        let leads = |from: usize, to: usize| from != 0 && memory.pointer(from) == Ok(to);
+        place == PRIVATE_ARRAY_MARK
             || (self.sizes[first] >= POINTER_BYTES
                 && leads(place, descriptor)
-                && leads(descriptor, data))
+                && (descriptor == 0 || leads(descriptor, data)))
     }
 }
 

@@ -10,7 +10,7 @@ mod nvptx;
 
 pub use construct::{DeviceNumber, OpenAccFlags, OpenMpFlags};
 pub use decode::{Decoded, Model, decode};
-pub use expand::{Items, Iterators};
+pub use expand::{Items, Iterators, PRIVATE_ARRAY_MARK};
 pub use image::{Variable, image_variables, requirement_of_own_table};
 pub use item::{Columns, Item, Kind};
 pub use nvptx::NvptxImage;
