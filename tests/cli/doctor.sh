@@ -147,7 +147,15 @@ test_releases_are_named() {
     cp "$PROGRAMS/gcc-only" .
     strip --remove-section=.comment gcc-only
     expect 0 copresent doctor ./gcc-only
-    shows "does not record its compiler's release"
+    shows "its compiler's release is not recorded"
+}
+
+test_other_vendors_routines() {
+    # As if a numerical library had brought it in.
+    export LD_PRELOAD=$PROGRAMS/no-plugins/libgomp.so.1
+    expect 0 copresent doctor "$PROGRAMS/other-vendor"
+    shows "/other-vendor: another vendor's OpenACC$"
+    lacks 'built by GCC'
 }
 
 test_missing_list_of_globals() {

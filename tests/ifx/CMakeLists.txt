@@ -48,6 +48,10 @@ copresent_add_test(NAME ifx.poster PROGRAM ifx_poster ENV ${device} OUTPUT "${an
   REPORT bytes_to_device=80 bytes_to_host=80 live_mappings=0)
 copresent_add_test(NAME ifx.poster.checked PROGRAM ifx_poster ENV ${device}
   RUN_FLAGS --check --summary OUTPUT "${answer}.*intel-openmp|intel-openmp.*${answer}")
+copresent_add_test(NAME ifx.doctor PROGRAM copresent ARGS doctor $<TARGET_FILE:ifx_poster> DIRECT
+  ENV ${device} OUTPUT "Intel OpenMP. +built by Intel oneAPI 2026.2.*Intel's libomptarget")
+copresent_add_test(NAME ifx.doctor.for_a_gpu PROGRAM copresent DIRECT ENV ${device}
+  ARGS doctor --device cuda $<TARGET_FILE:ifx_poster> FAILS "SPIR-V image, which no cuda device")
 copresent_add_test(NAME ifx.poster.wrong_without_sharing PROGRAM ifx_poster ENV ${device}
   RUN_FLAGS --no-auto OUTPUT "3.0 +6.0 .* 30.0" FAILS "went through the host")
 copresent_add_test(NAME ifx.poster.without_intels_device PROGRAM ifx_poster

@@ -137,6 +137,7 @@ test_a_missing_compiler_fails_only_in_ci() {
     hide_micromamba
     expect 0 scripts/matrix.sh gcc14-llvm22
     shows '^gcc14-llvm22 +skipped +gcc14 is skipped: micromamba'
+    expect 77 scripts/toolchains.sh gcc16
     expect 0 scripts/test.sh gcc16
     shows '^gcc16 +skipped'
     export CI=true

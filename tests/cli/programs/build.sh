@@ -63,3 +63,6 @@ link_with_gcc gcc-only.o -Wl,--disable-new-dtags "$rpath/no-plugins" -o no-plugi
 # And this for one from before a version that the program needs.
 mkdir -p older
 LC_ALL=C sed 's/GOACC_2\.0\.1/GOACC_1.9.9/g' "$libgomp" >older/libgomp.so.1
+
+"${gcc[@]}" -DRUNTIME -shared -fPIC "$here/other_vendor.c" -o libvendor.so
+"${gcc[@]}" "$here/other_vendor.c" -L. -lvendor "$rpath" -o other-vendor

@@ -87,6 +87,7 @@ fn examine(program: &Path, device: DeviceKind) -> Result<Findings> {
 fn models(object: &Object) -> Option<String> {
     let models = [
         (object.has_openacc(), "GCC", "OpenACC"),
+        (object.has_other_openacc(), "another vendor's", "OpenACC"),
         (object.has_gnu_openmp(), "GCC", "OpenMP"),
         (object.has_llvm_openmp(), object.openmp_vendor(), "OpenMP"),
     ];

@@ -34,8 +34,14 @@ pub fn link_faults(process: &Process, device: DeviceKind) -> Vec<Fault> {
 
 /// What an object's imports say about the code in it.
 impl Object {
+    /// GCC's. Every vendor has the routines, so they count only if they were linked to its runtime.
     pub fn has_openacc(&self) -> bool {
-        self.uses("GOACC_") || self.uses("acc_")
+        let is_linked = self.needs_libgomp() || self.needs("libcopresent-auto");
+        self.uses("GOACC_") || (self.uses("acc_") && is_linked)
+    }
+
+    pub fn has_other_openacc(&self) -> bool {
+        self.uses("acc_") && !self.has_openacc()
     }
 
     pub fn has_gnu_openmp(&self) -> bool {
@@ -80,9 +86,13 @@ impl Object {
         self.has_openacc() || self.uses("GOMP_target")
     }
 
-    fn needs_libgomp(&self) -> bool {
+    fn needs(&self, library: &str) -> bool {
         let mut names = self.needed.iter().map(|name| name.as_encoded_bytes());
-        names.any(|name| name.starts_with(b"libgomp"))
+        names.any(|name| name.starts_with(library.as_bytes()))
+    }
+
+    fn needs_libgomp(&self) -> bool {
+        self.needs("libgomp")
     }
 
     fn has_offloading(&self) -> bool {

@@ -114,7 +114,7 @@ impl Producers {
     pub fn describe(&self) -> String {
         let names: Vec<_> = self.releases.iter().map(Release::to_string).collect();
         match names.is_empty() {
-            true => "it does not record its compiler's release".into(),
+            true => "its compiler's release is not recorded, or is another vendor's".into(),
             false => format!("built by {}", names.join(" and ")),
         }
     }

@@ -65,10 +65,12 @@ const OTHER_NAMES: &[&str] = &[
     "COPRESENT_BUILD_DIR",
     "COPRESENT_BUNDLE",
     "COPRESENT_GCC_SUITE_DIR",
+    "COPRESENT_IFX",
     "COPRESENT_LLVM_TESTS_ONLY",
     "COPRESENT_PREFIX",
     "COPRESENT_SUITES",
     "COPRESENT_TOOLCHAINS",
+    "COPRESENT_VALGRIND",
 ];
 
 /// Every name that starts like this is left to the tests.
