@@ -4,6 +4,7 @@
 //! Other threads still run meanwhile, and exit handlers may wait for them or pull the ground away.
 
 use std::ffi::c_int;
+use std::ptr::null_mut;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::thread;
 use std::time::Duration;
@@ -12,6 +13,7 @@ use crate::exec::tasks;
 use crate::mapping::tool;
 use crate::sys::error::Error;
 use crate::sys::loader::Library;
+use crate::sys::signals::set_of;
 
 const STATUS: c_int = 1;
 /// How long exit handlers may take, before the one that is running is left behind.
@@ -66,12 +68,23 @@ fn guard_the_exit() {
         // SAFETY: the handler makes only calls that are allowed in one.
         unsafe { libc::signal(signal, on_crash as *const () as libc::sighandler_t) };
     }
-    drop(thread::Builder::new().spawn(|| {
+    // From glibc 2.41 on, only the thread that has begun an exit can go on with it.
+    extern "C" fn leave_handler(_: c_int) {
+        skip_destructors()
+    }
+    let interrupt = libc::SIGRTMAX() - 1;
+    // SAFETY: the set is valid. The handler never returns, so what it interrupts is only left undone.
+    let ending = unsafe {
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &set_of([interrupt]), null_mut());
+        libc::pthread_self()
+    };
+    drop(thread::Builder::new().spawn(move || {
         thread::sleep(TIME_LIMIT);
-        drop(thread::Builder::new().spawn(|| {
-            ENDING.store(this_thread(), Ordering::SeqCst);
-            skip_destructors()
-        }));
+        // SAFETY: as above, and that thread lives until the process ends.
+        unsafe {
+            libc::signal(interrupt, leave_handler as *const () as libc::sighandler_t);
+            libc::pthread_kill(ending, interrupt);
+        }
         thread::sleep(TIME_LIMIT);
         // SAFETY: no preconditions.
         unsafe { libc::_exit(STATUS) }
