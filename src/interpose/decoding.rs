@@ -1,5 +1,6 @@
 //! What the decoders of `copresent_abi` need of this process, and their errors in our words.
 
+use copresent_abi::llvm::Dialect;
 use copresent_abi::{ConstructKind, DecodeError, Host, Memory};
 use copresent_table::Range;
 
@@ -33,6 +34,11 @@ pub fn construct_kind(by: &Requester) -> ConstructKind {
     }
 }
 
+fn is_some_vendors(version: u32) -> bool {
+    let known = [Dialect::Llvm, Dialect::Intel].map(Dialect::kernel_arguments);
+    known.into_iter().flatten().any(|row| row.number == version)
+}
+
 #[cold]
 pub fn refusal(cause: DecodeError, origin: Origin) -> Error {
     match cause {
@@ -41,6 +47,11 @@ pub fn refusal(cause: DecodeError, origin: Origin) -> Error {
             Invalid,
             "{cause} in {origin}: this {compiler} is newer than copresent knows\n  \
              try: run with --no-auto and share the data by hand"
+        ),
+        DecodeError::UnknownKernelArguments { version, .. } if is_some_vendors(version) => error!(
+            Invalid,
+            "{cause} in {origin}: the kernel is not for this process's libomptarget\n  \
+             try: build all kernels with LLVM 19 or later, or all with ifx"
         ),
         DecodeError::UnknownKernelArguments { compiler, .. } => error!(
             Invalid,

@@ -126,6 +126,7 @@ add_cases(auto_c CASES unknown_kind_in EACH enter_data data_region ${openmps}
   FAILS "${error}unknown map kind")
 add_cases(auto_c CASES unknown_kernel_argument_version
   FAILS "${error}version 99 in .* at newer.c:12: this LLVM")
+add_cases(auto_c CASES kernel_arguments_of_ifx FAILS "${error}version 1 .*or all with ifx")
 add_cases(auto_c CASES unknown_launch_flag
   FAILS "${error}flags 0x100000 in .* at newer.c:12: this LLVM")
 

@@ -20,6 +20,11 @@ TEST(unknown_kernel_argument_version) {
     __tgt_target_kernel(&where, DEFAULT_DEVICE, 1, 1, &kernel, &arguments);
 }
 
+TEST(kernel_arguments_of_ifx) {
+    struct kernel_arguments arguments = {.version = 1};
+    __tgt_target_kernel(&where, DEFAULT_DEVICE, 1, 1, &kernel, &arguments);
+}
+
 TEST(unknown_launch_flag) {
     struct kernel_arguments arguments = {.version = 3, .flags = UNKNOWN_FLAG};
     __tgt_target_kernel(&where, DEFAULT_DEVICE, 1, 1, &kernel, &arguments);
