@@ -23,6 +23,8 @@ if(NOT COPRESENT_LLVM_MAJOR MATCHES "^(21|23)$")
   string(APPEND COPRESENT_FLANG_FLAGS " -Werror")
 endif()
 include_directories("${COPRESENT_SOURCE_DIR}/tests/support")
+# The GPU bundle moves the build.
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 if(COPRESENT_OFFLOAD STREQUAL "cpu")
   set(COPRESENT_TEST_DEVICE cpu)

@@ -57,7 +57,7 @@ impl<'a, 'l> Construct<'a, 'l> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn enter<R>(self, read: impl FnOnce(&mut Mapped) -> R) -> Result<R> {
         let mut mapped = Mapped::default();
         self.by.prepare()?;

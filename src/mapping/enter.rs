@@ -130,12 +130,12 @@ impl Turn<'_> {
     pub fn enter_into(&mut self, list: &MapList, count: Count, mapped: &mut Mapped) -> Result<()> {
         let is_complete = count == Count::Structured && self.count_present(list, mapped);
         if !is_complete {
-            let lone = self
-                .lone_clause(list)
-                .map(|clause| self.enter_lone(clause, count));
-            if let Some(counted) = lone.transpose()?.flatten() {
+            if let Some(clause) = self.lone_clause(list)
+                && let Some(entry) = self.enter_lone(clause, clause.count(count))?
+            {
+                let count = Some(clause.count(count));
                 mapped.counted.clear();
-                mapped.counted.push(Some(counted));
+                mapped.counted.push(Some(Counted { entry, count }));
             } else if !list.clauses.is_empty() {
                 mapped.counted.resize_with(list.clauses.len(), || None);
                 Entering::run(self, list, count, mapped)?;

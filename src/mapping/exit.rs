@@ -218,7 +218,11 @@ impl Turn<'_> {
                 self.rules().lower(&mut state.counts, count, finalize);
             }
             lowered.push((entry, before, state.counts));
-            if entry.owner.is_counted() && before.is_referenced() && !state.counts.is_referenced() {
+            let is_last = match before.is_referenced() {
+                true => !state.counts.is_referenced(),
+                false => state.counts.is_zero(),
+            };
+            if entry.owner.is_counted() && is_last {
                 claims.add(self.env.table.claim_settled(entry, state));
             }
         }

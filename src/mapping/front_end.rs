@@ -44,6 +44,10 @@ pub struct Rules {
     /// The last detach gives the device copy the host's value. LLVM's kernels may rely on a pointer
     /// that stays attached.
     pub restores_pointers: bool,
+    /// A download of just one attached pointer gives the host its device value.
+    pub shows_pointers: bool,
+    /// An exit that names a pointer lowers the count that its targets have given it.
+    pub spends_carriers: bool,
     /// An exit or a detach with nothing to undo is an error, and so is a hold in the way.
     pub strict: bool,
     /// Synchronous calls wait for the front end's own queues too.
@@ -68,6 +72,8 @@ const OPENACC: Rules = Rules {
     overlooks_own_parts: false,
     may_alias: false,
     restores_pointers: true,
+    shows_pointers: true,
+    spends_carriers: true,
     strict: false,
     orders_own_work: false,
     region_count: Count::Structured,
@@ -84,6 +90,8 @@ const GCC_OPENMP: Rules = Rules {
     splits_structs: false,
     releases_parts: true,
     may_alias: true,
+    shows_pointers: false,
+    spends_carriers: false,
     region_count: Count::Region,
     ends_regions: true,
     is_revocable: false,
@@ -108,6 +116,8 @@ const INTEL_OPENMP: Rules = Rules {
 const API: Rules = Rules {
     key: "copresent",
     vocabulary: Vocabulary::Calls,
+    shows_pointers: false,
+    spends_carriers: false,
     strict: true,
     orders_own_work: true,
     is_revocable: false,
@@ -160,6 +170,9 @@ impl Rules {
             // OpenMP has one count, so either of ours may have to stand in for the other.
             Count::Dynamic if self.ends_regions && (is_spent || finalize) => {
                 counts.lower(Count::Region, finalize);
+            }
+            Count::Dynamic if self.spends_carriers && is_spent && counts.only_carries() => {
+                counts.lower(Count::Carrier, finalize);
             }
             Count::Region if is_spent => counts.lower(Count::Dynamic, false),
             Count::Dynamic if self.is_revocable => counts.lower(Count::Revocable, finalize),

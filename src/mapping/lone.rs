@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use copresent_table::{Count, Found, Owner};
 
-use super::enter::Counted;
 use super::entry_data::EntryData;
 use super::transfer::Purpose;
 use super::{Absent, Clause, Entry, Flags, MapList, Role, Turn, tool};
@@ -25,15 +24,16 @@ impl Turn<'_> {
 
     /// `None` if nothing has been done, and it takes more than this.
     #[inline]
-    pub(super) fn enter_lone(&mut self, clause: &Clause, count: Count) -> Result<Option<Counted>> {
-        let count = clause.count(count);
-        let entry = match self.env.table.find(clause.range) {
-            Found::Inside(entry) => self.count_again(entry, count)?,
-            Found::Absent if clause.if_absent == Absent::Create => self.create(clause, count)?,
-            _ => None,
-        };
-        let count = Some(count);
-        Ok(entry.map(|entry| Counted { entry, count }))
+    pub(super) fn enter_lone(
+        &mut self,
+        clause: &Clause,
+        count: Count,
+    ) -> Result<Option<Arc<Entry>>> {
+        match self.env.table.find(clause.range) {
+            Found::Inside(entry) => self.count_again(entry, count),
+            Found::Absent if clause.if_absent == Absent::Create => self.create(clause, count),
+            _ => Ok(None),
+        }
     }
 
     #[inline]
@@ -102,6 +102,9 @@ impl Turn<'_> {
                 .inspect_err(|_| entry.state().counts = before)?;
         }
         let orphans = self.remove(claim);
-        self.forget_targets(orphans).map(|()| true)
+        if !orphans.is_empty() {
+            self.forget_targets(orphans)?;
+        }
+        Ok(true)
     }
 }

@@ -127,7 +127,7 @@ impl Requester {
     }
 
     /// Refuses a copy that would crash on the host's side.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_host_memory(&self, range: Range, entry: Option<&Arc<Entry>>) -> Result<()> {
         match pages::unreadable_in(range) {
             Some(address) if self.env.device.is_host_only(range) => {

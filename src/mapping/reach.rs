@@ -36,6 +36,9 @@ impl DeviceTable {
         let mut next = 0;
         while let Some(entry) = entries.get(next) {
             next += 1;
+            if matches!(way, Way::Down) && !entry.may_hold_pointers() {
+                continue;
+            }
             let state = entry.state();
             let (attachments, enough) = (&state.attachments, steps.saturating_add(1));
             match way {

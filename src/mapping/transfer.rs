@@ -4,14 +4,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use copresent_table::section::{Shape, StridedCopy};
-use copresent_table::{Effect, Found, Guard, Guards, Range, Use};
+use copresent_table::{Effect, Found, Guard, Guards, POINTER_BYTES, Range, Use};
 use smallvec::SmallVec;
 
 use super::entry_data::EntryData;
 use super::footprint::on_device;
 use super::globals::Lease;
 use super::turn::Side;
-use super::{Clause, Entry, Flags, MapList, Requester, Turn, tool};
+use super::{Action, Clause, Entry, Flags, MapList, Requester, Turn, tool};
 use crate::device::Direction;
 use crate::sys::error::Result;
 
@@ -102,6 +102,7 @@ impl Turn<'_> {
 
     /// Leaves attached pointers alone on both sides. `span` runs from the shape's first byte to its
     /// last, and without a shape all of it is copied.
+    #[inline(always)]
     fn transfer_shape(
         &mut self,
         guard: &impl Guard<EntryData>,
@@ -168,7 +169,12 @@ impl Turn<'_> {
                 backend.copy(&block, Direction::OnHost, by.when())
             })
         };
-        if !entry.may_hold_pointers() || entry.state().attachments.is_empty() {
+        let is_shown = || {
+            (by.origin.action, direction, span.len())
+                == (Action::Update, Direction::ToHost, POINTER_BYTES)
+                && by.rules().shows_pointers
+        };
+        if !entry.may_hold_pointers() || entry.state().attachments.is_empty() || is_shown() {
             copy(span.start(), span.len(), shape)?;
         } else {
             let whole = Shape::contiguous(span.len());

@@ -27,7 +27,7 @@ pub fn page_bytes() -> usize {
 }
 
 /// An address in the range that surely cannot be read. It can miss one, but never errs the other way.
-#[inline]
+#[inline(always)]
 pub fn unreadable_in(range: Range) -> Option<usize> {
     if range.len() < LEAST_BYTES {
         return None;

@@ -229,7 +229,7 @@ impl MapList {
     }
 
     /// Returns the clause's position.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, clause: Clause) -> usize {
         self.clauses.push(clause);
         self.clauses.len() - 1

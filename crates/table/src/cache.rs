@@ -10,6 +10,8 @@ use crate::range::Range;
 
 const HOT_ENTRIES: usize = 8;
 const LARGE_TABLE: usize = 4096;
+/// What a hit costs if the index has to search, in hits at rising addresses.
+const SEARCH_COST: usize = 8;
 
 /// Making an entry hot writes its reference count, which threads that read at random would fight
 /// over. Promoting only now and then still lets a loop's few arrays settle.
@@ -50,8 +52,9 @@ pub struct Cache<P: Payload> {
     next_hot: usize,
     snapshot: Option<Arc<Snapshot<P>>>,
     snapshot_hits: u32,
-    /// Hits that needed the lock since the snapshot was taken.
-    locked_hits: usize,
+    /// What the hits that needed the lock have cost since the snapshot was taken.
+    locked_cost: usize,
+    last_locked: usize,
 }
 
 impl<P: Payload> Default for Cache<P> {
@@ -68,7 +71,8 @@ impl<P: Payload> Cache<P> {
             next_hot: 0,
             snapshot: None,
             snapshot_hits: 0,
-            locked_hits: 0,
+            locked_cost: 0,
+            last_locked: 0,
         }
     }
 
@@ -126,10 +130,11 @@ impl<P: Payload> Cache<P> {
         let index = table.read();
         let entry = index.by_host.at_or_above(range.start());
         let entry = entry.filter(|entry| entry.host.contains(range) && entry.is_visible())?;
-        self.locked_hits += 1;
         let (result, len) = (read(entry), index.by_host.len());
+        let is_onward = range.start() > std::mem::replace(&mut self.last_locked, range.start());
+        self.locked_cost += if is_onward { 1 } else { SEARCH_COST };
         // A pass over a large table comes back to none of its entries.
-        if len > LARGE_TABLE && !self.locked_hits.is_multiple_of(PROMOTION_PERIOD as usize) {
+        if is_onward && len > LARGE_TABLE && self.locked_cost <= len {
             return Some(result);
         }
         let entry = entry.clone();
@@ -138,13 +143,11 @@ impl<P: Payload> Cache<P> {
             (address(&index.snapshot) != address(&self.snapshot)).then(|| index.snapshot.clone());
         drop(index);
 
-        // A snapshot costs a step per entry, and pays only once entries are looked up again.
-        let patience = 32 + len + len / 2;
-        if let Some(snapshot) =
-            newer.or_else(|| (self.locked_hits > patience).then(|| Some(table.renew_snapshot())))
-        {
+        // A snapshot costs a step per entry, so waiting this long makes it a few steps per lookup.
+        let is_due = self.locked_cost > 32 * SEARCH_COST + len;
+        if let Some(snapshot) = newer.or_else(|| is_due.then(|| Some(table.renew_snapshot()))) {
             self.snapshot = snapshot;
-            self.locked_hits = 0;
+            self.locked_cost = 0;
         }
         self.promote(entry);
         Some(result)

@@ -129,8 +129,8 @@ impl<P: Payload> Entry<P> {
         }
     }
 
-    /// False only if no pointer in the entry has ever been attached. That holds while the caller
-    /// has a guard, and takes no lock.
+    /// False only if no pointer in the entry has ever been attached. It takes no lock, and
+    /// only a guard keeps it from changing.
     #[inline]
     pub fn may_hold_pointers(&self) -> bool {
         self.has_held_pointers.load(Ordering::Relaxed)

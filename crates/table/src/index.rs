@@ -56,8 +56,9 @@ pub struct Index<V, E = Paired> {
     leaves: Vec<Leaf<V>>,
     unused_leaves: Vec<usize>,
     by_highest: BTreeMap<usize, usize>,
-    /// Only a hint, so readers may race to set it.
+    /// Only hints, so readers may race to set them.
     last_used: AtomicUsize,
+    last_position: AtomicUsize,
     len: usize,
     extent: PhantomData<E>,
 }
@@ -75,6 +76,7 @@ impl<V, E> Index<V, E> {
             unused_leaves: Vec::new(),
             by_highest: BTreeMap::new(),
             last_used: AtomicUsize::new(0),
+            last_position: AtomicUsize::new(0),
             len: 0,
             extent: PhantomData,
         }
@@ -101,7 +103,14 @@ impl<V, E> Index<V, E> {
     #[inline(always)]
     fn successor(&self, key: usize) -> Option<(usize, usize)> {
         let leaf = self.leaf_for(key)?;
-        self.at_or_after((leaf, self.leaves[leaf].position(key)))
+        let last = self.last_position.load(Ordering::Relaxed);
+        let position = match self.leaves[leaf].items.get(last.wrapping_sub(1)..) {
+            Some([below, at, ..]) if below.0 < key && key <= at.0 => return Some((leaf, last)),
+            Some([_, below, at, ..]) if below.0 < key && key <= at.0 => last + 1,
+            _ => self.leaves[leaf].position(key),
+        };
+        self.last_position.store(position, Ordering::Relaxed);
+        self.at_or_after((leaf, position))
     }
 
     #[inline]

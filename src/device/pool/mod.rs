@@ -64,6 +64,7 @@ impl Pool {
     }
 
     /// Memory whose first use will be on `stream`, if it is given.
+    #[inline]
     pub fn allocate(
         &self,
         backend: &dyn Backend,
@@ -98,6 +99,7 @@ impl Pool {
         }
     }
 
+    #[inline(always)]
     fn find_block(
         &self,
         backend: &dyn Backend,

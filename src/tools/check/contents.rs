@@ -150,7 +150,7 @@ pub fn look_for_stale_copies(by: &Requester, list: &MapList, mapped: &Mapped) {
         };
         let is_new = entry.origin() == by.origin;
         let is_output = clause.has(Flags::TO_HOST) && !clause.has(Flags::TO_DEVICE);
-        let is_struct = !entry.state().attachments.is_empty();
+        let is_struct = entry.may_hold_pointers() && !entry.state().attachments.is_empty();
         let mut notes = watched.notes.lock();
         notes.kernels += 1;
         notes.has_held_pointers |= is_struct;

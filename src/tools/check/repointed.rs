@@ -13,6 +13,9 @@ use crate::sys::host;
 
 /// Looks at up to `limit` pointers of the entry, and returns how many that were.
 pub fn look_for_repointed_members(by: &Requester, entry: &Arc<Entry>, limit: usize) -> usize {
+    if !entry.may_hold_pointers() {
+        return 0;
+    }
     let members: Vec<_> = {
         let state = entry.state();
         // A carrier stands for a compiler's own pointer, whose routine may have returned.

@@ -88,7 +88,8 @@ add_cases(auto_c CASES llvm_skips_update_wider_than_its_entry MOVES ${array}/2 $
 add_cases(auto_c CASES llvm_region_ends_on_more_than_is_mapped MOVES 3*${array}/2 ${array}/2)
 add_cases(auto_c CASES llvm_kernel_uses_first_of_two_sections MOVES 256 256)
 add_cases(auto_c CASES acc_shutdown_spares_openmp EACH ${openmps} MOVES 2*${array} ${array})
-add_cases(auto_c CASES pointer_does_not_outlive_its_target attach_races_detach)
+add_cases(auto_c CASES pointer_does_not_outlive_its_target attach_races_detach
+  openacc_may_read_and_delete_a_member_pointer)
 add_cases(auto_c CASES repeated_kernel_gets_new_values EACH ${models} MOVES 2*${array} 2*${array})
 
 # concurrency.c

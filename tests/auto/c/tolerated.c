@@ -67,6 +67,21 @@ TEST_PAIRS(pointer_does_not_outlive_its_target) {
     first->exit(DELETE, &holder, sizeof holder);
 }
 
+TEST(openacc_may_read_and_delete_a_member_pointer) {
+    ARRAY(values);
+    struct holder holder = {.values = values};
+    openacc.enter_member(&holder, BYTES);
+    openacc.enter_member(&holder, BYTES);
+    acc_update_self(&holder.values, sizeof holder.values);
+    CHECK(holder.values == openacc.device_address(values));
+    holder.values = values;
+    acc_delete(&holder.values, sizeof holder.values);
+    CHECK_PRESENT(&holder.values);
+    acc_delete(&holder.values, sizeof holder.values);
+    CHECK_ABSENT(&holder.values);
+    CHECK_PRESENT(values);
+}
+
 enum { ROUNDS = 3000 };
 static struct holder contested;
 

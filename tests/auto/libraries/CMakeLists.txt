@@ -27,6 +27,10 @@ function(add_plugin_cases kind source compiler)
     if(case MATCHES "^error")
       set(outcome FAILS "plugin.c:200[0-9]")
     endif()
+    # GCC registers a library's GPU image after the library's own constructors have run.
+    if(case MATCHES "^constructor" AND NOT compiler STREQUAL "LLVM")
+      list(APPEND outcome CPU_ONLY)
+    endif()
     copresent_add_test(NAME auto.libraries.${case}_${kind} PROGRAM auto_libraries
       ARGS ${case} ${files} ${outcome})
   endforeach()

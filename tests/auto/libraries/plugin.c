@@ -15,7 +15,11 @@ static int entered[4];
 #define KERNEL_ON_LINKED _Pragma("acc data copyin(linked[0:4])") KERNEL
 #define ENTER _Pragma("acc enter data copyin(entered)")
 #else
-#pragma omp declare target to(factors) link(linked)
+#pragma omp declare target to(factors)
+/* GCC 12 would list the two in one order for the host, and in the other for a GPU. */
+#if defined __clang__ || !defined COPRESENT_TEST_GPU
+#pragma omp declare target link(linked)
+#endif
 #define UPDATE_FACTOR _Pragma("omp target update to(factors)")
 #define KERNEL _Pragma("omp target map(value)")
 #define KERNEL_ON_LINKED _Pragma("omp target map(value) map(to: linked)")
