@@ -55,6 +55,10 @@ pub fn find(by: &Requester, range: Range, exposes: bool) -> Result<Option<usize>
     by.find_anywhere(range, exposes)
 }
 
+pub fn require(by: &Requester, range: Range) -> Result<()> {
+    on(by, range, |turn| turn.require(range).map(drop))
+}
+
 pub fn assert_present(by: &Requester, range: Range) -> Result<()> {
     on(by, range, |turn| turn.assert_present(range))
 }

@@ -5,8 +5,8 @@ use std::ffi::c_void;
 use super::arguments::{answer, operation, optional_queue, queued_operation};
 use super::guard::guard;
 use super::{COPRESENT_SYNC, copresent_queue, copresent_region, copresent_status};
-use crate::exec::Construct;
 use crate::exec::region::{self, Region};
+use crate::exec::{Construct, calls};
 use crate::mapping::{Absent, Clause, Flags, MapList, PointerClause, PointerFlags};
 use crate::mapping::{Action, FrontEnd};
 use crate::sys::error::{Result, error, fail};
@@ -220,7 +220,7 @@ pub unsafe extern "C" fn copresent_at_region_end(
 fn link_list(pointer: *const c_void, flags: PointerFlags) -> Result<MapList> {
     let slot = Range::new(pointer as usize, POINTER_BYTES)?;
     // Only a pointer that is mapped is known to be readable.
-    operation(Action::Attach, 0)?.require(slot)?;
+    calls::require(&operation(Action::Attach, 0)?, slot)?;
     let flags = flags | PointerFlags::NEEDS_POINTER | PointerFlags::COUNTED;
     let mut list = MapList::default();
     list.links.push(PointerClause {

@@ -136,8 +136,9 @@ impl Turn<'_> {
             return;
         }
         self.note_named(list, mapped, Effect::WriteThrough);
-        for (range, _) in scalars(list, mapped).filter(|scalar| scalar.1 == Effect::Write) {
-            self.note(Side::Host, range, Effect::Write);
+        // A scalar that an earlier download has yet to bring is read only when the kernel runs.
+        for (range, effect) in scalars(list, mapped) {
+            self.note(Side::Host, range, effect);
         }
         if let Some(block) = privates {
             self.note(Side::Device, block, Effect::Read);

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use copresent_table::{Count, Found, Owner};
+use copresent_table::{Count, Counts, Found, Owner};
 
 use super::entry_data::EntryData;
 use super::transfer::Purpose;
@@ -70,9 +70,8 @@ impl Turn<'_> {
             self.remove(claim);
             return Err(failure);
         }
-        let entry = Arc::clone(&claim);
-        claim.publish_with(|state| rules.raise(&mut state.counts, count))?;
-        Ok(Some(entry))
+        let (entry, raised) = claim.publish_with(|state| rules.raise(&mut state.counts, count));
+        raised.map(|()| Some(entry))
     }
 
     /// False if nothing has been done, and it takes more than this.
@@ -81,25 +80,28 @@ impl Turn<'_> {
         let Some(entry) = self.env.table.containing(clause.range) else {
             return Ok(false);
         };
-        let Some(mut state) = entry.settled() else {
-            return Ok(false);
-        };
-        let before = state.counts;
-        let count = clause.count(Count::Dynamic);
+        let (rules, count) = (self.rules(), clause.count(Count::Dynamic));
         let finalize = count == Count::Dynamic && clause.has(Flags::FINALIZE);
-        self.rules().lower(&mut state.counts, count, finalize);
-        if state.counts.is_referenced() {
-            return Ok(true);
-        }
-        let just_goes = entry.owner == Owner::Table && state.payload.lent == 0;
-        if !(just_goes && before.is_referenced() && state.counts.is_zero()) {
-            state.counts = before;
-            return Ok(false);
-        }
-        let claim = self.env.table.claim_settled(&entry, state);
+        let (mut before, mut is_done) = (Counts::default(), false);
+        let claim = self.env.table.claim_if(entry, |entry, state| {
+            before = state.counts;
+            rules.lower(&mut state.counts, count, finalize);
+            is_done = state.counts.is_referenced();
+            let just_goes = entry.owner == Owner::Table
+                && state.payload.lent == 0
+                && before.is_referenced()
+                && state.counts.is_zero();
+            if !is_done && !just_goes {
+                state.counts = before;
+            }
+            just_goes
+        });
+        let Some(claim) = claim else {
+            return Ok(is_done);
+        };
         if clause.has(Flags::TO_HOST) {
             self.transfer(&claim, clause.range, Direction::ToHost, Purpose::Data)
-                .inspect_err(|_| entry.state().counts = before)?;
+                .inspect_err(|_| claim.state().counts = before)?;
         }
         let orphans = self.remove(claim);
         if !orphans.is_empty() {

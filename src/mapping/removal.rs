@@ -116,24 +116,23 @@ impl Turn<'_> {
                 data.extras().is_some(),
             )
         };
-        claim.remove(take, |entry, (attachments, memory, has_extras)| {
-            tool::removed(self, entry);
-            let extras = has_extras
-                .then(|| entry.state().payload.take_extras())
-                .flatten();
-            if let Some(handle) = extras.as_ref().and_then(|extras| extras.handle) {
-                handles::forget(handle);
-            }
-            match memory {
-                _ if entry.owner != Owner::Table => {}
-                Some(memory) => env.release_memory(memory, entry.address_is_exposed()),
-                None if entry.address_is_exposed() => env.mark_unseen_work(entry.device),
-                None => {}
-            }
-            let mut orphans = Orphans::new();
-            (attachments.referrers()).for_each(|slot| orphans.push((slot, entry.host)));
-            orphans
-        })
+        let (entry, (attachments, memory, has_extras)) = claim.remove(take);
+        tool::removed(self, &entry);
+        let extras = has_extras
+            .then(|| entry.state().payload.take_extras())
+            .flatten();
+        if let Some(handle) = extras.as_ref().and_then(|extras| extras.handle) {
+            handles::forget(handle);
+        }
+        match memory {
+            _ if entry.owner != Owner::Table => {}
+            Some(memory) => env.release_memory(memory, entry.address_is_exposed()),
+            None if entry.address_is_exposed() => env.mark_unseen_work(entry.device),
+            None => {}
+        }
+        let mut orphans = Orphans::new();
+        (attachments.referrers()).for_each(|slot| orphans.push((slot, entry.host)));
+        orphans
     }
 
     /// Removes an entry whatever else counts it, copying nothing. False if it had gone already.

@@ -16,6 +16,10 @@ function(add_model_test name)
 endfunction()
 
 add_model_test(mixed ARGS 1 500 OUTPUT "500 programs agree")
+# A queued kernel reads a scalar late, and a call attaches in a struct that a task has yet to map.
+foreach(seed 3411 4776)
+  add_model_test(seed_${seed} ARGS ${seed} OUTPUT "1 programs agree" CPU_ONLY)
+endforeach()
 add_model_test(slow_queues ARGS 1001 20 ENV COPRESENT_CPU_DELAY_MS=1 OUTPUT "20 programs agree"
   CPU_ONLY)
 add_model_test(one_device ARGS 2001 20 ENV COPRESENT_CPU_DEVICES=1

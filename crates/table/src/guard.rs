@@ -22,8 +22,8 @@ pub trait Guard<P: Payload> {
 pub struct Claim<'t, P: Payload> {
     /// `None` once a new entry has taken this one's place.
     pub(crate) table: Option<&'t Table<P>>,
-    pub(crate) entry: Arc<Entry<P>>,
-    pub(crate) has_ended: bool,
+    /// `None` only while the claim ends.
+    pub(crate) entry: Option<Arc<Entry<P>>>,
 }
 
 impl<P: Payload> Table<P> {
@@ -37,62 +37,75 @@ impl<P: Payload> Table<P> {
         entry.begin_claim(state);
         Claim {
             table: Some(self),
-            entry: entry.clone(),
-            has_ended: false,
+            entry: Some(entry.clone()),
         }
+    }
+
+    /// The same if `decide` says so.
+    #[inline]
+    pub fn claim_if(
+        &self,
+        entry: Arc<Entry<P>>,
+        decide: impl FnOnce(&Entry<P>, &mut State<P>) -> bool,
+    ) -> Option<Claim<'_, P>> {
+        let mut state = entry.settled()?;
+        decide(&entry, &mut state).then(|| entry.begin_claim(state))?;
+        Some(Claim {
+            table: Some(self),
+            entry: Some(entry),
+        })
     }
 }
 
 impl<P: Payload> Claim<'_, P> {
     /// Whether the entry has yet to be published.
     pub fn is_new(&self) -> bool {
-        !self.entry.is_visible()
+        !self.is_visible()
     }
 
     pub fn publish(self) {
-        self.entry.set_visible(true);
+        self.set_visible(true);
     }
 
     /// Saves locking the state once more for a last change.
     #[inline]
-    pub fn publish_with<R>(mut self, change: impl FnOnce(&mut State<P>) -> R) -> R {
-        self.entry.set_visible(true);
+    pub fn publish_with<R>(
+        mut self,
+        change: impl FnOnce(&mut State<P>) -> R,
+    ) -> (Arc<Entry<P>>, R) {
+        self.set_visible(true);
         self.end(change)
     }
 
     /// The only way to give an entry its first attachment.
     pub fn set_attachment(&self, slot: usize, attachment: Attachment) {
-        self.entry.expect_pointers();
-        self.entry.state().attachments.set(slot, attachment);
+        self.expect_pointers();
+        self.state().attachments.set(slot, attachment);
     }
 
-    /// `take` gets the state of the entry, which nobody can find any more, and `then` its result.
+    /// `take` gets the state of the entry, which nobody can find any more.
     #[inline]
-    pub fn remove<T, R>(
-        mut self,
-        take: impl FnOnce(&mut State<P>) -> T,
-        then: impl FnOnce(&Arc<Entry<P>>, T) -> R,
-    ) -> R {
-        self.entry.set_visible(false);
-        let taken = self.end(take);
-        then(&self.entry, taken)
+    pub fn remove<R>(mut self, take: impl FnOnce(&mut State<P>) -> R) -> (Arc<Entry<P>>, R) {
+        self.set_visible(false);
+        self.end(take)
     }
 
     #[inline]
-    fn end<R>(&mut self, last: impl FnOnce(&mut State<P>) -> R) -> R {
-        self.has_ended = true;
-        let stays = self.entry.is_visible();
+    fn end<R>(&mut self, last: impl FnOnce(&mut State<P>) -> R) -> (Arc<Entry<P>>, R) {
+        let entry = self.entry.take().expect("a claim ends once");
+        let stays = entry.is_visible();
         if let Some(table) = self.table.filter(|_| !stays) {
-            table.unlink(&self.entry);
+            table.unlink(&entry);
         }
-        self.entry.end_claim(stays, last)
+        let result = entry.end_claim(stays, last);
+        (entry, result)
     }
 }
 
 impl<P: Payload> Drop for Claim<'_, P> {
     #[inline]
     fn drop(&mut self) {
-        if !self.has_ended {
+        if self.entry.is_some() {
             self.end(|_| ());
         }
     }
@@ -118,26 +131,34 @@ impl<P: Payload> Drop for Use<P> {
     }
 }
 
-macro_rules! guards_its_entry {
-    ($guard:ty, $field:tt) => {
-        impl<P: Payload> Guard<P> for $guard {
-            fn entry(&self) -> &Arc<Entry<P>> {
-                &self.$field
-            }
-        }
+impl<P: Payload> Deref for Claim<'_, P> {
+    type Target = Arc<Entry<P>>;
 
-        impl<P: Payload> Deref for $guard {
-            type Target = Arc<Entry<P>>;
-
-            fn deref(&self) -> &Self::Target {
-                &self.$field
-            }
-        }
-    };
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        self.entry.as_ref().expect("the claim has not ended")
+    }
 }
 
-guards_its_entry!(Claim<'_, P>, entry);
-guards_its_entry!(Use<P>, 0);
+impl<P: Payload> Deref for Use<P> {
+    type Target = Arc<Entry<P>>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl<P: Payload> Guard<P> for Claim<'_, P> {
+    fn entry(&self) -> &Arc<Entry<P>> {
+        self
+    }
+}
+
+impl<P: Payload> Guard<P> for Use<P> {
+    fn entry(&self) -> &Arc<Entry<P>> {
+        self
+    }
+}
 
 /// One thread's guards on one table, in address order.
 pub struct Guards<G>(SmallVec<[G; 4]>);

@@ -145,7 +145,7 @@ fn loom_exactly_one_of_a_kernel_and_an_exit_drops_the_last_reference() {
                 scene
                     .table
                     .claim_settled(&scene.entry, state)
-                    .remove(|_| (), |_, ()| ())
+                    .remove(|_| ())
             })
             .is_some()
     }

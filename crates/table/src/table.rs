@@ -251,8 +251,7 @@ impl<P: Payload> Table<P> {
         drop(indices);
         Ok(Claim {
             table: Some(self),
-            entry,
-            has_ended: false,
+            entry: Some(entry),
         })
     }
 

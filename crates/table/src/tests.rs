@@ -38,7 +38,7 @@ pub fn add(table: &Table<()>, host: Range, device: usize) -> Arc<Entry<()>> {
 }
 
 pub fn remove(table: &Table<()>, entry: &Arc<Entry<()>>) {
-    table.claim(entry).unwrap().remove(|_| (), |_, ()| ());
+    table.claim(entry).unwrap().remove(|_| ());
 }
 
 pub fn cached(cache: &mut Cache<()>, table: &Table<()>, range: Range) -> Option<usize> {

@@ -41,7 +41,6 @@ pub struct Pool {
     /// The driver is never called under this lock.
     shelves: Mutex<Shelves>,
     device_bytes: usize,
-    bytes_in_use: AtomicU64,
     driver_allocations: AtomicU64,
     live_allocations: AtomicU64,
 }
@@ -57,7 +56,6 @@ impl Pool {
         Self {
             shelves: Mutex::new(Shelves::new(limit.unwrap_or(device_bytes / DEVICE_SHARE))),
             device_bytes,
-            bytes_in_use: AtomicU64::new(0),
             driver_allocations: AtomicU64::new(0),
             live_allocations: AtomicU64::new(0),
         }
@@ -80,8 +78,6 @@ impl Pool {
             Ok(block) => block,
             Err(cause) => return Err(self.explain(cause, bytes)),
         };
-        self.bytes_in_use
-            .fetch_add(block.len() as u64, Ordering::Relaxed);
         Ok(Range::new(block.start(), bytes)?)
     }
 
@@ -113,7 +109,7 @@ impl Pool {
             found = shelves.take_used(size, stream);
         }
         if let Some(block) = found.or_else(|| shelves.take_packed(size)) {
-            return Ok(block);
+            return Ok(shelves.hand_out(block));
         }
 
         let is_crowded = self.live_allocations.load(Ordering::Relaxed) >= CROWD;
@@ -123,14 +119,19 @@ impl Pool {
         if let Some(block_bytes) = packed {
             let new_slab = || self.adopt(backend, backend.allocate(SLAB_BYTES)?, SLAB_BYTES);
             match idle_slab.map_or_else(new_slab, Ok) {
-                Ok(slab) => return Ok(self.shelves.lock().cut_up(slab, block_bytes)),
+                Ok(slab) => {
+                    let mut shelves = self.shelves.lock();
+                    let block = shelves.cut_up(slab, block_bytes);
+                    return Ok(shelves.hand_out(block));
+                }
                 // There may still be room for the block alone.
                 Err(failure) if failure.status == Status::NoMemory => {}
                 Err(failure) => return Err(failure),
             }
         }
         let address = self.retrying(backend, || backend.allocate(size.whole))?;
-        self.adopt(backend, address, size.whole)
+        let block = self.adopt(backend, address, size.whole)?;
+        Ok(self.shelves.lock().hand_out(block))
     }
 
     /// Accounts for a new driver allocation.
@@ -192,9 +193,11 @@ impl Pool {
         let idle_before = shelves.idle.blocks;
         let evicted = shelves.put(block, uses);
         let is_now_idle = shelves.idle.blocks > idle_before;
+        shelves.bytes_in_use -= block.len() as u64;
         drop(shelves);
-        (self.bytes_in_use).fetch_sub(block.len() as u64, Ordering::Relaxed);
-        self.give_back(backend, evicted);
+        if !evicted.is_empty() {
+            self.give_back(backend, evicted);
+        }
         if is_now_idle {
             self.relieve_shortage(backend);
         }
@@ -273,13 +276,13 @@ impl Pool {
     }
 
     pub fn bytes_in_use(&self) -> u64 {
-        self.bytes_in_use.load(Ordering::Relaxed)
+        self.shelves.lock().bytes_in_use
     }
 
     pub fn usage(&self) -> Usage {
         let shelves = self.shelves.lock();
         Usage {
-            bytes_in_use: self.bytes_in_use(),
+            bytes_in_use: shelves.bytes_in_use,
             bytes_pooled: (shelves.idle.bytes + shelves.draining.bytes) as u64,
             driver_allocations: self.driver_allocations.load(Ordering::Relaxed),
         }

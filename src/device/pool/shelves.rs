@@ -19,6 +19,7 @@ pub struct Shelves {
     slabs: Slabs,
     /// Where the last look at the draining blocks ended.
     pub looked_to: Place,
+    pub bytes_in_use: u64,
     pub limit: usize,
     pub shortage_checked: Instant,
 }
@@ -30,9 +31,15 @@ impl Shelves {
             draining: Draining::default(),
             slabs: Slabs::default(),
             looked_to: Place::FIRST,
+            bytes_in_use: 0,
             limit,
             shortage_checked: Instant::now(),
         }
+    }
+
+    pub fn hand_out(&mut self, block: Range) -> Range {
+        self.bytes_in_use += block.len() as u64;
+        block
     }
 
     /// A block that has been in use as it is.

@@ -70,8 +70,8 @@ TEST_PAIRS(pointer_does_not_outlive_its_target) {
 TEST(openacc_may_read_and_delete_a_member_pointer) {
     ARRAY(values);
     struct holder holder = {.values = values};
-    openacc.enter_member(&holder, BYTES);
-    openacc.enter_member(&holder, BYTES);
+#pragma acc enter data copyin(holder.values[0:COUNT])
+#pragma acc enter data copyin(holder.values[0:COUNT])
     acc_update_self(&holder.values, sizeof holder.values);
     CHECK(holder.values == openacc.device_address(values));
     holder.values = values;
