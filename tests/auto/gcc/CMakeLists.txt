@@ -46,5 +46,5 @@ endforeach()
 add_cases(auto_gfortran_openacc CASES component_alone component_leaves_first only_component
   unallocated_component)
 add_cases(auto_gfortran_openmp CASES pointer_components private_array deep_mapping
-  component_as_dummy entered_before_allocation)
+  null_component component_as_dummy entered_before_allocation)
 add_cases(auto_gfortran_openmp CASES exited_before_allocation FAILS "${error}.*not present")

@@ -46,6 +46,7 @@ contains
 #else
     case ('pointer_components'); call pointer_components
     case ('component_as_dummy'); call component_as_dummy
+    case ('null_component'); call null_component
     case ('private_array'); call private_array
     case ('entered_before_allocation'); call entered_before_allocation(.false.)
     case ('exited_before_allocation'); call entered_before_allocation(.true.)
@@ -128,6 +129,21 @@ contains
     !$omp end target
     call check_added(values, 8)
     call check(one < 2, 'to leaves the host alone')
+  end subroutine
+
+  subroutine null_component
+    type(view) :: x
+    real(dp), target :: one
+    logical :: is_associated
+
+    x%one => one
+    !$omp target enter data map(to: x)
+    nullify (x%one)
+    !$omp target map(x%one) map(from: is_associated)
+    is_associated = associated(x%one)
+    !$omp end target
+    !$omp target exit data map(release: x)
+    call check(.not. is_associated, 'the device has the null')
   end subroutine
 
   subroutine component_as_dummy

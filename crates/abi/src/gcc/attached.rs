@@ -29,6 +29,8 @@ pub(super) struct Attached {
     slots: ByAddress<()>,
     /// An address in each pointer's target.
     anchors: ByAddress<()>,
+    /// Those of the pointers that are null.
+    nulls: ByAddress<()>,
     /// The position of each item that a pointer can lead to.
     data: ByAddress<usize>,
     descriptors: ByAddress<Option<Range>>,
@@ -58,6 +60,7 @@ impl Attached {
         let descriptors: ByAddress<_> = (items.iter().filter(|item| item.kind == Kind::Descriptor))
             .map(|item| (item.address, item.range()))
             .collect();
+        let mut nulls = SmallVec::<[_; 4]>::new();
         let (mut anchors, mut carriers) = (SmallVec::<[_; 4]>::new(), SmallVec::<[_; 2]>::new());
         for (i, item) in all().filter(|(_, item)| is_in_data(item)) {
             let descriptor = descriptors.first_at(item.address).copied().flatten();
@@ -66,6 +69,7 @@ impl Attached {
                 continue;
             }
             let value = memory.pointer(item.address)?;
+            nulls.extend((value == 0).then_some((item.address, ())));
             anchors.push((item.anchor(value), ()));
             let previous = (items[..i].iter().rev().take(2)).find(|it| it.kind != Kind::Descriptor);
             let named = data.first_at(item.anchor(value)).map(|&at| &items[at]);
@@ -94,6 +98,7 @@ impl Attached {
                 .map(|it| (it.address, ())))
             .collect(),
             anchors: anchors.into_iter().collect(),
+            nulls: nulls.into_iter().collect(),
             data,
             descriptors,
             carriers,
@@ -108,6 +113,10 @@ impl Attached {
     /// Whether the item is a pointer that another leads to: in C++, a reference to it.
     pub fn leads_to_pointer(&self, item: &Item) -> bool {
         item.is_lone_pointer() && self.anchors.first_at(item.address).is_some()
+    }
+
+    pub fn is_null_pointer(&self, item: &Item) -> bool {
+        item.size == POINTER_BYTES && self.nulls.first_at(item.address).is_some()
     }
 
     pub fn has_data_at(&self, address: usize) -> bool {

@@ -125,7 +125,14 @@ impl<M: Memory> Decoder<'_, M> {
 
     /// Adds what the item's neighbours say about it.
     #[inline]
-    fn in_context(&self, i: usize, clause: Clause) -> Clause {
+    fn in_context(&self, i: usize, mut clause: Clause) -> Clause {
+        // Up to GCC 13 a scalar pointer component is only allocated, and no attach writes a null.
+        if self.members_left > 0
+            && clause.flags.is_empty()
+            && (self.attached.as_ref()).is_some_and(|it| it.is_null_pointer(&self.items[i]))
+        {
+            clause.flags = Flags::TO_DEVICE | Flags::ALWAYS;
+        }
         let is_scalar = self.construct == ConstructKind::Kernel
             && clause.if_absent == Absent::Create
             && self.items[i].size <= MAX_SCALAR_BYTES

@@ -74,10 +74,12 @@ pub fn check(bytes: &[u8]) -> Outcomes {
                 let (range, kept) = clause.map(|it| (it.range, it.flags)).unwrap();
                 assert_eq!((range.start(), range.len()), (item.address, item.size));
                 let direction = Flags::TO_DEVICE | Flags::TO_HOST;
-                let is_carrier = clause.is_some_and(|it| it.role == Role::Carrier);
+                // But a pointer that no attach will write is uploaded.
+                let is_pointer =
+                    item.size == WORD || clause.is_some_and(|it| it.role == Role::Carrier);
                 assert!(
                     kept & direction == flags & direction
-                        || is_carrier && !flags.intersects(direction)
+                        || is_pointer && !flags.intersects(direction)
                 );
             }
             (Kind::Struct, Some(span)) => {
