@@ -4,11 +4,13 @@
 //! has its turn: take entries, order, copy, record, publish, attach, launch, record, leave. A
 //! failure undoes the steps before it.
 
+use std::sync::Arc;
+
 use copresent_table::Count;
 use copresent_table::section::Shape;
 
 use super::tasks;
-use crate::mapping::{Action, Clause, MapList, Mapped, Requester, Turn};
+use crate::mapping::{Action, Clause, Entry, MapList, Mapped, Requester, Turn};
 use crate::sys::error::Result;
 
 #[derive(Clone, Copy)]
@@ -57,12 +59,34 @@ impl<'a, 'l> Construct<'a, 'l> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn enter<R>(self, read: impl FnOnce(&mut Mapped) -> R) -> Result<R> {
         let mut mapped = Mapped::default();
         self.by.prepare()?;
         (self.after_tasks()).enter_into(self.list, Count::Dynamic, &mut mapped)?;
         Ok(read(&mut mapped))
+    }
+
+    /// Enters one range, mostly without making a list of it.
+    #[inline(always)]
+    pub fn enter_one(by: &Requester, clause: Clause) -> Result<Option<Arc<Entry>>> {
+        by.prepare()?;
+        if !tasks::any_unfinished()
+            && let Some(entry) = Turn::new(by).enter_unlisted(&clause)?
+        {
+            return Ok(Some(entry));
+        }
+        Construct::new(by, &MapList::of(clause)).enter(|mapped| mapped.entry(0).cloned())
+    }
+
+    /// The same for an exit.
+    #[inline(always)]
+    pub fn exit_one(by: &Requester, clause: Clause) -> Result<()> {
+        by.import_globals()?;
+        match !tasks::any_unfinished() && Turn::new(by).exit_lone(&clause)? {
+            true => Ok(()),
+            false => Construct::new(by, &MapList::of(clause)).perform(),
+        }
     }
 
     /// Updates a strided block, which lies alike on both sides. The clause spans it.

@@ -1,6 +1,6 @@
 //! A device with its table, and lookups in it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
 
@@ -251,21 +251,21 @@ impl Requester {
     /// `escapes` says that the program gets to see the address.
     #[inline]
     pub fn find_anywhere(&self, range: Range, escapes: bool) -> Result<Option<usize>> {
+        let to_expose = Cell::new(None);
         let ours = self.env.with_visible(range, |entry| {
-            let is_due = escapes && (entry.owner == Owner::Image || !entry.address_is_exposed());
-            (
-                entry.device_address(range.start()),
-                is_due.then(|| entry.clone()),
-            )
+            if escapes && (entry.owner == Owner::Image || !entry.address_is_exposed()) {
+                to_expose.set(Some(entry.clone()));
+            }
+            entry.device_address(range.start())
         });
-        if let Some((_, Some(entry))) = &ours {
-            self.expose(entry)?;
+        if let Some(entry) = to_expose.take() {
+            self.expose(&entry)?;
         }
         let theirs = || match self.env.probe(range, LendTo::Uninterposed, Depth::Ends) {
             Ok(Presence::Foreign(foreign)) => Some(foreign.device),
             _ => None,
         };
-        Ok(ours.map(|(address, _)| address).or_else(theirs))
+        Ok(ours.or_else(theirs))
     }
 
     /// Also accepts data that a runtime has and that nobody has shared.

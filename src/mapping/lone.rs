@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use copresent_table::{Count, Counts, Found, Owner};
+use copresent_table::{Count, Counts, Effect, Found, Owner};
 
 use super::entry_data::EntryData;
 use super::transfer::Purpose;
@@ -15,11 +15,31 @@ use crate::sys::error::Result;
 impl Turn<'_> {
     #[inline]
     pub(super) fn lone_clause<'l>(&self, list: &'l MapList) -> Option<&'l Clause> {
-        let [clause] = &list.clauses[..] else {
-            return None;
-        };
-        let is_plain = clause.role == Role::Data && !clause.has(Flags::ALWAYS);
-        (is_plain && self.stream.is_none() && self.rules().lends_to.is_nobody()).then_some(clause)
+        match &list.clauses[..] {
+            [clause] if self.is_lone(clause) => Some(clause),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn is_lone(&self, clause: &Clause) -> bool {
+        let is_plain = clause.role == Role::Data && !clause.has(Flags::ALWAYS | Flags::ESCAPES);
+        is_plain && self.stream.is_none() && self.rules().lends_to.is_nobody()
+    }
+
+    /// A whole enter with no list. `None` if nothing has been done, and it takes a list.
+    #[inline]
+    pub fn enter_unlisted(&mut self, clause: &Clause) -> Result<Option<Arc<Entry>>> {
+        if !self.is_lone(clause) || tool::wants_lists() || !self.env.is_idle() {
+            return Ok(None);
+        }
+        let entry = self.enter_lone(clause, Count::Dynamic)?;
+        // Another thread may just have made it, with its upload still queued.
+        if let Some(entry) = entry.as_ref().filter(|_| !self.env.is_idle()) {
+            (self.order_copy(self.env, (Some(entry), entry.device), Effect::Write))
+                .inspect_err(|_| drop(self.lower(entry, Count::Dynamic)))?;
+        }
+        Ok(entry)
     }
 
     /// `None` if nothing has been done, and it takes more than this.
@@ -76,8 +96,11 @@ impl Turn<'_> {
 
     /// False if nothing has been done, and it takes more than this.
     #[inline]
-    pub(super) fn exit_lone(&mut self, clause: &Clause) -> Result<bool> {
-        let Some(entry) = self.env.table.containing(clause.range) else {
+    pub fn exit_lone(&mut self, clause: &Clause) -> Result<bool> {
+        let entry = self
+            .is_lone(clause)
+            .then(|| self.env.table.containing(clause.range));
+        let Some(entry) = entry.flatten() else {
             return Ok(false);
         };
         let (rules, count) = (self.rules(), clause.count(Count::Dynamic));

@@ -244,6 +244,11 @@ pub fn removed(by: &Requester, entry: &Arc<Entry>) {
 }
 
 #[inline]
+pub fn wants_lists() -> bool {
+    is_wanted(Kinds::USED)
+}
+
+#[inline]
 pub fn used(by: &Requester, list: &MapList, mapped: &Mapped) {
     emit(Kinds::USED, || ToolEvent::Used(by, list, mapped));
 }

@@ -99,25 +99,19 @@ pub unsafe extern "C" fn copresent_auto_acc_data(
             }
             return Ok(0);
         }
-        let range = Range::new(host, bytes)?;
-        let mut list = MapList::default();
-        list.push(Clause::new(range, flags).when_absent(match action {
-            Action::Update => Absent::Fail,
-            _ => Absent::Create,
-        }));
-        let construct = Construct::new(&by, &list);
-        if action != Action::Enter {
-            return construct.perform().map(|()| 0);
-        }
-        construct.enter(|mapped| {
-            let Some(entry) = mapped.entry(0) else {
-                return Ok(0);
-            };
-            if entry.owner == Owner::Image {
-                by.expose(entry)?;
+        let clause = Clause::new(Range::new(host, bytes)?, flags);
+        let entered = match action {
+            Action::Enter => Construct::enter_one(&by, clause)?,
+            Action::Exit => return Construct::exit_one(&by, clause).map(|()| 0),
+            _ => {
+                let list = MapList::of(clause.when_absent(Absent::Fail));
+                return Construct::new(&by, &list).perform().map(|()| 0);
             }
-            Ok(entry.device_address(host))
-        })?
+        };
+        if let Some(global) = entered.as_ref().filter(|entry| entry.owner == Owner::Image) {
+            by.expose(global)?;
+        }
+        Ok(entered.map_or(0, |entry| entry.device_address(host)))
     })
 }
 
