@@ -10,7 +10,7 @@ use super::entry_data::Claim;
 use super::footprint::on_device;
 use super::ordering::POINTERS;
 use super::turn::Side;
-use super::{Entry, MapList, PointerClause, PointerFlags, Requester, Turn, tool};
+use super::{Entry, MapList, PointerClause, PointerFlags, Requester, Turn, allocation, tool};
 use crate::device::Direction;
 use crate::sys::error::{Error, Result, error};
 use crate::sys::host;
@@ -123,6 +123,13 @@ impl Turn<'_> {
                 break;
             };
             let Some((target, anchor)) = self.target(link, &holder)? else {
+                // A device address is of use to the kernel as it is.
+                let is_null = link.flags.contains(PointerFlags::NULL_IF_ABSENT)
+                    && !allocation::is_ours(value)
+                    && self.env.table.on_device(Range::byte(value)?).is_none();
+                if is_null && !self.attach_null(link, &holder, value)? {
+                    continue;
+                }
                 break;
             };
             let patch = self.patch(link, &holder, (&target, anchor), value);
@@ -134,6 +141,37 @@ impl Turn<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A counted pointer is attached meanwhile, so that no copy takes the null to the host. False if
+    /// the holder has gone.
+    #[cold]
+    fn attach_null(
+        &mut self,
+        link: &PointerClause,
+        holder: &Arc<Entry>,
+        value: usize,
+    ) -> Result<bool> {
+        let (slot, awaited) = (link.slot.start(), self.awaited() | POINTERS);
+        let Some(claim) = self.claim_for_pointer(holder, link.slot, awaited)? else {
+            return Ok(false);
+        };
+        let mut attachment = claim.state().attachments.get(slot).unwrap_or_default();
+        if attachment.target.is_none() {
+            self.write_pointer(&claim, link.slot, &[0; POINTER_BYTES], awaited)?;
+            attachment = Attachment {
+                count: 0,
+                restores: true,
+                target: NonZeroUsize::new(value),
+                host_value: value,
+                written: None,
+            };
+        }
+        if link.is_counted() {
+            attachment.count = attachment.count.saturating_add(1);
+            claim.set_attachment(slot, attachment);
+        }
+        Ok(true)
     }
 
     /// Counts a pointer whose device copy is right already. That needs no claim.

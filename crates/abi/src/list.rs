@@ -176,6 +176,8 @@ bitflags! {
         /// Moves the attach count.
         const COUNTED = 4;
         const FINALIZE = 8;
+        /// As OpenMP 5.0 has it for the pointer to an empty section.
+        const NULL_IF_ABSENT = 16;
     }
 }
 

@@ -38,6 +38,8 @@ const NONE: Flags = Flags::empty();
 pub(crate) const GCC_FORCED: RangeInclusive<u8> = 0x80..=0x83;
 
 pub(crate) const GCC_PRESENT: u8 = 0x06;
+/// A pointer to an empty section, and its attach.
+pub(crate) const GCC_TO_EMPTY_SECTION: [u8; 2] = [0x1e, 0x52];
 pub const GCC_FIRSTPRIVATE: u8 = 0x0c;
 /// The kind whose address is itself the kernel's argument.
 pub const GCC_BY_VALUE: u8 = 0x0d;

@@ -6,7 +6,8 @@ pub use copresent_abi::gcc::{Decoded, Item, Items, Kind};
 
 use crate::interpose::decoding::{construct_kind, refusal};
 use crate::interpose::gcc::descriptors;
-use crate::mapping::{Action, FrontEnd, Requester};
+use crate::interpose::libgomp;
+use crate::mapping::{Action, FrontEnd, PointerFlags, Requester};
 use crate::sys::error::Result;
 use crate::sys::host::ProcessMemory;
 
@@ -22,6 +23,10 @@ pub fn decode(by: &Requester, given: Columns, decoded: &mut Decoded) -> Result<(
         .map_err(|cause| refusal(cause, by.origin))?;
     if model == Model::OpenMp && matches!(construct, ConstructKind::Kernel | ConstructKind::Enter) {
         descriptors::accept_as_present(by, decoded);
+        if !decoded.list.links.is_empty() && !libgomp()?.nulls_absent_pointers {
+            (decoded.list.links.iter_mut())
+                .for_each(|link| link.flags -= PointerFlags::NULL_IF_ABSENT);
+        }
         if by.origin.action == Action::Enter {
             descriptors::count_if_mapped(by, decoded);
         }

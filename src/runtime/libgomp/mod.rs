@@ -45,6 +45,8 @@ pub struct Libgomp {
     pub library: Library,
     pub functions: Functions,
     pub routines: Routines,
+    /// In release 12 a pointer to absent data is null on the device. Later it keeps its value.
+    pub nulls_absent_pointers: bool,
     plugin: Result<Library>,
     numbering: OnceLock<Numbering>,
     /// Whether the automatic mode moves its data, so that libgomp itself uploads only scalars.
@@ -73,10 +75,12 @@ impl Libgomp {
         if tables.is_err() && !program_offloads() {
             return None;
         }
+        let nulls_absent_pointers = find(c"GOMP_taskwait_depend_nowait").is_none();
         Some(tables.map(|(functions, routines)| Self {
             library,
             functions,
             routines,
+            nulls_absent_pointers,
             plugin: device::chosen_kind().and_then(device::load_plugin),
             numbering: OnceLock::new(),
             is_decoded: AtomicBool::new(false),

@@ -11,7 +11,7 @@ add_cases(auto_gcc CASES small_member_sections struct_of_one_pointer EACH openac
 add_cases(auto_gcc CASES empty_member_section_comes_last member_sections_do_not_count_their_struct
   section_that_starts_one_byte_early members_of_indexed_element section_behind_two_pointers
   reference_to_pointer_member iterator_in_repeated_kernel asynchronous_routines_keep_their_order
-  attach_after_firstprivate_arrays)
+  attach_after_firstprivate_arrays member_to_absent_data_is_like_a_plain_pointer)
 add_cases(auto_gcc CASES self_clause default_device_in_directives named_devices_in_routines
   first_construct_is_in_a_team MOVES ${array} ${array})
 add_cases(auto_gcc CASES copies_within_the_device MOVES ${array} ${array}

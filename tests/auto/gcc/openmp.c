@@ -53,6 +53,17 @@ TEST(attach_after_firstprivate_arrays) {
 
 /* In references.cpp. */
 void add_through_reference(double *values, int count);
+double *member_on_device(double **values);
+
+/* libgomp itself decides that for a plain pointer. */
+TEST(member_to_absent_data_is_like_a_plain_pointer) {
+    ARRAY(values);
+    double *pointer = values, *seen;
+#pragma omp target map(from: seen)
+    seen = pointer;
+    CHECK_EQUAL(member_on_device(&pointer), seen);
+    CHECK_EQUAL(pointer, (double *)values);
+}
 
 TEST(reference_to_pointer_member) {
     ARRAY(values);

@@ -13,8 +13,26 @@ struct View {
     }
 };
 
+struct Holder {
+    double *values;
+
+    double *on_device() {
+        double *seen;
+#pragma omp target map(from: seen)
+        seen = values;
+        return seen;
+    }
+};
+
 } // namespace
 
 extern "C" void add_through_reference(double *values, int count) {
     View{values, count}.add();
+}
+
+extern "C" double *member_on_device(double **values) {
+    Holder holder{*values};
+    double *seen = holder.on_device();
+    *values = holder.values;
+    return seen;
 }

@@ -29,7 +29,7 @@ pub(super) struct Attached {
     slots: ByAddress<()>,
     /// An address in each pointer's target.
     anchors: ByAddress<()>,
-    /// Those of the pointers that are null.
+    /// Those of the pointers that are null, or name no data.
     nulls: ByAddress<()>,
     /// The position of each item that a pointer can lead to.
     data: ByAddress<usize>,
@@ -41,6 +41,12 @@ pub(super) struct Attached {
 /// Whether the item is a pointer that lies in mapped data.
 fn is_in_data(item: &Item) -> bool {
     item.address != 0 && (item.is_link() || item.kind == Kind::Pointer { is_mapped: true })
+}
+
+/// Whether the item is a mapped pointer whose section has no length.
+pub(super) fn follows_empty_section(items: &[Item], i: usize) -> bool {
+    items[i].kind == Kind::Pointer { is_mapped: true }
+        && (items[..i].last()).is_some_and(|target| matches!(target.kind, Kind::ZeroLength(_)))
 }
 
 impl Attached {
@@ -69,7 +75,9 @@ impl Attached {
                 continue;
             }
             let value = memory.pointer(item.address)?;
-            nulls.extend((value == 0).then_some((item.address, ())));
+            nulls.extend(
+                (value == 0 || follows_empty_section(items, i)).then_some((item.address, ())),
+            );
             anchors.push((item.anchor(value), ()));
             let previous = (items[..i].iter().rev().take(2)).find(|it| it.kind != Kind::Descriptor);
             let named = data.first_at(item.anchor(value)).map(|&at| &items[at]);
@@ -115,7 +123,7 @@ impl Attached {
         item.is_lone_pointer() && self.anchors.first_at(item.address).is_some()
     }
 
-    pub fn is_null_pointer(&self, item: &Item) -> bool {
+    pub fn may_lead_nowhere(&self, item: &Item) -> bool {
         item.size == POINTER_BYTES && self.nulls.first_at(item.address).is_some()
     }
 

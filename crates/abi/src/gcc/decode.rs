@@ -2,11 +2,12 @@
 
 use copresent_table::{POINTER_BYTES, Range};
 
-use super::attached::Attached;
+use super::attached::{Attached, follows_empty_section};
 use super::expand::read_items;
 use super::{Columns, Item, Items, Kind};
 use crate::error::{DecodeError, Result};
 use crate::host::extent;
+use crate::versions::GCC_TO_EMPTY_SECTION;
 use crate::{
     Absent, Clause, ConstructKind, Flags, MAX_SCALAR_BYTES, MapList, Memory, PointerClause,
     PointerFlags, Role,
@@ -41,6 +42,7 @@ pub fn decode(
         model,
         construct,
         memory,
+        kinds: given.kinds,
         attached: Attached::of(items, construct == ConstructKind::Kernel, memory)?,
         items,
         list,
@@ -67,6 +69,7 @@ struct Decoder<'a, M> {
     model: Model,
     construct: ConstructKind,
     memory: &'a M,
+    kinds: &'a [u16],
     items: &'a mut [Item],
     list: &'a mut MapList,
     attached: Option<Attached>,
@@ -126,10 +129,10 @@ impl<M: Memory> Decoder<'_, M> {
     /// Adds what the item's neighbours say about it.
     #[inline]
     fn in_context(&self, i: usize, mut clause: Clause) -> Clause {
-        // Up to GCC 13 a scalar pointer component is only allocated, and no attach writes a null.
+        // Up to GCC 13 a scalar pointer component is only allocated, and no attach may write it.
         if self.members_left > 0
             && clause.flags.is_empty()
-            && (self.attached.as_ref()).is_some_and(|it| it.is_null_pointer(&self.items[i]))
+            && (self.attached.as_ref()).is_some_and(|it| it.may_lead_nowhere(&self.items[i]))
         {
             clause.flags = Flags::TO_DEVICE | Flags::ALWAYS;
         }
@@ -244,6 +247,11 @@ impl<M: Memory> Decoder<'_, M> {
                 flags |= PointerFlags::NEEDS_POINTER | PointerFlags::NEEDS_TARGET;
             }
             descriptor = attached.descriptor_at(item.address).or(descriptor);
+        }
+        let is_to_nothing = GCC_TO_EMPTY_SECTION.contains(&(self.kinds[item.position] as u8))
+            || follows_empty_section(self.items, i);
+        if is_to_nothing && (self.model, self.construct) == (Model::OpenMp, ConstructKind::Kernel) {
+            flags |= PointerFlags::NULL_IF_ABSENT;
         }
         self.list.links.push(PointerClause {
             slot,
