@@ -355,8 +355,16 @@ bool reference_take(struct reference *reference, const struct step *step, int de
         .table = &reference->tables[device],
         .effects = effects,
     };
+    struct table before = *turn.table;
     for (int round = 0; round < step->repeats && !turn.is_undefined; round++) {
         take(&turn);
+    }
+    /* A pointer stays attached only while its target stays. */
+    for (int node = 0; node < NODE_COUNT; node++) {
+        bool is_named = effects->named & cell_bit(pointer_cell(node));
+        if (is_named && before.attachments[node].is_attached) {
+            effects->table.reads |= cell_bit(target_cell(node));
+        }
     }
     return !turn.is_undefined;
 }
