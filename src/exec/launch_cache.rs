@@ -43,7 +43,12 @@ impl<Item: Copy + Eq, Rewritten> Plan<Item, Rewritten> {
         rewritten: Rewritten,
         reads: Reads,
     ) -> Box<Self> {
-        let mut linked: Vec<_> = list.links.iter().map(PointerClause::extent).collect();
+        // An absent pointer is not attached, and under `nowait` its frame may be gone by now.
+        let matters = |link: &&PointerClause| {
+            !link.is_counted() || by.env.visible_at(link.slot.start()).is_some()
+        };
+        let links = list.links.iter().filter(matters);
+        let mut linked: Vec<_> = links.map(PointerClause::extent).collect();
         linked.dedup();
         let mut ranges = reads.copied;
         ranges.retain(|range| !linked.contains(range));
