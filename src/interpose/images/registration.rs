@@ -32,7 +32,9 @@ pub(super) fn submit(llvm: &Libomptarget, descriptor: usize) {
     queue.push_back(descriptor);
     IS_OPEN.store(false, Ordering::SeqCst);
     drop(queue);
-    if let Some(_unused) = IS_IN_USE.try_lock().filter(|is_in_use| !**is_in_use) {
+    if let Some(_unused) = IS_IN_USE.try_lock().filter(|is_in_use| !**is_in_use)
+        && let Some(_idle) = (llvm.has_started_a_device.try_lock()).filter(|started| !**started)
+    {
         register(llvm, |_| true);
     }
 }

@@ -20,6 +20,7 @@ use crate::sys::loader::{self, Library};
 use copresent_abi::llvm::{Dialect, Offsets};
 use copresent_abi::markers;
 use copresent_table::Range;
+use parking_lot::Mutex;
 
 const MAX_DEVICES: usize = 64;
 const SINCE_LLVM_23: &CStr = c"omp_get_gprivate_limit";
@@ -34,6 +35,8 @@ pub struct Libomptarget {
     pub offsets: Offsets,
     code: Option<Range>,
     identities: [OnceLock<Identity>; MAX_DEVICES],
+    /// Starting a device loads its images. Whoever holds this keeps us from starting the first.
+    pub has_started_a_device: Mutex<bool>,
 }
 
 /// What one of the runtime's devices is.
@@ -77,6 +80,7 @@ impl Libomptarget {
                 functions,
                 routines,
                 identities,
+                has_started_a_device: Mutex::new(false),
             }
         }))
     }
@@ -112,9 +116,16 @@ impl Libomptarget {
     }
 
     /// LLVM does not say which GPU a device is, but the driver knows where its memory lies.
+    #[inline]
     fn identity(&self, number: c_int) -> Option<Identity> {
         let identity = self.identities.get(usize::try_from(number).ok()?)?;
-        if identity.get().is_none() && number < self.device_count() && !offload_is_disabled() {
+        (identity.get().copied()).or_else(|| self.identify(number, identity))
+    }
+
+    #[cold]
+    fn identify(&self, number: c_int, identity: &OnceLock<Identity>) -> Option<Identity> {
+        if number < self.device_count() && !offload_is_disabled() {
+            *self.has_started_a_device.lock() = true;
             // SAFETY: LLVM has this device, and frees its own allocation.
             unsafe {
                 let probe = (self.routines.omp_target_alloc)(1, number);
