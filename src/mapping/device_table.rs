@@ -170,7 +170,11 @@ impl DeviceTable {
     }
 
     #[inline]
-    fn with_visible<R>(&self, range: Range, read: impl Fn(&Arc<Entry>) -> R) -> Option<R> {
+    pub(super) fn with_visible<R>(
+        &self,
+        range: Range,
+        read: impl Fn(&Arc<Entry>) -> R,
+    ) -> Option<R> {
         self.with_cache(|cache| cache.find(&self.table, range, &read))
     }
 

@@ -73,7 +73,7 @@ impl Requester {
     /// The entry for an update, unless the clause allows it to be absent and it is.
     #[inline]
     fn updatable(&self, clause: &Clause) -> Result<Option<Arc<Entry>>> {
-        if let Some(entry) = self.env.visible(clause.range) {
+        if let Some(entry) = self.env.with_visible(clause.range, Arc::clone) {
             return Ok(Some(entry));
         }
         match self.env.find_settled(clause.range) {

@@ -8,6 +8,7 @@ mod fill;
 mod numbers;
 
 use std::ffi::{CStr, c_int};
+use std::sync::OnceLock;
 
 use numbers::{host_number, plain};
 
@@ -66,7 +67,18 @@ unsafe fn original<F: Copy>(name: &CStr, next: FindNext) -> Result<F> {
 }
 
 /// `None` for the host, for a number out of range, and where memory is shared.
+#[inline(always)]
 pub fn device(number: c_int) -> Result<Option<(&'static DeviceTable, FrontEnd)>> {
+    match LLVMS.get(number as usize).and_then(OnceLock::get) {
+        Some(&known) if !images::llvm_shares_memory() => Ok(Some(known)),
+        _ => find_device(number),
+    }
+}
+
+/// The devices that libomptarget has named. Each keeps its number.
+static LLVMS: [OnceLock<(&DeviceTable, FrontEnd)>; 16] = [const { OnceLock::new() }; 16];
+
+fn find_device(number: c_int) -> Result<Option<(&'static DeviceTable, FrontEnd)>> {
     if number < 0 || is_switched_off()? || images::llvm_shares_memory() || is_host_in_gcc(number)? {
         return Ok(None);
     }
@@ -76,7 +88,13 @@ pub fn device(number: c_int) -> Result<Option<(&'static DeviceTable, FrontEnd)>>
         .transpose()?
         .flatten()
     {
-        Some(device) => (Some(device), FrontEnd::of_libomptarget()),
+        Some(device) => {
+            let found = (device_table(device)?, FrontEnd::of_libomptarget());
+            LLVMS
+                .get(number as usize)
+                .inspect(|known| _ = known.set(found));
+            (Some(device), found.1)
+        }
         None if llvm_answers()? || runtime::libgomp()?.is_none() => return Ok(None),
         None if images::gcc_keeps_own_table() => return Ok(None),
         None => (libgomp()?.openmp_device(number)?, FrontEnd::GccOpenMp),
@@ -91,6 +109,7 @@ fn is_host(number: c_int) -> Result<bool> {
     Ok(number == host_number()? || is_host_in_gcc(number)?)
 }
 
+#[inline(always)]
 fn operation(number: c_int, action: Action, caller: usize) -> Result<Option<Requester>> {
     images::notice_new_libraries(caller);
     Ok(device(number)?
@@ -109,6 +128,7 @@ fn code_of(outcome: Result<()>) -> c_int {
     )
 }
 
+#[inline(always)]
 fn find(by: Requester, host: usize, escapes: bool) -> Result<Option<usize>> {
     Range::byte(host).map_or(Ok(None), |byte| calls::find(&by, byte, escapes))
 }
