@@ -223,6 +223,8 @@ contains
   subroutine use_device_addr()
 #if defined(__flang_major__) && __flang_major__ < 22
     call skip('flang 19 cannot compile use_device_addr of an allocatable')
+#elif defined(__flang_major__) && defined(COPRESENT_TEST_GPU)
+    call skip('flang 22 reads the device copy of the descriptor on the host')
 #else
     real(dp), allocatable, target :: values(:)
 
