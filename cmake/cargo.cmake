@@ -43,4 +43,8 @@ add_custom_target(copresent_rust_programs ALL
   USES_TERMINAL VERBATIM)
 
 install(PROGRAMS "${command}" DESTINATION bin)
+foreach(wrapper fc cc c++)
+  file(CREATE_LINK copresent "${command}-${wrapper}" SYMBOLIC)
+  install(FILES "${command}-${wrapper}" DESTINATION bin)
+endforeach()
 install(FILES "${cpu_device}" DESTINATION lib/copresent/cpu)

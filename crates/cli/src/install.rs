@@ -26,6 +26,11 @@ impl Installation {
         installed(self.lib_dir.join(name))
     }
 
+    /// A file of `share/copresent`.
+    pub fn shared_file(&self, name: &str) -> Result<PathBuf> {
+        installed(self.lib_dir.with_file_name("share/copresent").join(name))
+    }
+
     /// The folder that holds nothing but that device's libgomp plugin.
     pub fn plugin_dir(&self, kind: DeviceKind) -> Result<PathBuf> {
         let mut path = installed(plugin_path(&self.lib_dir, kind))?;

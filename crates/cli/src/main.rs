@@ -7,6 +7,7 @@ mod install;
 mod merge;
 mod run;
 mod toolchain;
+mod wrapper;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -27,14 +28,32 @@ enum Command {
     Doctor(doctor::Arguments),
     /// Merge the reports, or the traces, of several ranks into one file
     Merge(merge::Arguments),
+    /// Compile and link as gfortran does, with flang for files that have OpenMP target directives
+    Fc,
+    /// The same for gcc and clang
+    Cc,
+    /// The same for g++ and clang
+    #[command(name = "c++")]
+    Cxx,
 }
 
 fn main() -> ExitCode {
+    if let Some((language, words)) = wrapper::called() {
+        return exit_code(wrapper::run(language, words), wrapper::FAILED);
+    }
     let (result, failure) = match Command::parse() {
         Command::Run(arguments) => (run::run(arguments), run::SETUP_FAILED),
         Command::Doctor(arguments) => (doctor::run(arguments), doctor::CANNOT_EXAMINE),
         Command::Merge(arguments) => (merge::run(arguments), merge::FAILED),
+        Command::Fc | Command::Cc | Command::Cxx => {
+            let error = anyhow::anyhow!("the wrapper's name must be the first argument");
+            (Err(error), wrapper::FAILED)
+        }
     };
+    exit_code(result, failure)
+}
+
+fn exit_code(result: anyhow::Result<ExitCode>, failure: u8) -> ExitCode {
     result.unwrap_or_else(|error| {
         let cause = error.root_cause().downcast_ref::<io::Error>();
         if cause.is_some_and(|cause| cause.kind() == ErrorKind::BrokenPipe) {

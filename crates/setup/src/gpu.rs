@@ -73,6 +73,7 @@ function_table! {
         cuDriverGetVersion: extern "C" fn(&mut c_int) -> c_int,
         cuDeviceGetCount: extern "C" fn(&mut c_int) -> c_int,
         cuDeviceGet: extern "C" fn(&mut c_int, c_int) -> c_int,
+        cuDeviceGetAttribute: extern "C" fn(&mut c_int, c_int, c_int) -> c_int,
         cuDeviceGetName: unsafe extern "C" fn(*mut u8, c_int, c_int) -> c_int,
     }
 }
@@ -104,6 +105,21 @@ impl Driver {
         (0..self.device_count()? as c_int)
             .map(|ordinal| self.device_name(ordinal))
             .collect()
+    }
+
+    /// That of the first visible GPU, as 90 for 9.0. This starts the driver.
+    pub fn compute_capability(&self) -> Result<u32> {
+        const MAJOR_AND_MINOR: [c_int; 2] = [75, 76];
+        self.device_count()?;
+        let (mut device, mut capability) = (0, 0);
+        check((self.cuDeviceGet)(&mut device, 0), "cuDeviceGet")?;
+        for attribute in MAJOR_AND_MINOR {
+            let mut digit = 0;
+            let code = (self.cuDeviceGetAttribute)(&mut digit, attribute, device);
+            check(code, "cuDeviceGetAttribute")?;
+            capability = capability * 10 + digit as u32;
+        }
+        Ok(capability)
     }
 
     fn device_name(&self, ordinal: c_int) -> Result<String> {

@@ -75,7 +75,7 @@ fn bindings<'a>(process: &'a Process, object: &'a Object) -> Vec<Binding<'a>> {
 fn is_called_by(compiler: Compiler, object: &Object, import: &Import) -> bool {
     // gfortran appends an underscore; flang calls the C names.
     let is_gnu_name = import.name.starts_with("GOMP_") || import.name.ends_with('_');
-    if is_gnu_name {
+    if is_gnu_name || object.forwards_llvms_calls {
         return compiler == Compiler::Gcc;
     }
     match (object.has_gnu_openmp(), object.has_llvm_openmp()) {

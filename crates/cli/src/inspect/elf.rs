@@ -23,6 +23,9 @@ const RUNTIME_PREFIXES: [&str; 6] = ["omp_", "GOMP_", "GOACC_", "acc_", "__kmpc_
 /// How the name of a section with Intel's SPIR-V images starts.
 pub const INTEL_IMAGES: &str = "__CLANG_OFFLOAD_BUNDLE__openmp-spir";
 
+/// The section of a file whose LLVM code calls its `omp_*` routines through the wrappers' forwarder.
+pub const WRAPPER_MARK: &str = ".copresent.forwarder";
+
 #[derive(Default)]
 pub struct Object {
     pub path: PathBuf,
@@ -42,6 +45,8 @@ pub struct Object {
     /// The devices that LLVM's images are for. Empty if there is none, or one of unknown kind.
     pub llvm_targets: Vec<DeviceKind>,
     pub has_intel_image: bool,
+    /// Whether the `omp_*` routines that it imports are only for its GCC code.
+    pub forwards_llvms_calls: bool,
     /// For a libgomp: the devices whose plugins it looks for.
     pub plugins: Vec<DeviceKind>,
 }
@@ -97,7 +102,12 @@ impl Object {
             None => Ok(&[][..]),
         };
         self.has_gnu_kernels = !contents(".gnu.offload_funcs")?.is_empty();
-        self.llvm_targets = llvm_targets(contents(".llvm.offloading")?).unwrap_or_default();
+        // A partial link puts the images in the second.
+        for name in [".llvm.offloading", ".llvm.offloading.relocatable"] {
+            self.llvm_targets
+                .extend(llvm_targets(contents(name)?).unwrap_or_default());
+        }
+        self.forwards_llvms_calls = !contents(WRAPPER_MARK)?.is_empty();
         self.has_intel_image = sections.iter().any(|section| {
             let name = sections.section_name(NativeEndian, section);
             name.is_ok_and(|name| name.starts_with(INTEL_IMAGES.as_bytes()))
@@ -209,7 +219,7 @@ pub fn map(path: &Path) -> Result<memmap2::Mmap> {
 
 /// Each image starts with a magic number, a version and its size, and has its target triple among
 /// the strings that follow.
-fn llvm_targets(mut section: &[u8]) -> Option<Vec<DeviceKind>> {
+pub fn llvm_targets(mut section: &[u8]) -> Option<Vec<DeviceKind>> {
     const MAGIC: &[u8] = b"\x10\xff\x10\xad";
     const STRINGS_END_BY: usize = 512;
     let mut targets = Vec::new();

@@ -13,7 +13,7 @@ mod search;
 use copresent_abi::markers::INTEL_LIBOMPTARGET;
 use copresent_setup::DeviceKind;
 
-pub use self::elf::Object;
+pub use self::elf::{Object, WRAPPER_MARK, llvm_targets, map};
 pub use self::fault::Fault;
 pub use self::libgomp::{impostor, plugin_fault, unloadable_plugin};
 pub use self::libraries::late_interposer;

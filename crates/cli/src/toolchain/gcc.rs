@@ -2,6 +2,8 @@
 
 use copresent_setup::DeviceKind;
 
+use super::Target;
+
 pub const DRIVERS: &[&str] = &["gcc", "gfortran"];
 
 /// For compiling and for linking. The CPU device runs the host's own code.
@@ -10,6 +12,41 @@ pub fn offload_flag(device: DeviceKind) -> &'static str {
         DeviceKind::Cpu => "-foffload=disable",
         DeviceKind::Cuda => "-foffload=nvptx-none",
     }
+}
+
+/// For compiling and for linking. The driver compiles GCC's PTX for any later GPU, so without a
+/// `target` it need not be started to ask for one.
+pub fn compile_flags(device: DeviceKind, target: Option<Target>) -> Vec<String> {
+    let mut flags = vec![offload_flag(device).into()];
+    if device == DeviceKind::Cuda {
+        // sm_80 is the newest that GCC 12 knows.
+        let architecture = match target {
+            Some(Target::Gpu {
+                capability: 80.., ..
+            }) => 80,
+            Some(Target::Gpu {
+                capability: ..70, ..
+            }) => 53,
+            _ => 70,
+        };
+        flags.push(format!(
+            "-foffload-options=nvptx-none=-misa=sm_{architecture}"
+        ));
+    }
+    flags
+}
+
+/// What a link needs beyond [`compile_flags`].
+pub fn link_flags(device: DeviceKind, is_program: bool) -> Vec<String> {
+    if device == DeviceKind::Cpu {
+        return Vec::new();
+    }
+    // GCC's offload tables would need text relocations in a position-independent program.
+    let flags = ["-foffload-options=nvptx-none=-lm"].into_iter();
+    flags
+        .chain(is_program.then_some("-no-pie"))
+        .map(Into::into)
+        .collect()
 }
 
 /// The target that GCC must have been configured with, for its libgomp to load the device's plugin.

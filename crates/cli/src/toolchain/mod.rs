@@ -3,8 +3,14 @@
 pub mod gcc;
 pub mod intel;
 pub mod llvm;
+mod release;
+mod target;
 
+use std::ffi::OsString;
 use std::path::Path;
+
+pub use self::release::{Llvm, program};
+pub use self::target::Target;
 
 /// Compilers that `doctor` lists, but has no advice for.
 pub const OTHER_DRIVERS: &[&str] = &[
@@ -28,6 +34,11 @@ pub enum Compiler {
 pub fn rpath_flag(folders: &[&Path]) -> String {
     let folders: Vec<_> = folders.iter().map(|path| path.to_string_lossy()).collect();
     format!("-Wl,-rpath,{}", shell_word(&folders.join(":")))
+}
+
+/// An empty variable counts as unset.
+pub fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
 }
 
 pub fn shell_word(path: &str) -> String {
