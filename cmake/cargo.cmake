@@ -43,7 +43,8 @@ add_custom_target(copresent_rust_programs ALL
   USES_TERMINAL VERBATIM)
 
 install(PROGRAMS "${command}" DESTINATION bin)
-foreach(wrapper fc cc c++)
+# fpm chooses its default flags by the compiler's name, and so needs the last.
+foreach(wrapper fc cc c++ gfortran)
   file(CREATE_LINK copresent "${command}-${wrapper}" SYMBOLIC)
   install(FILES "${command}-${wrapper}" DESTINATION bin)
 endforeach()

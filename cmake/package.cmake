@@ -22,7 +22,8 @@ _copresent_ship(lib/cmake/copresent
   cmake/copresent-config.cmake "${generated}/copresent-config-version.cmake"
   cmake/copresent-llvm.cmake cmake/copresent-mixed.cmake)
 _copresent_ship(share/copresent
-  share/flang-cpu-stand-ins.c share/flang-gpu-loops.c share/forward-to-llvm.c share/valgrind.supp)
+  share/flang-cpu-stand-ins.c share/flang-gpu-loops.c share/flang-gpu-math.c
+  share/forward-to-llvm.c share/valgrind.supp)
 _copresent_ship(share/doc/copresent LICENSE-APACHE LICENSE-MIT)
 
 # A parent project gets the targets and functions that find_package would give it.

@@ -2,6 +2,7 @@
  * So the wrappers rename the calls of LLVM's objects to copresent_llvm_omp_*, which are defined here.
  *
  * ROUTINES is a list of ROUTINE(name). MARK names the section that tells `doctor` of this layout.
+ * CONSTANTS is a list of CONSTANT(name): symbols that flang 19 refers to, but never reads.
  *
  * SPDX-License-Identifier: MIT OR Apache-2.0
  */
@@ -11,6 +12,9 @@
 #include <unistd.h>
 
 __asm__(".pushsection " MARK ", \"\", %progbits\n.byte 1\n.popsection");
+
+#define CONSTANT(name) __attribute__((weak, visibility("hidden"))) const long double name = 0;
+CONSTANTS
 
 #if defined(__x86_64__)
 #define JUMP(slot) "jmp *" slot "(%rip)"

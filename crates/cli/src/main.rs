@@ -2,6 +2,7 @@
 
 mod device;
 mod doctor;
+mod flags;
 mod inspect;
 mod install;
 mod merge;
@@ -35,6 +36,8 @@ enum Command {
     /// The same for g++ and clang
     #[command(name = "c++")]
     Cxx,
+    /// Print the compile and link flags for build rules of your own
+    Flags(flags::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -45,6 +48,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => (run::run(arguments), run::SETUP_FAILED),
         Command::Doctor(arguments) => (doctor::run(arguments), doctor::CANNOT_EXAMINE),
         Command::Merge(arguments) => (merge::run(arguments), merge::FAILED),
+        Command::Flags(arguments) => (flags::run(arguments), flags::FAILED),
         Command::Fc | Command::Cc | Command::Cxx => {
             let error = anyhow::anyhow!("the wrapper's name must be the first argument");
             (Err(error), wrapper::FAILED)

@@ -79,6 +79,7 @@ fn examine(program: &Path, device: DeviceKind) -> Result<Findings> {
         ("Code", code),
         ("Runtimes", runtimes.collect()),
     ];
+    faults.extend(inspect::compile_faults(&process, device));
     faults.extend(inspect::plugin_fault(&process, device));
     faults.extend(inspect::late_interposer(&process));
     Ok(Findings { sections, faults })

@@ -3,6 +3,7 @@
 mod bindings;
 mod elf;
 mod fault;
+mod halves;
 mod images;
 mod libgomp;
 mod libraries;
@@ -15,6 +16,7 @@ use copresent_setup::DeviceKind;
 
 pub use self::elf::{Object, WRAPPER_MARK, llvm_targets, map};
 pub use self::fault::Fault;
+pub use self::halves::compile_faults;
 pub use self::libgomp::{impostor, plugin_fault, unloadable_plugin};
 pub use self::libraries::late_interposer;
 pub use self::process::{Process, Runtime};

@@ -6,6 +6,9 @@ use super::Target;
 
 pub const DRIVERS: &[&str] = &["gcc", "gfortran"];
 
+/// Ahead of any library that brings libomp, this makes GCC's code bind to libgomp.
+pub const LIBGOMP_FIRST: &str = "-Wl,--push-state,--no-as-needed,-lgomp,--pop-state";
+
 /// For compiling and for linking. The CPU device runs the host's own code.
 pub fn offload_flag(device: DeviceKind) -> &'static str {
     match device {

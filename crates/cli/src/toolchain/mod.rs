@@ -45,6 +45,26 @@ pub fn shell_word(path: &str) -> String {
     shlex::try_quote(path).expect("a path has no NUL").into()
 }
 
+/// A flag and its path as one word.
+pub fn joined(flag: &str, path: impl AsRef<Path>) -> OsString {
+    let mut word = OsString::from(flag);
+    word.push(path.as_ref());
+    word
+}
+
+/// Quotes only what must be, since `$(copresent flags ...)` removes no quotes.
+pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>) -> String {
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_=+,./:@%".contains(letter);
+    let words = words.into_iter().map(|word| {
+        let word = word.as_ref().to_string_lossy();
+        match !word.is_empty() && word.chars().all(is_plain) {
+            true => word.into_owned(),
+            false => shell_word(&word),
+        }
+    });
+    words.collect::<Vec<_>>().join(" ")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -135,11 +135,20 @@ impl Llvm {
         (names.into_iter().filter_map(|name| self.library(name))).collect()
     }
 
-    /// The file of `share/copresent` that flang's kernels need beside them.
-    pub fn flang_support(&self) -> Option<&'static str> {
+    /// The folders in which a program finds [`Self::runtimes`].
+    pub fn runtime_dirs(&self) -> Result<Vec<PathBuf>> {
+        let mut folders = self.runtimes()?.to_vec();
+        folders.retain_mut(PathBuf::pop);
+        folders.dedup();
+        Ok(folders)
+    }
+
+    /// The files of `share/copresent` that flang's kernels need beside them.
+    pub fn flang_support(&self) -> &'static [&'static str] {
         match self.target {
-            Target::Cpu => Some("flang-cpu-stand-ins.c"),
-            Target::Gpu { .. } => (self.major == 19).then_some("flang-gpu-loops.c"),
+            Target::Cpu => &["flang-cpu-stand-ins.c"],
+            Target::Gpu { .. } if self.major == 19 => &["flang-gpu-loops.c", "flang-gpu-math.c"],
+            Target::Gpu { .. } => &[],
         }
     }
 }

@@ -1,6 +1,6 @@
 //! One call of a wrapper: its command line, its compilers, and how it runs them.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::process::ExitStatusExt;
@@ -13,7 +13,8 @@ use tempfile::TempDir;
 
 use super::line::{CommandLine, Input, Language};
 use super::response_files;
-use crate::toolchain::{Llvm, Target, program, shell_word, variable};
+pub use crate::toolchain::joined;
+use crate::toolchain::{Llvm, Target, program, shell_line, shell_word, variable};
 
 /// Set for GCC, so that a wrapper that stands in its place does not call itself for ever.
 pub const INSIDE: &str = "COPRESENT_INSIDE_WRAPPER";
@@ -30,6 +31,8 @@ pub struct Build {
     pub show: bool,
     llvm: OnceCell<Llvm>,
     scratch: OnceCell<TempDir>,
+    /// What steps have printed, during [`Self::holding_messages`].
+    held: RefCell<Option<Vec<u8>>>,
 }
 
 /// One source, and the object to make of it.
@@ -60,6 +63,7 @@ impl Build {
             show,
             llvm: OnceCell::new(),
             scratch: OnceCell::new(),
+            held: RefCell::new(None),
         }
     }
 
@@ -99,7 +103,16 @@ impl Build {
         if self.show {
             return Ok(writeln!(std::io::stdout(), "{}", shown(command))?);
         }
-        let status = with_few_words(command, |command| command.status())?;
+        let status = if let Some(messages) = self.held.borrow_mut().as_mut() {
+            // A compiler that crashes leaves files behind.
+            command.env("TMPDIR", self.scratch()?);
+            let output = self.ask(command)?;
+            std::io::stdout().write_all(&output.stdout)?;
+            messages.extend(output.stderr);
+            output.status
+        } else {
+            with_few_words(command, |command| command.status())?
+        };
         if let Some(signal) = status.signal() {
             bail!(
                 "{} was ended by signal {signal}",
@@ -110,6 +123,23 @@ impl Build {
             true => Ok(()),
             false => Err(Failed(status).into()),
         }
+    }
+
+    /// Returns what the commands that `steps` runs print as errors, instead of showing it.
+    pub fn holding_messages<T>(&self, steps: impl FnOnce() -> T) -> (T, String) {
+        let outer = self.held.replace(Some(Vec::new()));
+        let result = steps();
+        let messages = self.held.replace(outer).unwrap_or_default();
+        (result, String::from_utf8_lossy(&messages).into_owned())
+    }
+
+    /// The file or folder of that name that comes with GCC.
+    pub fn gcc_file(&self, name: &str) -> Result<PathBuf> {
+        let answer = self.ask(
+            self.gcc(self.driver)?
+                .arg(format!("-print-file-name={name}")),
+        )?;
+        Ok(String::from_utf8_lossy(&answer.stdout).trim_end().into())
     }
 
     /// Asks a tool something, under `--show` too. The caller looks at the status.
@@ -150,13 +180,6 @@ fn with_few_words<T>(
     result.with_context(|| format!("cannot run {}", command.get_program().display()))
 }
 
-/// A flag and its path as one word.
-pub fn joined(flag: &str, path: impl AsRef<Path>) -> OsString {
-    let mut word = OsString::from(flag);
-    word.push(path.as_ref());
-    word
-}
-
 fn shown(command: &Command) -> String {
     let words = [command.get_program()]
         .into_iter()
@@ -166,17 +189,4 @@ fn shown(command: &Command) -> String {
         Some(folder) => format!("(cd {} && {line})", shell_word(&folder.to_string_lossy())),
         None => line,
     }
-}
-
-/// Quotes only what must be, since `$(copresent flags ...)` removes no quotes.
-pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>) -> String {
-    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_=+,./:@%".contains(letter);
-    let words = words.into_iter().map(|word| {
-        let word = word.as_ref().to_string_lossy();
-        match !word.is_empty() && word.chars().all(is_plain) {
-            true => word.into_owned(),
-            false => shell_word(&word),
-        }
-    });
-    words.collect::<Vec<_>>().join(" ")
 }

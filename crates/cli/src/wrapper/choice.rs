@@ -25,7 +25,11 @@ pub fn compiler_of(build: &Build, source: &Input) -> Result<Compiler> {
     if is_listed == Some(false) {
         return Ok(Compiler::Gcc);
     }
-    let found = directives(build, source, is_listed.is_some())?;
+    // GCC's macros may hide the directives of a listed file, which LLVM's will not.
+    let found = match is_listed {
+        Some(_) => in_text(build, source).found,
+        None => after_preprocessing(build, source)?,
+    };
     let has_openacc = found.openacc && build.line.has_openacc();
     let name = source.path.display();
     Ok(match is_listed {
@@ -36,7 +40,7 @@ pub fn compiler_of(build: &Build, source: &Input) -> Result<Compiler> {
             "{name} has both OpenACC and OpenMP target directives, and LLVM would ignore the \
              OpenACC ones; port them all, split the file, or choose with {LLVM_SOURCES}"
         ),
-        Some(_) if has_openacc && !found.has_openmp_offload() => bail!(
+        Some(_) if has_openacc && !found.openmp => bail!(
             "{LLVM_SOURCES} lists {name}, whose OpenACC directives LLVM would ignore; port them, \
              or take the file off the list"
         ),
@@ -68,21 +72,25 @@ fn is_listed(list: &str, source: &Path) -> Result<bool> {
     Ok(is_listed)
 }
 
-/// Reads the text, and runs the preprocessor only if that may have a target directive.
-fn directives(build: &Build, source: &Input, is_listed: bool) -> Result<Directives> {
-    let form = match source.language {
-        Some(Language::Fortran) if source.is_fixed_form(&build.line) => Form::Fixed,
-        Some(Language::Fortran) => Form::Free,
-        _ => Form::C,
-    };
-    let mut reader = Reader::new(build, source, form);
-    reader.read(source.path.clone());
+/// What the source and its included files have, whatever the preprocessor would keep.
+pub fn in_text<'a>(build: &'a Build, source: &'a Input) -> Reader<'a> {
+    let mut reader = Reader::new(build, source);
+    if source.path.is_file() {
+        reader.read(source.path.clone());
+    }
     for header in build.line.values("-include") {
         reader.include(header.as_ref(), Path::new(""));
     }
-    let found = reader.found;
-    let may_offload = found.has_openmp_offload() || (found.pragma_operator && reader.says_target);
-    if !(may_offload || is_listed) || !source.is_preprocessed(&build.line) {
+    reader
+}
+
+/// Runs the preprocessor only if the text may have a target directive, to spare the other files.
+fn after_preprocessing(build: &Build, source: &Input) -> Result<Directives> {
+    let Reader {
+        found, says_target, ..
+    } = in_text(build, source);
+    let may_offload = found.has_openmp_offload() || (found.pragma_operator && says_target);
+    if !may_offload || !source.is_preprocessed(&build.line) {
         return Ok(found);
     }
     let mut gcc = build.gcc(build.driver)?;
@@ -92,22 +100,27 @@ fn directives(build: &Build, source: &Input, is_listed: bool) -> Result<Directiv
         return Ok(found);
     }
     // Fortran's `include` lines outlast the preprocessor.
-    let mut reader = Reader::new(build, source, form);
+    let mut reader = Reader::new(build, source);
     reader.scan(&output.stdout, &source.path);
     Ok(reader.found)
 }
 
 /// Reads a source and the files that it includes, apart from the system's.
-struct Reader<'a> {
+pub struct Reader<'a> {
     folders: Vec<&'a Path>,
     form: Form,
     seen: HashSet<PathBuf>,
-    found: Directives,
+    pub found: Directives,
     says_target: bool,
 }
 
 impl<'a> Reader<'a> {
-    fn new(build: &'a Build, source: &'a Input, form: Form) -> Self {
+    fn new(build: &'a Build, source: &'a Input) -> Self {
+        let form = match source.language {
+            Some(Language::Fortran) if source.is_fixed_form(&build.line) => Form::Fixed,
+            Some(Language::Fortran) => Form::Free,
+            _ => Form::C,
+        };
         let flags = ["-iquote", "-I", "-J"].into_iter();
         let folders = flags.flat_map(|flag| build.line.values(flag).map(Path::new));
         Self {

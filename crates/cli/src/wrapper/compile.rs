@@ -7,8 +7,9 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::build::{Build, Unit};
+
 use super::line::{CommandLine, Input, Language, Stage};
-use super::{fortran, translate};
+use super::{faults, fortran, translate};
 use crate::toolchain::Compiler;
 
 /// Returns the object, which for a command that links is a temporary one.
@@ -32,13 +33,16 @@ pub fn compile(build: &Build, source: &Input, compiler: Compiler) -> Result<Path
                 translate::flags(build, source)?,
             ]
             .concat();
-            fortran::compile(build, &unit, &flags)?;
+            faults::with_flang(build, flags, |flags| fortran::compile(build, &unit, flags))?;
             return Ok(unit.object);
         }
         Compiler::Llvm => clang(build, source, build.llvm()?.clang_flags())?,
         Compiler::Gcc => {
             let mut gcc = build.gcc(build.driver)?;
             gcc.args(line.compile_flags()).args(source.words());
+            if faults::must_lose_openmp(build, source) {
+                gcc.arg("-fno-openmp");
+            }
             gcc
         }
     };
@@ -70,6 +74,8 @@ fn clang(build: &Build, source: &Input, offload_flags: Vec<OsString>) -> Result<
     clang
         .args(offload_flags)
         .args(translate::flags(build, source)?);
+    // For openacc.h and quadmath.h. LLVM's own headers come first.
+    clang.arg("-idirafter").arg(build.gcc_file("include")?);
     if source.language == Some(Language::Cxx) && source.suffix() == "c" {
         clang.args(["-x", "c++"]);
     }

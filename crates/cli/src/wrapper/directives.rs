@@ -1,12 +1,14 @@
 //! The directives and the included files in a source's text.
 
 /// What decides who compiles a source.
-#[derive(Default, Debug, PartialEq, Eq)]
+#[derive(Default)]
 pub struct Directives {
     /// An OpenMP kernel or data directive.
     pub target: bool,
     pub declare_target: bool,
     pub openacc: bool,
+    /// Anything that `-fopenmp` changes: a directive, a conditional line or its macro.
+    pub openmp: bool,
     /// `_Pragma`, with which a macro may make a directive.
     pub pragma_operator: bool,
     pub includes: Vec<String>,
@@ -28,6 +30,7 @@ impl Directives {
     pub fn scan(&mut self, text: &str, form: Form) {
         let mut lines = text.trim_start_matches('\u{feff}').lines().peekable();
         self.pragma_operator |= form == Form::C && text.contains("_Pragma");
+        self.openmp |= text.contains("_OPENMP") || (self.pragma_operator && text.contains("omp"));
         while let Some(line) = lines.next() {
             if let Some(rest) = line.trim_start().strip_prefix('#') {
                 let mut rest = rest.to_owned();
@@ -39,7 +42,9 @@ impl Directives {
                 let pragma = rest.trim_start().strip_prefix("pragma");
                 let pragma = pragma.unwrap_or_default().trim_start();
                 self.openacc |= pragma.split_whitespace().next() == Some("acc");
-                self.openmp(pragma.strip_prefix("omp").unwrap_or_default());
+                if let Some(directive) = pragma.strip_prefix("omp") {
+                    self.add_openmp(directive);
+                }
             } else if form == Form::C {
                 continue;
             } else if let Some(rest) = after_sentinel(line, "$omp", form) {
@@ -52,16 +57,19 @@ impl Directives {
                     lines.next();
                 }
                 // Column 6 of an opening line may hold a zero.
-                self.openmp(directive.trim_start_matches('0'));
+                self.add_openmp(directive.trim_start_matches('0'));
             } else {
                 self.openacc |= after_sentinel(line, "$acc", form).is_some();
+                self.openmp |= after_sentinel(line, "$", form)
+                    .is_some_and(|rest| !rest.starts_with(char::is_alphabetic));
                 self.includes.extend(included(line));
             }
         }
     }
 
     /// `directive` is what follows `omp`. Fortran may leave out the blanks between its words.
-    fn openmp(&mut self, directive: &str) {
+    fn add_openmp(&mut self, directive: &str) {
+        self.openmp = true;
         let squeezed: String = directive.split_whitespace().collect();
         let starts = |word| squeezed.starts_with(word);
         let chooses_target = (starts("metadirective") || starts("beginmetadirective"))
@@ -148,7 +156,7 @@ mod tests {
             ("print *, '!$omp target'\nc$omp target", Form::Free),
             ("c$omp parallel private(a,\nc$omp& target)", Form::Fixed),
         ] {
-            assert_eq!(scan(text, form), Directives::default(), "{text}");
+            assert!(!scan(text, form).has_openmp_offload(), "{text}");
         }
     }
 

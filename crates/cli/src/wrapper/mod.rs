@@ -4,6 +4,7 @@ mod build;
 mod choice;
 mod compile;
 mod directives;
+mod faults;
 mod fortran;
 mod line;
 mod link;
@@ -32,7 +33,8 @@ pub fn called() -> Option<(Language, Vec<OsString>)> {
     let program = words.next()?;
     let program = Path::new(&program).file_name()?.to_str()?;
     let name = match program.strip_prefix("copresent-") {
-        Some(name @ ("fc" | "cc" | "c++")) => name.into(),
+        Some("fc" | "gfortran") => "fc".into(),
+        Some(name @ ("cc" | "c++")) => name.into(),
         _ => words.next()?,
     };
     let language = match name.to_str()? {
@@ -61,6 +63,10 @@ fn wrap(driver: Language, mut words: Vec<OsString>) -> Result<()> {
     }
     warn_of_unknown_variables();
     let show = words.extract_if(.., |word| word == "--show").count() > 0;
+    // fpm's way to name the modules' folder, for a compiler whose name it does not know.
+    for word in words.iter_mut().filter(|word| *word == "-module") {
+        *word = "-J".into();
+    }
     let mut line = CommandLine::parse(&words, driver)?;
     let added = offload_flags(&line)?;
     words.extend(added.iter().map(OsString::from));
@@ -72,10 +78,12 @@ fn wrap(driver: Language, mut words: Vec<OsString>) -> Result<()> {
         .inputs()
         .map(|input| choice::compiler_of(&build, input));
     let compilers = compilers.collect::<Result<Vec<_>>>()?;
-    let is_moved = compilers.contains(&Compiler::Llvm);
-    if line.stage() == Stage::Link && (is_moved || link::takes_llvm_objects(line)) {
+    let has_source = line.inputs().any(|input| input.language.is_some());
+    let one_by_one = compilers.contains(&Compiler::Llvm)
+        || (has_source && faults::has_both_models_for_gpu(line));
+    if line.stage() == Stage::Link && (one_by_one || link::takes_llvm_objects(line)) {
         return compile_and_link(&build, &compilers);
-    } else if !is_moved {
+    } else if !one_by_one {
         return leave_to_gcc(&build, &words);
     }
 

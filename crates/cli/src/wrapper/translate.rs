@@ -127,7 +127,18 @@ fn defaults(line: &CommandLine, source: &Input) -> Vec<OsString> {
             either(source.is_fixed_form(line), "-ffixed-form", "-ffree-form"),
             either(source.is_preprocessed(line), "-cpp", "-nocpp"),
         ],
-        _ => vec!["-Wno-unknown-warning-option".into()],
+        _ => {
+            // GCC 12 only warns of these.
+            let lenient = [
+                "implicit-function-declaration",
+                "implicit-int",
+                "int-conversion",
+                "incompatible-function-pointer-types",
+                "incompatible-pointer-types",
+            ];
+            let flags = lenient.map(|name| format!("-Wno-error={name}").into());
+            [&["-Wno-unknown-warning-option".into()], &flags[..]].concat()
+        }
     }
 }
 
@@ -171,8 +182,7 @@ fn translate(flag: &Flag, is_fortran: bool, target: Target) -> Translation {
         }
         "-O" | "-Og" => words(&["-O1"]),
         "-Os" | "-Oz" => words(&["-O2"]),
-        // flang would give the host's processor to the GPU's compilation too.
-        _ if name.starts_with("-march=") && target == Target::Cpu => same,
+        _ if name.starts_with("-march=") => same,
         // The two compilers warn of different things, and a build that GCC passes should not stop.
         _ if name.starts_with("-Werror") => Translation::LeftOut,
         _ if name.starts_with("-W") => same,

@@ -12,6 +12,7 @@ use object::read::elf::ElfFile64;
 use object::{NativeEndian, Object as _, ObjectSymbol};
 
 use super::super::build::{Build, joined};
+use super::super::faults;
 use super::super::line::Language;
 use super::inputs;
 use crate::inspect::{Object, WRAPPER_MARK, llvm_targets, map};
@@ -28,6 +29,8 @@ struct Needs {
     cxx: bool,
     /// The `omp_*` routines that they call.
     routines: BTreeSet<String>,
+    /// Constants that they refer to, and that no object defines.
+    constants: BTreeSet<String>,
 }
 
 /// Returns the objects for GCC's link.
@@ -53,8 +56,8 @@ pub fn link(build: &Build, objects: &[PathBuf], has_fortran: bool) -> Result<Vec
         .args(llvm.clang_flags())
         .args(["-Qunused-arguments", "-O2", "-r"])
         .args(objects);
-    if let Some(name) = llvm.flang_support().filter(|_| needs.fortran) {
-        let support = folder.join("flang-support.o");
+    for name in llvm.flang_support().iter().filter(|_| needs.fortran) {
+        let support = folder.join(name).with_extension("o");
         let mut compile = llvm.clang()?;
         compile.args(llvm.clang_flags()).args(["-O2", "-c"]);
         build.run(
@@ -69,7 +72,7 @@ pub fn link(build: &Build, objects: &[PathBuf], has_fortran: bool) -> Result<Vec
     if needs.fortran {
         clang.args(llvm.fortran_runtime());
     }
-    build.run(clang.arg("-o").arg(&half))?;
+    faults::explaining(build, || build.run(clang.arg("-o").arg(&half)))?;
 
     // libgomp has the same routines. And libgfortran has CFI_* too, for descriptors of its own.
     let mut objcopy = Command::new("objcopy");
@@ -83,6 +86,11 @@ pub fn link(build: &Build, objects: &[PathBuf], has_fortran: bool) -> Result<Vec
 
     let forwarder = folder.join("forwarder.o");
     let mut gcc = build.gcc(Language::C)?;
+    let constants = needs
+        .constants
+        .iter()
+        .map(|name| format!("CONSTANT({name})"));
+    gcc.arg(format!("-DCONSTANTS={}", constants.collect::<String>()));
     gcc.args(["-fPIC", "-c", &list, &format!("-DMARK=\"{WRAPPER_MARK}\"")]);
     build.run(
         gcc.arg(Installation::find()?.shared_file(FORWARDER)?)
@@ -147,6 +155,8 @@ impl Needs {
                 bail!(
                     "{name} has directives of both GCC and LLVM; link its parts, not a partial link"
                 );
+            } else if faults::is_unread_constant(text) {
+                self.constants.insert(text.into());
             } else if text.starts_with("_Z") {
                 self.cxx = true;
             } else if text.starts_with("omp_") {

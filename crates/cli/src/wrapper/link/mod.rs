@@ -16,6 +16,7 @@ use self::inputs::Holder;
 use super::build::{Build, joined};
 use super::fortran;
 use super::line::{Argument, CommandLine, Language};
+use crate::toolchain::gcc::LIBGOMP_FIRST;
 
 pub fn takes_llvm_objects(line: &CommandLine) -> bool {
     // A partial link keeps the device code for the last one.
@@ -25,7 +26,7 @@ pub fn takes_llvm_objects(line: &CommandLine) -> bool {
 /// `line` has objects in the place of its sources. `moved` are those that LLVM has just compiled.
 pub fn link(build: &Build, line: CommandLine, moved: &[(PathBuf, Option<Language>)]) -> Result<()> {
     let mut gcc = build.gcc(build.driver)?;
-    if line.has("-r") {
+    if line.has("-r") || (moved.is_empty() && !takes_llvm_objects(&line)) {
         return build.run(gcc.args(line.words()));
     }
     ensure!(
@@ -41,8 +42,7 @@ pub fn link(build: &Build, line: CommandLine, moved: &[(PathBuf, Option<Language
     let has_fortran = (moved.iter()).any(|(_, language)| *language == Some(Language::Fortran));
     // Ahead of the user's archives, which then supply what it calls.
     gcc.args(llvm_half::link(build, &objects, has_fortran)?);
-    // Ahead of any library that brings libomp, so that GCC's code binds to libgomp.
-    gcc.args(always_needed(["-lgomp".into()])).args(words);
+    gcc.arg(LIBGOMP_FIRST).args(words);
     build.run(gcc.args(runtime_flags(build)?))
 }
 
@@ -147,37 +147,23 @@ fn taken_members(build: &Build, line: &CommandLine) -> Result<Option<Members>> {
     Ok(output.status.success().then(|| members.collect()))
 }
 
-fn always_needed(libraries: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
-    let start = OsString::from("-Wl,--push-state,--no-as-needed");
-    ([start]
-        .into_iter()
-        .chain(libraries)
-        .chain(["-Wl,--pop-state".into()]))
-    .collect()
-}
-
 fn runtime_flags(build: &Build) -> Result<Vec<OsString>> {
-    let runtimes = build.llvm()?.runtimes()?;
-    let mut folders: Vec<_> = (runtimes.iter().filter_map(|file| file.parent()))
-        .map(Path::to_owned)
-        .collect();
-    folders.dedup();
+    let llvm = build.llvm()?;
+    let mut folders = llvm.runtime_dirs()?;
     // That file is libomp, so the real one's folder must come first.
     if folders
         .iter()
         .any(|folder| folder.join("libgomp.so.1").exists())
     {
-        let answer = build.ask(build.gcc(build.driver)?.arg("-print-file-name=libgomp.so"))?;
-        let libgomp = Path::new(String::from_utf8_lossy(&answer.stdout).trim_end()).canonicalize();
+        let libgomp = build.gcc_file("libgomp.so")?.canonicalize().ok();
         folders.splice(
             0..0,
-            libgomp
-                .ok()
-                .and_then(|file| Some(file.parent()?.to_owned())),
+            libgomp.and_then(|file| Some(file.parent()?.to_owned())),
         );
     }
-    let mut flags = always_needed(runtimes.map(OsString::from));
-    flags.extend(["-lm", "-ldl"].map(OsString::from));
+    let mut flags = vec!["-Wl,--push-state,--no-as-needed".into()];
+    flags.extend(llvm.runtimes()?.map(OsString::from));
+    flags.extend(["-Wl,--pop-state", "-lm", "-ldl"].map(OsString::from));
     for folder in folders {
         flags.extend(["-Xlinker".into(), joined("-rpath=", folder)]);
     }
