@@ -14,7 +14,6 @@ use anyhow::{Result, ensure};
 
 use self::inputs::Holder;
 use super::build::{Build, joined};
-use super::fortran;
 use super::line::{Argument, CommandLine, Language};
 use crate::toolchain::gcc::LIBGOMP_FIRST;
 
@@ -34,11 +33,10 @@ pub fn link(build: &Build, line: CommandLine, moved: &[(PathBuf, Option<Language
         "-static cannot link LLVM's kernels, since libomptarget is only a shared library"
     );
     let line = inputs::spell_out(&line)?;
-    let (mut objects, words) = separate(build, &line, moved)?;
+    let (objects, words) = separate(build, &line, moved)?;
     if objects.is_empty() {
         return build.run(gcc.args(line.words()));
     }
-    gcc.args(fortran::link(build, &mut objects)?);
     let has_fortran = (moved.iter()).any(|(_, language)| *language == Some(Language::Fortran));
     // Ahead of the user's archives, which then supply what it calls.
     gcc.args(llvm_half::link(build, &objects, has_fortran)?);
