@@ -2,6 +2,7 @@
 # Installs the compilers that Debian 12 lacks.
 #
 #   toolchains.sh [gcc13] [gcc14] [gcc15] [gcc16]    from conda-forge; all four by default
+#   toolchains.sh fpm                                the Fortran package manager, from conda-forge
 #   toolchains.sh ifx                                from conda-forge and Intel's packages; 1.7 GB
 #   toolchains.sh [llvm21] [llvm23]                  from Debian unstable, with its C library
 #   toolchains.sh llvm22-nvptx                       LLVM 22's GPU runtime, from Debian's source
@@ -138,6 +139,10 @@ install_llvm_22_nvptx() {
     llvm-ar-22 rcs libompdevice.a libomptarget-nvptx.bc
 }
 
+install_fpm() {
+    [[ -e $toolchains/fpm/.complete ]] || conda_forge "$toolchains/fpm" fpm
+}
+
 # locked FOLDER COMMAND...: several checkouts may share the folder.
 locked() {
     mkdir -p "$toolchains"
@@ -151,6 +156,7 @@ install() {
     gcc1[3-6]) locked "gcc-${1#gcc}" install_gcc "${1#gcc}" ;;
     llvm2[13]) locked debian-sid install_unstable_llvm "${1#llvm}" ;;
     llvm22-nvptx) locked llvm-22-nvptx install_llvm_22_nvptx ;;
+    fpm) locked fpm install_fpm ;;
     ifx) locked "ifx-$ifx_version" install_ifx "$ifx_version" ;;
     *) die "'$1' is none of: ${extra_toolchains[*]}" ;;
     esac

@@ -1,9 +1,9 @@
-/* flang 19 links no mathematical library into a GPU's kernels, and none of its own runtime. This
+/* flang links no mathematical library into a GPU's kernels, and none of its own runtime. This
  * gives them CUDA's functions under C's names, and the runtime's routines for `**`, `mod` and
  * `modulo`. flang calls all of them if it is given `-mllvm -math-runtime=precise`.
  *
- * Compile this file with clang 19, the same offload flags and -foffload-lto, and link it with the
- * Fortran kernels.
+ * Compile this file with the clang of flang's release, the same offload flags and -foffload-lto,
+ * and link it with the Fortran kernels.
  *
  * SPDX-License-Identifier: MIT OR Apache-2.0
  */

@@ -1,5 +1,5 @@
-/* libgomp and libomp have the same omp_* routines, and in one file a name binds to only one of them.
- * So the wrappers rename the calls of LLVM's objects to copresent_llvm_omp_*, which are defined here.
+/* libgomp and libomp have the same omp_* routines, and in one file a name binds to one of them. So
+ * the wrappers rename the calls of LLVM's objects to copresent_llvm_omp_*, which are defined here.
  *
  * ROUTINES is a list of ROUTINE(name). MARK names the section that tells `doctor` of this layout.
  * CONSTANTS is a list of CONSTANT(name): symbols that flang 19 refers to, but never reads.

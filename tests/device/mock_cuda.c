@@ -43,9 +43,10 @@ int cuDeviceGetName(char *name, int size, int device) {
     return SUCCESS;
 }
 
-/* The warp size is the only one that libgomp checks. */
-int cuDeviceGetAttribute(int *value) {
-    *value = WARP_SIZE;
+/* An sm_90. Of the rest, the warp size is the only one that libgomp checks. */
+int cuDeviceGetAttribute(int *value, int attribute) {
+    enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR };
+    *value = attribute == CAPABILITY_MAJOR ? 9 : attribute == CAPABILITY_MINOR ? 0 : WARP_SIZE;
     return SUCCESS;
 }
 

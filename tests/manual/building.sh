@@ -91,11 +91,65 @@ test_tutorial() {
     expect 2 ls relax
 }
 
+moves_each_array_once() {
+    shows 'matches the serial code' '80000 bytes to device, 80000 bytes to host'
+}
+
+# port FILE DIRECTIVE
+port() {
+    sed -i "s/.*acc parallel loop.*/$2/" "$1"
+}
+
+test_porting_with_the_wrappers() {
+    copy_checkout
+    cp -r fortran-examples/porting/project ~/heat
+    cd ~/heat
+    make FC="copresent fc" CC="copresent cc"
+    expect 0 copresent run --summary -- ./heat
+    moves_each_array_once
+
+    port src/flux.f90 "$(block docs/porting.md 'map(to: u) map(from: flux)')"
+    make FC="copresent fc" CC="copresent cc"
+    expect 0 copresent run --summary -- ./heat
+    moves_each_array_once
+    expect 1 copresent run --no-auto -- ./heat
+    shows 'wrong: u'
+
+    port src/update.f90 "$(block docs/porting.md 'map(tofrom: u) map(to: flux)')"
+    port src/cool.c "$(block docs/porting.md 'map(tofrom: u[:n])')"
+    make FC="copresent fc" CC="copresent cc"
+    expect 0 copresent run -- ./heat
+    expect 0 copresent doctor ./heat
+    shows 'built by GCC .* and LLVM'
+
+    make clean
+    FC=copresent-fc CC=copresent-cc cmake -B build
+    cmake --build build
+    expect 0 copresent run --summary -- build/heat
+    moves_each_array_once
+}
+
+# shellcheck disable=SC2046 # The flags are words.
+test_flags() {
+    copy_poster
+    clang-19 $(copresent flags clang) -c kernels.c
+    clang-19 kernels.o $(copresent flags clang --link) -o libkernels.so
+    gfortran $(copresent flags gcc --link) main.f90 ./libkernels.so -o app
+    expect 0 copresent run -- ./app
+    shows_answer
+}
+
+test_wrapper_benchmark() {
+    cd "$checkout"
+    expect 0 benches/wrapper-overhead.sh 1
+    shows '^small_fortran +GCC [1-9][0-9]* ms, wrappers [1-9]' '^usual_c +GCC [1-9]'
+}
+
 take_porting_steps() {
     expect 0 copresent run --summary -- ./step0
-    shows 'matches the serial code' '80000 bytes to device, 80000 bytes to host'
+    moves_each_array_once
     expect 0 copresent run --summary -- ./step1
-    shows 'matches the serial code' '80000 bytes to device, 80000 bytes to host'
+    moves_each_array_once
     expect 1 copresent run --no-auto -- ./step1
     shows 'wrong: u'
     expect 0 copresent run -- ./step2

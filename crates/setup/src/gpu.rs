@@ -73,8 +73,14 @@ function_table! {
         cuDriverGetVersion: extern "C" fn(&mut c_int) -> c_int,
         cuDeviceGetCount: extern "C" fn(&mut c_int) -> c_int,
         cuDeviceGet: extern "C" fn(&mut c_int, c_int) -> c_int,
-        cuDeviceGetAttribute: extern "C" fn(&mut c_int, c_int, c_int) -> c_int,
         cuDeviceGetName: unsafe extern "C" fn(*mut u8, c_int, c_int) -> c_int,
+    }
+}
+
+function_table! {
+    /// What only a build asks.
+    Attributes {
+        cuDeviceGetAttribute: extern "C" fn(&mut c_int, c_int, c_int) -> c_int,
     }
 }
 
@@ -111,11 +117,13 @@ impl Driver {
     pub fn compute_capability(&self) -> Result<u32> {
         const MAJOR_AND_MINOR: [c_int; 2] = [75, 76];
         self.device_count()?;
+        let library = load_cuda_driver()?;
+        let attributes = Attributes::load(|name| library.address(name)).map_err(GpuError::Lacks)?;
         let (mut device, mut capability) = (0, 0);
         check((self.cuDeviceGet)(&mut device, 0), "cuDeviceGet")?;
         for attribute in MAJOR_AND_MINOR {
             let mut digit = 0;
-            let code = (self.cuDeviceGetAttribute)(&mut digit, attribute, device);
+            let code = (attributes.cuDeviceGetAttribute)(&mut digit, attribute, device);
             check(code, "cuDeviceGetAttribute")?;
             capability = capability * 10 + digit as u32;
         }

@@ -23,7 +23,7 @@ const RUNTIME_PREFIXES: [&str; 6] = ["omp_", "GOMP_", "GOACC_", "acc_", "__kmpc_
 /// How the name of a section with Intel's SPIR-V images starts.
 pub const INTEL_IMAGES: &str = "__CLANG_OFFLOAD_BUNDLE__openmp-spir";
 
-/// The section of a file whose LLVM code calls its `omp_*` routines through the wrappers' forwarder.
+/// The section of a file whose LLVM code calls `omp_*` routines through the wrappers' forwarder.
 pub const WRAPPER_MARK: &str = ".copresent.forwarder";
 
 #[derive(Default)]

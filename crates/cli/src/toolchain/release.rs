@@ -148,7 +148,7 @@ impl Llvm {
         match self.target {
             Target::Cpu => &["flang-cpu-stand-ins.c"],
             Target::Gpu { .. } if self.major == 19 => &["flang-gpu-loops.c", "flang-gpu-math.c"],
-            Target::Gpu { .. } => &[],
+            Target::Gpu { .. } => &["flang-gpu-math.c"],
         }
     }
 }

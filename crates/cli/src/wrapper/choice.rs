@@ -6,12 +6,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use glob::Pattern;
 
-use super::build::Build;
+use super::build::{Build, note};
 use super::directives::{Directives, Form};
 use super::line::{Input, Language};
-use crate::toolchain::{Compiler, variable};
+use crate::toolchain::variable;
 
 const LLVM_SOURCES: &str = "COPRESENT_LLVM_SOURCES";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Compiler {
+    Gcc,
+    Llvm,
+    /// Routines that are marked for both models: GCC's object also carries LLVM's device code.
+    Both,
+}
 
 pub fn compiler_of(build: &Build, source: &Input) -> Result<Compiler> {
     // GCC says what is wrong with a missing file, and nothing else may read a pipe.
@@ -34,16 +42,22 @@ pub fn compiler_of(build: &Build, source: &Input) -> Result<Compiler> {
     let name = source.path.display();
     Ok(match is_listed {
         None if !found.has_openmp_offload() => Compiler::Gcc,
-        // A routine that is marked for both models serves the kernels that have not moved.
-        None if has_openacc && !found.target => Compiler::Gcc,
+        None if has_openacc && !found.target => Compiler::Both,
         None if has_openacc => bail!(
             "{name} has both OpenACC and OpenMP target directives, and LLVM would ignore the \
              OpenACC ones; port them all, split the file, or choose with {LLVM_SOURCES}"
         ),
-        Some(_) if has_openacc && !found.openmp => bail!(
+        Some(_) if has_openacc && !found.openmp && !found.declare_target => bail!(
             "{LLVM_SOURCES} lists {name}, whose OpenACC directives LLVM would ignore; port them, \
              or take the file off the list"
         ),
+        Some(_) if has_openacc => {
+            note(
+                "warning",
+                &format!("{name} is in {LLVM_SOURCES}, so its OpenACC directives are ignored"),
+            );
+            Compiler::Llvm
+        }
         _ => Compiler::Llvm,
     })
 }

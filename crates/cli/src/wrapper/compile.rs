@@ -6,11 +6,11 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::build::{Build, Unit};
+use super::build::{Build, Unit, note};
+use super::choice::{self, Compiler};
 
 use super::line::{CommandLine, Input, Language, Stage};
-use super::{faults, fortran, translate};
-use crate::toolchain::Compiler;
+use super::{device_part, faults, fortran, translate};
 
 /// Returns the object, which for a command that links is a temporary one.
 pub fn compile(build: &Build, source: &Input, compiler: Compiler) -> Result<PathBuf> {
@@ -25,33 +25,83 @@ pub fn compile(build: &Build, source: &Input, compiler: Compiler) -> Result<Path
         },
         dependency_flags: dependency_flags(line, named),
     };
-    let is_fortran = source.language == Some(Language::Fortran);
-    let mut command = match compiler {
-        Compiler::Llvm if is_fortran => {
-            let flags = [
-                build.llvm()?.offload_flags(),
-                translate::flags(build, source)?,
-            ]
-            .concat();
-            faults::with_flang(build, flags, |flags| fortran::compile(build, &unit, flags))?;
-            return Ok(unit.object);
-        }
-        Compiler::Llvm => clang(build, source, build.llvm()?.clang_flags())?,
-        Compiler::Gcc => {
-            let mut gcc = build.gcc(build.driver)?;
-            gcc.args(line.compile_flags()).args(source.words());
-            if faults::must_lose_openmp(build, source) {
-                gcc.arg("-fno-openmp");
-            }
-            gcc
-        }
-    };
-    command.args(&unit.dependency_flags).args(["-c", "-o"]);
-    build.run(command.arg(&unit.object))?;
-    if is_fortran && !build.show {
-        fortran::after_gfortran(build, source)?;
+    match compiler {
+        Compiler::Gcc => with_gcc(build, &unit)?,
+        Compiler::Llvm => with_llvm(build, &unit)?,
+        Compiler::Both => with_both(build, &unit)?,
     }
     Ok(unit.object)
+}
+
+fn with_gcc(build: &Build, unit: &Unit) -> Result<()> {
+    let mut gcc = build.gcc(build.driver)?;
+    gcc.args(build.line.compile_flags())
+        .args(unit.source.words());
+    if faults::must_lose_openmp(build, unit.source) {
+        gcc.arg("-fno-openmp");
+    }
+    build.run(
+        gcc.args(&unit.dependency_flags)
+            .args(["-c", "-o"])
+            .arg(&unit.object),
+    )?;
+    after_gcc(build, unit.source)
+}
+
+/// For each source that GCC has compiled or checked.
+pub fn after_gcc(build: &Build, source: &Input) -> Result<()> {
+    let has_compiled = !build.show && build.line.stage() != Stage::Preprocess;
+    match has_compiled && source.language == Some(Language::Fortran) {
+        true => fortran::after_gfortran(build, source),
+        false => Ok(()),
+    }
+}
+
+fn with_llvm(build: &Build, unit: &Unit) -> Result<()> {
+    let llvm = build.llvm()?;
+    if unit.source.language == Some(Language::Fortran) {
+        let flags = [llvm.offload_flags(), translate::flags(build, unit.source)?].concat();
+        return faults::with_flang(build, flags, |flags| fortran::compile(build, unit, flags));
+    }
+    let mut clang = clang(build, unit.source, llvm.clang_flags())?;
+    build.run(
+        clang
+            .args(&unit.dependency_flags)
+            .args(["-c", "-o"])
+            .arg(&unit.object),
+    )
+}
+
+/// GCC's object is whole without LLVM's part, which only a moved kernel will miss.
+fn with_both(build: &Build, unit: &Unit) -> Result<()> {
+    // GCC refuses a routine with both marks, unless it takes OpenMP's for a comment.
+    let mut line = build.line.clone();
+    if !choice::in_text(build, unit.source).found.openmp {
+        line.add("-fno-openmp");
+        if unit.source.language != Some(Language::Fortran) {
+            line.add("-Wno-unknown-pragmas");
+        }
+    }
+    let build = &Build::new(line, build.driver, build.show);
+    let second = Unit {
+        source: unit.source,
+        object: build.new_folder()?.join("device.o"),
+        dependency_flags: Vec::new(),
+    };
+    let part =
+        with_llvm(build, &second).and_then(|()| device_part::keep_only(build, &second.object));
+    with_gcc(build, unit)?;
+    match part {
+        Ok(()) => device_part::attach(build, &second.object, &unit.object)?,
+        Err(why) => {
+            let name = unit.source.path.display();
+            note(
+                "warning",
+                &format!("{name} stays with GCC, and LLVM's kernels cannot use it: {why:#}"),
+            );
+        }
+    }
+    Ok(())
 }
 
 /// `-E`, `-M` or `-fsyntax-only` of one source. Only clang sees the headers that clang will use.

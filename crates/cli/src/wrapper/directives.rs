@@ -7,7 +7,7 @@ pub struct Directives {
     pub target: bool,
     pub declare_target: bool,
     pub openacc: bool,
-    /// Anything that `-fopenmp` changes: a directive, a conditional line or its macro.
+    /// Anything else that `-fopenmp` changes: another directive, a conditional line or its macro.
     pub openmp: bool,
     /// `_Pragma`, with which a macro may make a directive.
     pub pragma_operator: bool,
@@ -69,13 +69,16 @@ impl Directives {
 
     /// `directive` is what follows `omp`. Fortran may leave out the blanks between its words.
     fn add_openmp(&mut self, directive: &str) {
-        self.openmp = true;
         let squeezed: String = directive.split_whitespace().collect();
         let starts = |word| squeezed.starts_with(word);
         let chooses_target = (starts("metadirective") || starts("beginmetadirective"))
             && (squeezed.contains(":target") || squeezed.contains("(target"));
         self.target |= starts("target") || chooses_target;
-        self.declare_target |= starts("declaretarget") || starts("begindeclaretarget");
+        let declares = ["declaretarget", "begindeclaretarget", "enddeclaretarget"]
+            .into_iter()
+            .any(starts);
+        self.declare_target |= declares;
+        self.openmp |= !declares;
     }
 }
 

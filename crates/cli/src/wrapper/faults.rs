@@ -26,9 +26,14 @@ const EXPLANATIONS: &[(&str, &str)] = &[
         "this flang cannot compile `target nowait`; leave the clause out",
     ),
     (
+        "Invalid indices for GEP pointer type",
+        "flang 19 cannot map an array that has both constant and variable extents, as \
+         `a(3, n)` has; give each extent by a variable",
+    ),
+    (
         "Parsing error near '.gomp_critical_user_",
-        "flang 19 cannot compile a reduction for a GPU; leave that kernel in OpenACC, in a file of \
-         its own",
+        "flang 19 cannot compile a reduction for a GPU; leave that kernel in OpenACC, in a file \
+         of its own",
     ),
     (
         "Label expected for argument 0 of instruction 'call'",
@@ -63,17 +68,16 @@ fn explain<T>(result: Result<T>, messages: &str) -> Result<T> {
     result
 }
 
-/// Runs `compile`, which takes flang's flags, with those that flang 19 needs for a GPU.
+/// Runs `compile`, which takes flang's flags, with those that it needs for a GPU.
 pub fn with_flang(
     build: &Build,
     mut flags: Vec<OsString>,
     compile: impl Fn(&[OsString]) -> Result<()>,
 ) -> Result<()> {
-    let llvm = build.llvm()?;
-    if llvm.major != 19 || llvm.target == Target::Cpu {
+    if build.llvm()?.target == Target::Cpu {
         return explaining(build, || compile(&flags));
     }
-    // Unoptimised code keeps the tables of flang's own types, whose names ptxas cannot read.
+    // Unoptimised code keeps tables whose names ptxas cannot read, and constants that no GPU has.
     let level = flags
         .iter()
         .rfind(|flag| flag.as_encoded_bytes().starts_with(b"-O"));
@@ -83,6 +87,7 @@ pub fn with_flang(
     let (result, messages) = build.holding_messages(|| compile(&flags));
     let lacks_an_instruction = [
         "Cannot select",
+        "no libcall available",
         "Undefined external symbol",
         "Label expected",
     ];

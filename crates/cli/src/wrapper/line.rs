@@ -118,6 +118,10 @@ impl CommandLine {
         })
     }
 
+    pub fn add(&mut self, flag: &str) {
+        self.arguments.push(Argument::Flag(Flag::new(flag)));
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.flags().any(|flag| flag.name == name)
     }

@@ -3,6 +3,7 @@
 mod build;
 mod choice;
 mod compile;
+mod device_part;
 mod directives;
 mod faults;
 mod fortran;
@@ -19,9 +20,10 @@ use anyhow::{Result, bail, ensure};
 use copresent_setup::warn_of_unknown_variables;
 
 use self::build::{Build, Failed, INSIDE};
+use self::choice::Compiler;
 pub use self::line::Language;
-use self::line::{Argument, CommandLine, Flag, Input, Stage};
-use crate::toolchain::{Compiler, Target, gcc};
+use self::line::{Argument, CommandLine, Input, Stage};
+use crate::toolchain::{Target, gcc};
 
 /// As a compiler's.
 pub const FAILED: u8 = 1;
@@ -70,7 +72,7 @@ fn wrap(driver: Language, mut words: Vec<OsString>) -> Result<()> {
     let mut line = CommandLine::parse(&words, driver)?;
     let added = offload_flags(&line)?;
     words.extend(added.iter().map(OsString::from));
-    (line.arguments).extend(added.iter().map(|word| Argument::Flag(Flag::new(word))));
+    added.iter().for_each(|flag| line.add(flag));
 
     let build = Build::new(line, driver, show);
     let line = &build.line;
@@ -80,6 +82,8 @@ fn wrap(driver: Language, mut words: Vec<OsString>) -> Result<()> {
     let compilers = compilers.collect::<Result<Vec<_>>>()?;
     let has_source = line.inputs().any(|input| input.language.is_some());
     let one_by_one = compilers.contains(&Compiler::Llvm)
+        || (compilers.contains(&Compiler::Both)
+            && matches!(line.stage(), Stage::Object | Stage::Link))
         || (has_source && faults::has_both_models_for_gpu(line));
     if line.stage() == Stage::Link && (one_by_one || link::takes_llvm_objects(line)) {
         return compile_and_link(&build, &compilers);
@@ -99,7 +103,7 @@ fn wrap(driver: Language, mut words: Vec<OsString>) -> Result<()> {
             _ => compile::examine(&build, source, compiler)?,
         }
         if line.stage() == Stage::CheckSyntax {
-            after_gfortran(&build, source)?;
+            compile::after_gcc(&build, source)?;
         }
     }
     Ok(())
@@ -124,15 +128,7 @@ fn offload_flags(line: &CommandLine) -> Result<Vec<String>> {
 fn leave_to_gcc(build: &Build, words: &[OsString]) -> Result<()> {
     build.run(build.gcc(build.driver)?.args(words))?;
     let mut sources = build.line.inputs();
-    sources.try_for_each(|source| after_gfortran(build, source))
-}
-
-fn after_gfortran(build: &Build, source: &Input) -> Result<()> {
-    let has_compiled = !build.show && build.line.stage() != Stage::Preprocess;
-    match has_compiled && source.language == Some(Language::Fortran) {
-        true => fortran::after_gfortran(build, source),
-        false => Ok(()),
-    }
+    sources.try_for_each(|source| compile::after_gcc(build, source))
 }
 
 /// Compiles the sources in their order, in which each module comes before its users.

@@ -153,7 +153,7 @@ fn translate(flag: &Flag, is_fortran: bool, target: Target) -> Translation {
     match name {
         "-Ofast" => words(&["-O3", "-ffast-math"]),
         "-g0" => words(&["-g0"]),
-        // ptxas refuses optimised code with full debug information, and flang's has none that works.
+        // ptxas refuses optimised code with full debug information, and with any of flang 19's.
         _ if name.starts_with("-g") => match (target, is_fortran) {
             (Target::Cpu, _) => words(&["-g"]),
             (_, false) => words(&["-gline-tables-only"]),

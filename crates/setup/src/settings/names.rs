@@ -71,6 +71,7 @@ const OTHER_NAMES: &[&str] = &[
     // The scripts
     "COPRESENT_BUILD_DIR",
     "COPRESENT_BUNDLE",
+    "COPRESENT_FPM",
     "COPRESENT_GCC_SUITE_DIR",
     "COPRESENT_IFX",
     "COPRESENT_LLVM_TESTS_ONLY",

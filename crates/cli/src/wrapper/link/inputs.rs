@@ -9,6 +9,7 @@ use object::read::archive::ArchiveFile;
 use object::read::elf::ElfFile64;
 use object::{NativeEndian, Object as _, ObjectKind, ObjectSection};
 
+use super::super::device_part;
 use super::super::line::{Argument, CommandLine, Input};
 use crate::inspect::map;
 
@@ -20,8 +21,33 @@ pub struct Holder {
     /// Its place in the command line.
     pub position: usize,
     pub path: PathBuf,
-    /// Each with its name and contents. Empty if the file is itself an object.
-    pub members: Vec<(OsString, Vec<u8>)>,
+    pub contents: Contents,
+}
+
+pub enum Contents {
+    /// The file is an object of LLVM's.
+    Object,
+    /// The file is an object of GCC's, and carries this device code.
+    DevicePart(Vec<u8>),
+    Archive(Vec<Member>),
+}
+
+/// An object of LLVM's, or the device code that one of GCC's carries.
+pub struct Member {
+    pub name: OsString,
+    pub data: Vec<u8>,
+    pub is_device_part: bool,
+}
+
+impl Holder {
+    /// Device code alone is of use only to other objects' kernels.
+    pub fn has_host_code(&self) -> bool {
+        match &self.contents {
+            Contents::Object => true,
+            Contents::DevicePart(_) => false,
+            Contents::Archive(members) => members.iter().any(|member| !member.is_device_part),
+        }
+    }
 }
 
 /// The device code in an object from clang or flang.
@@ -102,7 +128,7 @@ pub fn holders(line: &CommandLine) -> Vec<Holder> {
         holders.extend(path.and_then(|path| {
             Some(Holder {
                 position,
-                members: llvm_members(&path)?,
+                contents: contents(&path)?,
                 path,
             })
         }));
@@ -126,10 +152,13 @@ fn library(name: &OsStr, folders: &[PathBuf], is_static: bool) -> Option<PathBuf
 }
 
 /// `None` if the file has no code of LLVM's.
-fn llvm_members(path: &Path) -> Option<Vec<(OsString, Vec<u8>)>> {
+fn contents(path: &Path) -> Option<Contents> {
     let data = map(path).ok()?;
     let Ok(archive) = ArchiveFile::parse(&*data) else {
-        return unlinked_images(&data).map(|_| Vec::new());
+        let part = || Some(Contents::DevicePart(device_part::of(&data)?.to_vec()));
+        return unlinked_images(&data)
+            .map(|_| Contents::Object)
+            .or_else(part);
     };
     let mut members = Vec::new();
     for member in archive.members().map_while(Result::ok) {
@@ -141,11 +170,19 @@ fn llvm_members(path: &Path) -> Option<Vec<(OsString, Vec<u8>)>> {
             Some(file) => file.as_deref(),
             None => member.data(&*data).ok(),
         };
-        if let Some(contents) = contents.filter(|data| unlinked_images(data).is_some()) {
-            members.push((name.to_owned(), contents.to_vec()));
+        let part = contents.and_then(device_part::of);
+        if let Some(data) = part
+            .or(contents)
+            .filter(|data| unlinked_images(data).is_some())
+        {
+            members.push(Member {
+                name: name.to_owned(),
+                data: data.to_vec(),
+                is_device_part: part.is_some(),
+            });
         }
     }
-    (!members.is_empty()).then_some(members)
+    (!members.is_empty()).then_some(Contents::Archive(members))
 }
 
 /// Writes the members of `archive` that are not LLVM's into `folder`.

@@ -12,14 +12,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use self::inputs::Holder;
+use self::inputs::{Contents, Holder, Member};
 use super::build::{Build, joined};
 use super::line::{Argument, CommandLine, Language};
 use crate::toolchain::gcc::LIBGOMP_FIRST;
 
 pub fn takes_llvm_objects(line: &CommandLine) -> bool {
     // A partial link keeps the device code for the last one.
-    !line.has("-r") && inputs::spell_out(line).is_ok_and(|line| !inputs::holders(&line).is_empty())
+    !line.has("-r")
+        && inputs::spell_out(line)
+            .is_ok_and(|line| inputs::holders(&line).iter().any(Holder::has_host_code))
 }
 
 /// `line` has objects in the place of its sources. `moved` are those that LLVM has just compiled.
@@ -51,7 +53,9 @@ fn separate(
     moved: &[(PathBuf, Option<Language>)],
 ) -> Result<(Vec<PathBuf>, Vec<OsString>)> {
     let holders = inputs::holders(line);
-    let has_archive = holders.iter().any(|holder| !holder.members.is_empty());
+    let has_archive = holders
+        .iter()
+        .any(|holder| matches!(holder.contents, Contents::Archive(_)));
     let taken = has_archive
         .then(|| taken_members(build, line))
         .transpose()?;
@@ -59,24 +63,31 @@ fn separate(
     let (mut seen, mut is_whole) = (BTreeSet::new(), false);
     for (position, argument) in line.arguments.iter().enumerate() {
         let holder = holders.iter().find(|holder| holder.position == position);
-        match (argument, holder) {
+        match (
+            argument,
+            holder.map(|holder| (&holder.path, &holder.contents)),
+        ) {
             // Under --show these do not exist.
             (Argument::Input(input), _) if moved.iter().any(|(file, _)| *file == input.path) => {
                 objects.push(input.path.clone());
             }
-            (_, Some(object)) if object.members.is_empty() => objects.push(object.path.clone()),
-            (_, Some(archive)) => {
+            (_, Some((path, Contents::Object))) => objects.push(path.clone()),
+            (_, Some((path, Contents::DevicePart(data)))) => {
+                objects.push(inputs::write_member(&build.new_folder()?, 0, path, data)?);
+                words.extend(argument.words());
+            }
+            (_, Some((archive, Contents::Archive(members)))) => {
                 let folder = build.new_folder()?;
-                if seen.insert(archive.path.canonicalize()?) {
+                if seen.insert(archive.canonicalize()?) {
                     let taken = taken
                         .as_ref()
                         .and_then(Option::as_ref)
                         .filter(|_| !is_whole);
-                    objects.extend(extract(archive, taken, &folder)?);
+                    objects.extend(extract(archive, members, taken, &folder)?);
                 }
                 // Otherwise the linker passes over LLVM's members, whose names are then defined.
                 if is_whole {
-                    let others = inputs::other_members(&archive.path, &build.new_folder()?)?;
+                    let others = inputs::other_members(archive, &build.new_folder()?)?;
                     words.extend(others.into_iter().map(OsString::from));
                 } else {
                     words.extend(argument.words());
@@ -101,21 +112,27 @@ fn separate(
 /// Each with its archive.
 type Members = BTreeSet<(PathBuf, OsString)>;
 
-fn extract(archive: &Holder, taken: Option<&Members>, folder: &Path) -> Result<Vec<PathBuf>> {
-    let path = archive.path.canonicalize()?;
+fn extract(
+    archive: &Path,
+    members: &[Member],
+    taken: Option<&Members>,
+    folder: &Path,
+) -> Result<Vec<PathBuf>> {
+    let path = archive.canonicalize()?;
     let is_taken = |name: &OsString| {
         // The member of a thin archive may be listed as the file that it is.
         let file = archive
-            .path
             .with_file_name(name)
             .canonicalize()
             .unwrap_or_default();
         let keys = [(path.clone(), name.clone()), (file, OsString::new())];
         taken.is_none_or(|taken| keys.iter().any(|key| taken.contains(key)))
     };
-    let members = archive.members.iter().filter(|(name, _)| is_taken(name));
+    let members = members.iter().filter(|member| is_taken(&member.name));
     (members.enumerate())
-        .map(|(number, (name, data))| inputs::write_member(folder, number, name.as_ref(), data))
+        .map(|(number, member)| {
+            inputs::write_member(folder, number, member.name.as_ref(), &member.data)
+        })
         .collect()
 }
 
