@@ -4,7 +4,7 @@
 #   setup.sh build   CMake and GCC 12, which build copresent itself
 #   setup.sh demo    those, and LLVM 19
 #   setup.sh matrix  those, LLVM 22 and MPI
-#   setup.sh test    those, the checkers and the tools for aarch64 (the default)
+#   setup.sh test    those, the checkers, fpm and the tools for aarch64 (the default)
 #   setup.sh gpu     what GPU builds need; the CUDA 12 tree comes through micromamba
 set -euo pipefail
 # shellcheck source=scripts/common.sh
@@ -81,6 +81,7 @@ test)
     # They conflict with gcc-multilib, which must stay.
     (apt_options=(--no-remove) && install_packages "${cross_tools[@]}") ||
         echo "The tools for aarch64 are skipped"
+    "$root/scripts/toolchains.sh" fpm || [[ $(verdict $?) == skipped ]]
     if ! { cargo fmt --version && cargo clippy --version; } &>/dev/null; then
         rustup component add rustfmt clippy
     fi

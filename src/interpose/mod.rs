@@ -14,6 +14,7 @@ mod libc;
 mod llvm;
 mod omp;
 mod passing;
+mod sections;
 mod sites;
 
 use std::path::Path;

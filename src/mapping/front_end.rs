@@ -39,6 +39,8 @@ pub struct Rules {
     /// A range that sticks out of the front end's own entries counts as absent in an update or an
     /// exit, and an implicit map takes the first of them.
     pub overlooks_own_parts: bool,
+    /// An update of a Fortran section may run past its array.
+    pub overruns_sections: bool,
     /// Two host ranges may be associated with the same device memory.
     pub may_alias: bool,
     /// The last detach gives the device copy the host's value. LLVM's kernels may rely on a pointer
@@ -70,6 +72,7 @@ const OPENACC: Rules = Rules {
     splits_structs: true,
     releases_parts: false,
     overlooks_own_parts: false,
+    overruns_sections: true,
     may_alias: false,
     restores_pointers: true,
     shows_pointers: true,
@@ -89,6 +92,7 @@ const GCC_OPENMP: Rules = Rules {
     counts_once: true,
     splits_structs: false,
     releases_parts: true,
+    overruns_sections: false,
     may_alias: true,
     shows_pointers: false,
     spends_carriers: false,
@@ -118,6 +122,7 @@ const API: Rules = Rules {
     vocabulary: Vocabulary::Calls,
     shows_pointers: false,
     spends_carriers: false,
+    overruns_sections: false,
     strict: true,
     orders_own_work: true,
     is_revocable: false,

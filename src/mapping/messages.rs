@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::{Absent, Clause, Entry, Flags, Requester, SourceName, allocation, opened_tables, tool};
 use crate::sys::error::{Error, Result, error};
-use crate::sys::pages;
+use crate::sys::host::ProcessMemory;
+use crate::sys::{pages, site};
+use copresent_abi::fortran::gfortran_array;
 use copresent_table::Range;
 use copresent_table::{Count, Counts, Owner};
 
@@ -27,6 +29,12 @@ pub fn describe_entry(entry: &Entry) -> String {
     )
 }
 
+/// Whether the entry is a declared allocatable or pointer of gfortran's, and the range is its data.
+fn is_descriptor_of(entry: &Entry, range: Range) -> bool {
+    entry.owner == Owner::Image
+        && gfortran_array(entry.host, &ProcessMemory).is_some_and(|it| it.holds(range.start()))
+}
+
 fn why_absent(range: Range) -> String {
     const PASS_AS_DEVICE_ADDRESS: &str = "try: name it in `deviceptr` or `is_device_ptr`, or pass \
         the host's address, outside `host_data` and `use_device_ptr`";
@@ -40,6 +48,18 @@ fn why_absent(range: Range) -> String {
     }
     if allocation::is_device_only(range.start()) {
         return format!("it is a device address, which was allocated\n  {PASS_AS_DEVICE_ADDRESS}");
+    }
+    let mut entries = tables().flat_map(|env| env.table.entries());
+    if let Some(global) = entries.find(|entry| is_descriptor_of(entry, range)) {
+        return format!(
+            "it was allocated for {}, which is in a `declare` directive, but GCC maps nothing at \
+             `allocate`\n  try: add `enter data create` after the `allocate`, and `exit data \
+             delete` before the `deallocate`",
+            label(
+                site::variable_at(global.host.start()).as_deref(),
+                global.host
+            )
+        );
     }
     let advice =
         "try: map it first on this device, and check that nothing has unmapped or reallocated it";

@@ -21,6 +21,7 @@ mod lone;
 mod messages;
 mod ordering;
 mod origin;
+mod overrun;
 pub mod pinned;
 mod reach;
 mod removal;

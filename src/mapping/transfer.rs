@@ -70,15 +70,21 @@ impl Requester {
         tool::transfer(self, subject, direction, bytes)
     }
 
-    /// The entry for an update, unless the clause allows it to be absent and it is.
+    /// The entry and the range for an update, unless the clause allows it to be absent and it is.
     #[inline]
-    fn updatable(&self, clause: &Clause) -> Result<Option<Arc<Entry>>> {
+    fn updatable(&self, clause: &Clause) -> Result<Option<(Arc<Entry>, Range)>> {
         if let Some(entry) = self.env.with_visible(clause.range, Arc::clone) {
-            return Ok(Some(entry));
+            return Ok(Some((entry, clause.range)));
         }
         match self.env.find_settled(clause.range) {
-            Found::Inside(entry) => Ok(Some(entry)),
-            missed => self.accept_absence(clause, missed.hits()).map(|()| None),
+            Found::Inside(entry) => Ok(Some((entry, clause.range))),
+            missed => match self.overrun_entry(clause.range, missed.hits()) {
+                Some(entry) => Ok(clause
+                    .range
+                    .intersection(entry.host)
+                    .map(|cut| (entry, cut))),
+                None => self.accept_absence(clause, missed.hits()).map(|()| None),
+            },
         }
     }
 }
@@ -211,28 +217,24 @@ impl Turn<'_> {
                 .iter()
                 .filter(|clause| clause.has(Flags::TO_DEVICE | Flags::TO_HOST))
             {
-                found.extend(self.updatable(clause)?.map(|entry| (clause, entry)));
+                let direction = direction_of(clause);
+                let updatable = self.updatable(clause)?;
+                found.extend(updatable.map(|(entry, range)| (entry, range, direction)));
             }
             // A host wait comes before the guards, so that it holds up nobody else.
-            for (clause, entry) in found.iter().filter(|_| self.stream.is_none()) {
-                self.order_transfer(entry, clause.range, direction_of(clause))?;
+            for (entry, range, direction) in found.iter().filter(|_| self.stream.is_none()) {
+                self.order_transfer(entry, *range, *direction)?;
             }
-            let entries = found.iter().map(|(_, entry)| entry);
+            let entries = found.iter().map(|(entry, ..)| entry);
             let uses = Guards::take_each(entries, |entry| Use::of(entry.clone()));
-            if found.iter().all(|(_, entry)| uses.on(entry).is_some()) {
+            if found.iter().all(|(entry, ..)| uses.on(entry).is_some()) {
                 break uses;
             }
             found.clear();
         };
-        let copied = found.iter().try_for_each(|(clause, entry)| {
+        let copied = found.iter().try_for_each(|(entry, range, direction)| {
             let guard = uses.on(entry).expect("each entry has its guard");
-            self.transfer_shape(
-                guard,
-                clause.range,
-                shape,
-                direction_of(clause),
-                Purpose::Data,
-            )
+            self.transfer_shape(guard, *range, shape, *direction, Purpose::Data)
         });
         copied.and(self.record())
     }

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
 
 use super::source::Source;
-use super::tenants;
+use super::{loader, tenants};
 
 /// A return address in the program, or the address of a compiler's record of a directive.
 /// It has the stamp of [`tenants`]. Packed, since every entry has one.
@@ -61,6 +62,16 @@ impl Site {
 
     pub fn has_line(self) -> bool {
         Source::before(self.0).line.is_some()
+    }
+
+    /// Without debug information, any code counts as Fortran whose object calls gfortran's library.
+    pub fn is_in_fortran(self) -> bool {
+        match Source::before(self.0).line {
+            Some((file, _)) => (Path::new(&file).extension())
+                .is_some_and(|it| it.to_string_lossy().starts_with(['f', 'F']) || it == "inc"),
+            None => loader::path_at(tenants::without_stamp(self.0))
+                .is_some_and(|object| loader::object_imports(&object, &["_gfortran_"])),
+        }
     }
 
     /// `file:line` where there is debug information, else the function, else the address.

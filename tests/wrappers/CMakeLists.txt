@@ -43,6 +43,10 @@ build_with_wrappers(programs formulas)
 foreach(program halves halves-shared)
   add_runs(${program} OUTPUT "both halves are right" REPORT bytes_to_device=800 bytes_to_host=800)
 endforeach()
+foreach(program strips-gfortran strips-flang)
+  add_runs(${program} OUTPUT "just the sections moved"
+    REPORT bytes_to_device=2328 bytes_to_host=2456)
+endforeach()
 add_runs(formulas OUTPUT "the formulas are right")
 
 if(COPRESENT_LLVM_TESTS_ONLY)

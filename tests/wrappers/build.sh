@@ -60,6 +60,8 @@ programs() {
     copresent cc "${flags[@]}" main.o square.o -L"$results" -lhalves -Wl,-rpath,'$ORIGIN' \
         -o "$results/halves-shared"
 
+    copresent fc -fopenacc -std=f2008 strips.F90 check_strips.f90 -o "$results/strips-gfortran"
+    copresent fc -fopenacc -DMOVED strips.F90 check_strips.f90 -o "$results/strips-flang"
     copresent fc -fopenacc twice.f90 formulas.F90 check_formulas.f90 -o "$results/formulas"
 }
 

@@ -64,6 +64,43 @@ test_the_user_chooses_the_compiler() {
     shows 'bad pattern "\[a"'
 }
 
+# strip_program STATEMENT...: in fixed form, with sequence numbers and DOS line ends.
+strip_program() {
+    mkdir -p 'my src'
+    echo '      integer u(4, 4)' >'my src/grid.inc'
+    printf '%-72sSEQ00010\r\n' "      include 'grid.inc'" '      u = 1' 'C$ACC ENTER DATA COPYIN(u)' \
+        '      u = 0' "$@" '      print *, sum(u)' '      end' >'my src/strip.F'
+}
+
+test_sections_are_described_in_any_source() {
+    strip_program 'C$ACC UPDATE' 'C     A comment' 'C$ACC+ SELF(u(2:2, 1:3))'
+    expect 0 copresent fc -Wall -Werror -fopenacc -MD -c 'my src/strip.F'
+    output_is ''
+    expect 0 cat strip.d
+    shows 'my. src/grid.inc'
+    lacks copresent-
+    gfortran -fopenacc -foffload=disable strip.o -o strip
+    expect 0 copresent run -- ./strip
+    shows '^ +3$'
+    expect 0 ./strip
+
+    strip_program 'C$OMP TARGET UPDATE FROM(u(2, 1:3))' 'C$OMP TARGET MAP(ALWAYS, FROM: u(1:2, 4))' \
+        '      u(1, 4) = 10' 'C$OMP END TARGET'
+    sed -i 's/C$ACC ENTER DATA COPYIN(u)/C$OMP TARGET ENTER DATA MAP(TO: u)/; s/ *SEQ00010//' \
+        'my src/strip.F'
+    expect 0 copresent fc 'my src/strip.F' -o strip
+    expect 0 copresent run -- ./strip
+    shows '^ +14$'
+}
+
+test_a_section_that_cannot_be_described_is_named() {
+    printf '%s\n' 'module m' 'type t' 'real x' 'contains' 'procedure, nopass :: k' 'end type' \
+        'type(t) u(4, 4)' 'contains' 'subroutine k' '!$acc update self(u(1:1, :))' 'end' 'end' >m.f90
+    expect 0 copresent fc -fopenacc -c m.f90
+    shows 'warning: m.f90: its updates of strided sections will move whole columns.*type-bound'
+    test -f m.o
+}
+
 test_without_a_moved_file_it_is_gcc() {
     export COPRESENT_CLANG=absent
     expect 0 copresent-fc --version

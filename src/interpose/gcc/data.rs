@@ -1,10 +1,10 @@
 //! The data constructs of GCC's OpenACC and OpenMP, once their device is known.
 
-use crate::exec::Construct;
 use crate::exec::region::{self, Region};
 use crate::interpose::gcc::arrays::MapArrays;
 use crate::interpose::gcc::descriptors;
 use crate::interpose::gcc::list::{Decoded, Kind, decode};
+use crate::interpose::sections;
 use crate::mapping::{FrontEnd, Requester};
 use crate::sys::error::Result;
 
@@ -61,7 +61,7 @@ pub unsafe fn standalone(by: &Requester, arrays: MapArrays) -> Result<()> {
     let mut decoded = Decoded::default();
     // SAFETY: the caller vouches for the list.
     decode(by, unsafe { arrays.columns() }, &mut decoded)?;
-    Construct::new(by, &decoded.list).perform()?;
+    sections::perform(by, &mut decoded.list)?;
     if by.origin.front_end == FrontEnd::GccOpenMp {
         descriptors::note(by, &decoded.items);
     }

@@ -10,6 +10,7 @@ use crate::interpose::gcc::openacc::device::in_region;
 use crate::interpose::llvm::items::{self, Arrays, KernelArguments, Listed, Type};
 use crate::interpose::llvm::kernel;
 use crate::interpose::llvm::list::{Outcome, decode, host_base, kernel_arguments, strided_block};
+use crate::interpose::sections;
 use crate::interpose::{images, libomptarget, note_action, or_exit, passes_through, sites};
 use crate::mapping::current;
 use crate::mapping::{Action, FrontEnd, Origin, Requester, device_table, opened_tables};
@@ -122,13 +123,12 @@ pub unsafe extern "C" fn copresent_auto___tgt_target_kernel(
 unsafe fn data_construct(by: &Requester, arrays: Arrays, count: usize) -> Result<()> {
     // SAFETY: the caller vouches for the list.
     let listed = unsafe { items::read(arrays, count, by.origin) }?;
-    let decoded = decode(by, &listed)?;
-    let construct = Construct::new(by, &decoded.list);
+    let mut decoded = decode(by, &listed)?;
     if by.origin.action != Action::Enter {
-        construct.perform()?;
+        sections::perform(by, &mut decoded.list)?;
         return update_strided(by, &listed);
     }
-    let mapped = construct.enter(std::mem::take)?;
+    let mapped = Construct::new(by, &decoded.list).enter(std::mem::take)?;
     for (i, item) in listed
         .items
         .iter()

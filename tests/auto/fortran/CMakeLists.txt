@@ -23,3 +23,14 @@ copresent_add_mixed_executable(auto_openmp_gfortran GNU_SOURCES ${openacc_half}
 foreach(program auto_openmp_flang auto_openmp_gfortran)
   add_openmp_cases(${program})
 endforeach()
+
+# What gfortran leaves out, in a program that is built without the wrappers.
+copresent_add_mixed_executable(auto_gfortran_gaps GNU_SOURCES gfortran_gaps.f90)
+copresent_add_test(NAME auto.gfortran_gaps.strip PROGRAM auto_gfortran_gaps ARGS strip
+  OUTPUT "runs past the end of its array.*build with `copresent fc`"
+  REPORT bytes_to_device=256 bytes_to_host=456)
+copresent_add_test(NAME auto.gfortran_gaps.overrun PROGRAM auto_gfortran_gaps ARGS overrun
+  FAILS "is partially present")
+copresent_needs_gcc_globals()
+copresent_add_test(NAME auto.gfortran_gaps.declared PROGRAM auto_gfortran_gaps ARGS declared
+  FAILS "field.* is in a `declare` directive.*try: add `enter data create`")

@@ -125,3 +125,14 @@ pub fn is_empty_array(data: Range, memory: &impl Memory) -> bool {
     has_dimension(Layout::Gfortran, |[_, lower, upper]| upper < lower)
         || has_dimension(Layout::C, |[_, extent, _]| extent == 0)
 }
+
+/// The data that a variable of gfortran's points to, if it is the descriptor of an allocated array.
+pub fn gfortran_array(variable: Range, memory: &impl Memory) -> Option<Range> {
+    may_be_gfortran_descriptor(variable, false, memory).then_some(())?;
+    let header = Header::starting(Layout::Gfortran, variable, memory)?;
+    let mut dimensions = header.dimensions(memory).ok()?;
+    let bytes = dimensions.try_fold(header.element_bytes, |bytes, [_, lower, upper]| {
+        bytes.checked_mul(usize::try_from(upper.checked_sub(lower)?).ok()? + 1)
+    })?;
+    Range::new(header.base, bytes).ok()
+}

@@ -5,6 +5,10 @@ mod layout;
 
 pub use array::{Array, ArrayError};
 pub(crate) use layout::MIN_DESCRIPTOR_BYTES;
-pub use layout::{is_empty_array, is_flang_descriptor};
+pub use layout::{gfortran_array, is_empty_array, is_flang_descriptor};
 
 pub(crate) use layout::may_be_gfortran_descriptor;
+
+/// As the length in `acc_is_present`, says that the address is that of the C descriptor of a section
+/// which the next update names. Built programs hold this number, so it never changes.
+pub const SECTION_MARK: usize = (1 << 61) + 0x5ec;

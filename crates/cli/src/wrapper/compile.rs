@@ -1,6 +1,7 @@
 //! Compiles one source to one object, with either compiler.
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -10,7 +11,7 @@ use super::build::{Build, Unit, note};
 use super::choice::{self, Compiler};
 
 use super::line::{CommandLine, Input, Language, Stage};
-use super::{device_part, faults, fortran, translate};
+use super::{device_part, faults, fortran, sections, translate};
 
 /// Returns the object, which for a command that links is a temporary one.
 pub fn compile(build: &Build, source: &Input, compiler: Compiler) -> Result<PathBuf> {
@@ -34,17 +35,49 @@ pub fn compile(build: &Build, source: &Input, compiler: Compiler) -> Result<Path
 }
 
 fn with_gcc(build: &Build, unit: &Unit) -> Result<()> {
-    let mut gcc = build.gcc(build.driver)?;
-    gcc.args(build.line.compile_flags())
-        .args(unit.source.words());
-    if faults::must_lose_openmp(build, unit.source) {
-        gcc.arg("-fno-openmp");
+    let gcc = |first_flags: &[OsString], source: &Input| -> Result<Command> {
+        let mut gcc = build.gcc(build.driver)?;
+        gcc.args(first_flags)
+            .args(build.line.compile_flags())
+            .args(source.words());
+        if faults::must_lose_openmp(build, unit.source) {
+            gcc.arg("-fno-openmp");
+        }
+        gcc.args(["-c", "-o"]).arg(&unit.object);
+        Ok(gcc)
+    };
+    let original = |flags: &[&str]| {
+        build.run(
+            gcc(&[], unit.source)?
+                .args(&unit.dependency_flags)
+                .args(flags),
+        )
+    };
+    let Some(copy) = sections::described(build, unit.source, Compiler::Gcc)? else {
+        original(&[])?;
+        return after_gcc(build, unit.source);
+    };
+    // The user's own text gives the dependencies, and is held to the user's standard.
+    original(&["-fsyntax-only", "-w"])?;
+    let mut described = gcc(&sections::folder_flags(unit.source, &copy), &copy)?;
+    let mut flags = build.line.flags();
+    if flags.any(|flag| matches!(&*flag.name, "-std=f95" | "-std=f2003" | "-std=f2008")) {
+        described.arg("-std=gnu");
     }
-    build.run(
-        gcc.args(&unit.dependency_flags)
-            .args(["-c", "-o"])
-            .arg(&unit.object),
-    )?;
+    match build.holding_messages(|| build.run(&mut described)) {
+        (Ok(()), messages) => std::io::stderr().write_all(messages.as_bytes())?,
+        (Err(_), messages) => {
+            original(&[])?;
+            let cause = messages.lines().find_map(|it| it.strip_prefix("Error: "));
+            let text = format!(
+                "{}: its updates of strided sections will move whole columns, since gfortran \
+                 rejects their description: {}",
+                unit.source.path.display(),
+                cause.unwrap_or(&messages)
+            );
+            note("warning", &text);
+        }
+    }
     after_gcc(build, unit.source)
 }
 

@@ -82,7 +82,7 @@ impl Directives {
     }
 }
 
-fn after_sentinel<'a>(line: &'a str, sentinel: &str, form: Form) -> Option<&'a str> {
+pub fn after_sentinel<'a>(line: &'a str, sentinel: &str, form: Form) -> Option<&'a str> {
     let rest = match form {
         Form::Fixed => line.strip_prefix(['!', 'c', 'C', '*']),
         _ => line.trim_start().strip_prefix('!'),
@@ -95,12 +95,12 @@ fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
     start.eq_ignore_ascii_case(word).then_some(rest)
 }
 
-fn without_comment(text: &str) -> &str {
+pub fn without_comment(text: &str) -> &str {
     text.split('!').next().unwrap_or_default().trim_end()
 }
 
 /// What `next`, the text after a sentinel, adds to `directive`, if it continues it.
-fn continuation<'a>(directive: &str, next: &'a str, form: Form) -> Option<&'a str> {
+pub fn continuation<'a>(directive: &str, next: &'a str, form: Form) -> Option<&'a str> {
     match form {
         Form::Fixed => next.strip_prefix(|mark| !matches!(mark, ' ' | '\t' | '0')),
         _ => (directive.ends_with('&')).then(|| next.trim_start().trim_start_matches('&')),

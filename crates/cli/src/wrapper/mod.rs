@@ -10,6 +10,7 @@ mod fortran;
 mod line;
 mod link;
 mod response_files;
+mod sections;
 mod translate;
 
 use std::ffi::OsString;
@@ -81,9 +82,11 @@ fn wrap(driver: Language, mut words: Vec<OsString>) -> Result<()> {
         .map(|input| choice::compiler_of(&build, input));
     let compilers = compilers.collect::<Result<Vec<_>>>()?;
     let has_source = line.inputs().any(|input| input.language.is_some());
+    let is_described =
+        |input| !matches!(sections::described(&build, input, Compiler::Gcc), Ok(None));
     let one_by_one = compilers.contains(&Compiler::Llvm)
-        || (compilers.contains(&Compiler::Both)
-            && matches!(line.stage(), Stage::Object | Stage::Link))
+        || (matches!(line.stage(), Stage::Object | Stage::Link)
+            && (compilers.contains(&Compiler::Both) || line.inputs().any(is_described)))
         || (has_source && faults::has_both_models_for_gpu(line));
     if line.stage() == Stage::Link && (one_by_one || link::takes_llvm_objects(line)) {
         return compile_and_link(&build, &compilers);

@@ -10,7 +10,9 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::super::build::{Build, joined};
+use super::super::choice::Compiler;
 use super::super::line::Input;
+use super::super::sections;
 use super::modules::{Modules, errors, include_flags, search_path};
 use super::names::Name;
 use super::{hlfir, symbols};
@@ -18,6 +20,8 @@ use super::{hlfir, symbols};
 pub struct Flang<'a> {
     build: &'a Build,
     source: &'a Input,
+    /// The source, or its copy with the sections described.
+    text: PathBuf,
     flags: &'a [OsString],
     modules: Modules<'a>,
     path: Vec<PathBuf>,
@@ -64,9 +68,11 @@ impl<'a> Flang<'a> {
         flags: &'a [OsString],
         folder: &'a Path,
     ) -> Result<Self> {
+        let copy = sections::described(build, source, Compiler::Llvm)?;
         Ok(Self {
             build,
             source,
+            text: absolute(&copy.as_ref().unwrap_or(source).path)?,
             flags,
             modules: Modules::new(build, folder),
             path: search_path(&build.line, source, &current_dir()?),
@@ -75,7 +81,7 @@ impl<'a> Flang<'a> {
 
     fn words(&self) -> Result<Vec<OsString>> {
         let mut words = [self.flags, &include_flags(&self.path)].concat();
-        words.push(absolute(&self.source.path)?.into());
+        words.push(self.text.clone().into());
         Ok(words)
     }
 

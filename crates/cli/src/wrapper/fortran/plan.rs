@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use super::super::sections;
 use super::data::Data;
 use super::declarations::{Declaration, Dummy};
 use super::hlfir::{Function, Global, Unit};
@@ -118,7 +119,7 @@ impl Plan {
             true => views.gfortran.defined.contains_key(&gfortran),
             false => views.flang.undefined.contains(&flang) && !gfortran.starts_with("omp_"),
         };
-        if !crosses || function.of_runtime {
+        if !crosses || function.of_runtime || flang == sections::CARRIER {
             return;
         }
         let (name, escapes) = (as_written(function.name), views.mentions(function, ')'));
