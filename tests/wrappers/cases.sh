@@ -74,7 +74,7 @@ strip_program() {
 
 test_sections_are_described_in_any_source() {
     strip_program 'C$ACC UPDATE' 'C     A comment' 'C$ACC+ SELF(u(2:2, 1:3))'
-    expect 0 copresent fc -Wall -Werror -fopenacc -MD -c 'my src/strip.F'
+    expect 0 copresent fc -Wall -Wno-line-truncation -Werror -fopenacc -MD -c 'my src/strip.F'
     output_is ''
     expect 0 cat strip.d
     shows 'my. src/grid.inc'
