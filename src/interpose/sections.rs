@@ -12,11 +12,9 @@ use crate::mapping::{Action, Clause, Flags, MapList, Requester};
 use crate::sys::error::Result;
 use crate::sys::host::{self, ProcessMemory};
 
-/// An update that runs on the host never takes its descriptions.
-const MAX_KEPT: usize = 1024;
-
 struct Section {
-    first_element: usize,
+    /// `None` if it is the update's only item.
+    first_element: Option<usize>,
     /// `None` if it is empty.
     elements: Option<Array>,
 }
@@ -27,7 +25,7 @@ thread_local! {
 static ANY_DESCRIBED: AtomicBool = AtomicBool::new(false);
 
 /// Keeps the section for this thread's next update.
-pub fn describe(descriptor: usize) -> Result<()> {
+pub fn describe(descriptor: usize, is_only: bool) -> Result<()> {
     let elements = match Array::read(descriptor, &ProcessMemory) {
         Err(ArrayError::Unallocated) => return Ok(()),
         // A section has an upper bound, so that extent of -1 is an empty one.
@@ -36,13 +34,19 @@ pub fn describe(descriptor: usize) -> Result<()> {
     };
     ANY_DESCRIBED.store(true, Ordering::Relaxed);
     DESCRIBED.with_borrow_mut(|described| {
-        described.drain(..described.len().saturating_sub(MAX_KEPT));
         described.push(Section {
-            first_element: host::read_pointer(descriptor),
+            first_element: (!is_only).then(|| host::read_pointer(descriptor)),
             elements,
         });
     });
     Ok(())
+}
+
+/// For a data directive that is left to its runtime.
+pub fn forget() {
+    if ANY_DESCRIBED.load(Ordering::Relaxed) {
+        DESCRIBED.take();
+    }
 }
 
 /// An enter, an exit or an update. An update moves just the sections that were described for it.
@@ -58,8 +62,15 @@ fn update(by: &Requester, list: &mut MapList) -> Result<()> {
     let directions = Flags::TO_DEVICE | Flags::TO_HOST;
     let mut described = DESCRIBED.take();
     let mut strided = Vec::<(Clause, Shape)>::new();
-    for clause in list.clauses.iter_mut().filter(|it| it.has(directions)) {
-        let starts_alike = |it: &Section| it.first_element == clause.range.start();
+    // An array's data comes after its descriptor.
+    for clause in list
+        .clauses
+        .iter_mut()
+        .rev()
+        .filter(|it| it.has(directions))
+    {
+        let starts_alike =
+            |it: &Section| it.first_element.is_none_or(|it| it == clause.range.start());
         let Some(position) = described.iter().rposition(starts_alike) else {
             continue;
         };

@@ -13,6 +13,7 @@ use super::transfer::Purpose;
 use super::{Absent, Clause, Entry, Flags, MapList, Mapped, Requester, Role, Turn, describe_entry};
 use crate::device::Direction;
 use crate::sys::error::{Result, fail};
+use crate::sys::loader;
 
 /// An entry's counts before and after they were lowered.
 type Lowered<'a> = SmallVec<[(&'a Arc<Entry>, Counts, Counts); 4]>;
@@ -235,9 +236,16 @@ impl Turn<'_> {
         mapped: &Mapped,
         claims: &Guards<Claim>,
     ) -> Result<()> {
+        let may_be_constant = self.rules().downloads_constants;
+        let is_constant = |clause: &Clause| {
+            may_be_constant
+                && clause.has(Flags::IMPLICIT)
+                && loader::is_constant(clause.range.start())
+        };
         for (clause, entry) in mapped.pairs(list) {
             if clause.flags & (Flags::TO_HOST | Flags::ALWAYS) == Flags::TO_HOST
                 && let Some(claim) = claims.on(entry).filter(|_| entry.owner == Owner::Table)
+                && !is_constant(clause)
             {
                 self.transfer(claim, clause.range, Direction::ToHost, Purpose::Data)?;
             }

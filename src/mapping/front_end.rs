@@ -41,6 +41,8 @@ pub struct Rules {
     pub overlooks_own_parts: bool,
     /// An update of a Fortran section may run past its array.
     pub overruns_sections: bool,
+    /// An implicit map asks for a copy back even of a constant, which cannot be written.
+    pub downloads_constants: bool,
     /// Two host ranges may be associated with the same device memory.
     pub may_alias: bool,
     /// The last detach gives the device copy the host's value. LLVM's kernels may rely on a pointer
@@ -73,6 +75,7 @@ const OPENACC: Rules = Rules {
     releases_parts: false,
     overlooks_own_parts: false,
     overruns_sections: true,
+    downloads_constants: false,
     may_alias: false,
     restores_pointers: true,
     shows_pointers: true,
@@ -106,6 +109,7 @@ const LLVM_OPENMP: Rules = Rules {
     key: "llvm-openmp",
     vocabulary: Vocabulary::OpenMp { compiler: "LLVM" },
     overlooks_own_parts: true,
+    downloads_constants: true,
     restores_pointers: false,
     copies: When::Now,
     ..GCC_OPENMP

@@ -23,6 +23,11 @@ pub fn segment_at(address: usize) -> Option<Range> {
     Range::between(found.start, found.end)
 }
 
+/// Whether an address is among the constants of a loaded object.
+pub fn is_constant(address: usize) -> bool {
+    find_in_objects(|object| object.is_read_only(address).then_some(())).is_some()
+}
+
 /// Where libcopresent.so lies.
 pub fn own_folder() -> PathBuf {
     let own = object_at(own_folder as *const () as usize).unwrap_or_default();

@@ -68,7 +68,7 @@ refused statements.f90 \
     'draws uses random_number' \
     'passes passes or calls a procedure argument whose own arguments' \
     'hands_on maps or passes on the component edge of type field' \
-    'updates names a variable of type field, .* associate' \
+    'updates names a variable of type field, .* as arguments' \
     'casts reaches a pointer, or a type with allocatable components' <<'END'
 subroutine logs(unit); integer unit; write(unit, *) 1; end subroutine
 subroutine draws(x); call random_number(x); end subroutine

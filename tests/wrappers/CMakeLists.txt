@@ -45,7 +45,7 @@ foreach(program halves halves-shared)
 endforeach()
 foreach(program strips-gfortran strips-flang)
   add_runs(${program} OUTPUT "just the sections moved"
-    REPORT bytes_to_device=2328 bytes_to_host=2456)
+    REPORT bytes_to_device=3888 bytes_to_host=3744)
 endforeach()
 add_runs(formulas OUTPUT "the formulas are right")
 

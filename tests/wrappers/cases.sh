@@ -89,6 +89,7 @@ test_sections_are_described_in_any_source() {
     sed -i 's/C$ACC ENTER DATA COPYIN(u)/C$OMP TARGET ENTER DATA MAP(TO: u)/; s/ *SEQ00010//' \
         'my src/strip.F'
     expect 0 copresent fc 'my src/strip.F' -o strip
+    shows 'warning: .*strip.F:6: this flang maps `u\(1:2, 4\)` from the wrong element'
     expect 0 copresent run -- ./strip
     shows '^ +14$'
 }
@@ -207,6 +208,20 @@ test_known_faults_are_named() {
     fortran_kernel 'parallel do nowait' 'a(i) = s'
     expect 1 copresent fc -c k.f90
     shows '^copresent: note: .*`target nowait`'
+    fortran_kernel 'parallel do firstprivate(s)' 'a(i) = s'
+    expect 1 copresent fc -c k.f90
+    shows '^copresent: note: .*`firstprivate`'
+    fortran_kernel 'parallel do' 'cycle'
+    expect 1 copresent fc -c k.f90
+    shows '^copresent: note: .*`cycle`'
+    fortran_kernel 'parallel do' $'select case (i)\ncase (1)\na(i) = 0\ncase default\na(i) = s\nend select'
+    expect 1 copresent fc -c k.f90
+    shows 'crashed, as it does on `select case`'
+    printf '%s\n' 'subroutine k(a, z, text)' 'real, allocatable :: a(:)' 'complex(8) z' \
+        'character(12) text' 'associate (b => a)' '!$omp target' 'if (text(9:9) == "x") b(1) = z' \
+        '!$omp end target' 'end associate' 'end' >k.f90
+    expect 1 copresent fc -c k.f90
+    shows 'an array through `associate`' 'Name it in `map\(to: z\)`' 'Name it in `map\(to: text\)`'
     sed -i /omp/d square.c
     expect 1 copresent cc -fopenacc main.c kernel.c square.c threads.c
     shows '^copresent: note: .*`declare target`'

@@ -1,5 +1,7 @@
 //! The objects that are loaded in this process.
 
+use libc::Elf64_Phdr as Header;
+
 use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
@@ -28,6 +30,15 @@ impl LoadedObject<'_> {
         self.segments_of(libc::PT_GNU_RELRO).next()
     }
 
+    /// Whether the address is among its constants or its code.
+    pub fn is_read_only(&self, address: usize) -> bool {
+        let is_fixed = |header: &Header| match header.p_type {
+            libc::PT_LOAD => header.p_flags & libc::PF_W == 0,
+            kind => kind == libc::PT_GNU_RELRO,
+        };
+        self.segments_if(is_fixed).any(|it| it.contains(&address))
+    }
+
     /// Its tags and their values.
     pub(crate) fn dynamic_section(&self) -> &[[usize; 2]] {
         self.segments_of(libc::PT_DYNAMIC)
@@ -40,9 +51,13 @@ impl LoadedObject<'_> {
     }
 
     fn segments_of(&self, kind: u32) -> impl Iterator<Item = Range<usize>> {
+        self.segments_if(move |header| header.p_type == kind)
+    }
+
+    fn segments_if(&self, wanted: impl Fn(&Header) -> bool) -> impl Iterator<Item = Range<usize>> {
         // SAFETY: the loader gives each object that many program headers.
         let all = unsafe { std::slice::from_raw_parts(self.0.dlpi_phdr, self.0.dlpi_phnum.into()) };
-        let loaded = all.iter().filter(move |header| header.p_type == kind);
+        let loaded = all.iter().filter(move |header| wanted(header));
         loaded.map(|header| {
             let start = self.base().wrapping_add(header.p_vaddr as usize);
             start..start + header.p_memsz as usize

@@ -14,6 +14,7 @@ use crate::interpose::gcc::tasks::after_dependences;
 use crate::interpose::images;
 use crate::interpose::libgomp;
 use crate::interpose::or_exit;
+use crate::interpose::sections;
 use crate::interpose::{note_action, passes_through};
 use crate::mapping::{Action, FrontEnd, Origin};
 use crate::mapping::{Requester, current, device_table};
@@ -196,15 +197,18 @@ unsafe fn standalone(
                     data::standalone(&by, arrays)
                 })?
             }
-            (None, device) => original(
-                device,
-                arrays.count,
-                arrays.addresses,
-                arrays.sizes,
-                arrays.kinds,
-                flags,
-                depend,
-            ),
+            (None, device) => {
+                sections::forget();
+                original(
+                    device,
+                    arrays.count,
+                    arrays.addresses,
+                    arrays.sizes,
+                    arrays.kinds,
+                    flags,
+                    depend,
+                );
+            }
         }
     }
     Ok(())

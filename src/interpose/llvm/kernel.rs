@@ -13,7 +13,7 @@ use crate::interpose::llvm::list::{Outcome, decode, host_base};
 use crate::mapping::globals::{self, Compiler};
 use crate::mapping::{MapList, Requester};
 use crate::sys::error::Result;
-use crate::sys::host;
+use crate::sys::{host, loader};
 
 /// What libomptarget gets for an item.
 enum Argument {
@@ -171,6 +171,13 @@ impl<F: FnMut(*mut KernelArguments) -> c_int> Launcher for Kernel<F> {
                     POINTER_BYTES,
                     Type::LITERAL | (item.kind & Type::PARAMETER),
                 ),
+                // A small constant is left to the runtime, which would copy it back.
+                Argument::Unchanged
+                    if item.kind.contains(Type::IMPLICIT | Type::FROM)
+                        && loader::is_constant(item.begin) =>
+                {
+                    (item.base, item.begin, item.size, item.kind - Type::FROM)
+                }
                 Argument::Unchanged => (item.base, item.begin, item.size, item.kind),
                 Argument::Private { offset, copied } => {
                     let begin = list.privates.as_ptr() as usize + offset;

@@ -193,9 +193,12 @@ macro_rules! data_entry_point {
                 let site = sites::of_llvm_construct(location, None, caller);
                 match operation(device, Action::$action, site)? {
                     Some(by) => data_construct(&by, arrays, count as usize)?,
-                    None => original(
-                        location, device, count, bases, begins, sizes, types, names, mappers,
-                    ),
+                    None => {
+                        sections::forget();
+                        original(
+                            location, device, count, bases, begins, sizes, types, names, mappers,
+                        );
+                    }
                 }
                 Ok(())
             });

@@ -8,6 +8,7 @@ program check_formulas
   end interface
   integer, parameter :: n = 10
   real(8) :: x(n), y(6, n), on_device(6, n)
+  real(8), parameter :: few(2) = [2, 3], many(5) = [1, 2, 3, 4, 5]
   integer :: i
 
   x = [(0.37d0 * i, i = 1, n)]

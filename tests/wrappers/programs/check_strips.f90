@@ -2,10 +2,10 @@ program check_strips
   use openacc
   use strips
   implicit none
-  real(8) :: device(n, n, n), expected(n, n, n)
+  real(8) :: device(n, n + 1, n + 2), expected(n, n + 1, n + 2)
   integer :: i
 
-  device = reshape([(i, i = 1, n**3)], shape(device))
+  device = reshape([(i, i = 1, size(device))], shape(device))
   field = device
   !$acc enter data copyin(field)
   field = -1
@@ -23,6 +23,8 @@ program check_strips
   call upload(field, n)
   device(1, :, :) = -2
   device(2:4, 5, 1) = -2
+  device(:, :, 3) = -2
+  device(5, 6, 7) = -2
   device(:, 2, :) = -2
   !$acc update self(field(n, n:n, n))
   if (.not. acc_is_present(field)) error stop 'the array has left'

@@ -1,4 +1,5 @@
 ! What flang 19 cannot build for a GPU by itself: powers, functions, a kind's name, and no -O.
+! It would also copy the constant arrays back.
 subroutine formulas(m, n, x, y)
   use iso_c_binding, only: c_double
   implicit none
@@ -10,6 +11,7 @@ subroutine formulas(m, n, x, y)
   end interface
   integer :: m, n, i
   real(8) :: x(n), y(m, n)
+  real(8), parameter :: few(2) = [2, 3], many(5) = [1, 2, 3, 4, 5]
   !$omp target parallel do
   do i = 1, n
 #include "formulas.inc"

@@ -26,16 +26,18 @@ contains
 
   subroutine upload(u, m)
     integer :: m
-    real(8) :: u(m, m, m)
+    real(8) :: u(m, m + 1, m + 2)
 #ifdef MOVED
     !$omp target update to(u(1:1, :, :))
-    !$omp target update to(u(2:4, 5, 1))
+    !$omp target update to(u(2:4, 5, 1), u(:, :, 3), u(5, 6, 7))
     !$omp target update to(field(:, 2, :))
 #else
     !$ACC UPDATE DEVICE(u(1:1, :, :))
     !$acc update device(u(2:4, 5, 1))
+    !$acc update device(u(:, :, 3))
+    !$acc update device(u(5, 6, 7))
     !$acc update device(field(:, 2, :))
 #endif
-    if (__LINE__ /= 39) error stop 'the lines have moved'
+    if (__LINE__ /= 41) error stop 'the lines have moved'
   end subroutine
 end module

@@ -26,6 +26,23 @@ const EXPLANATIONS: &[(&str, &str)] = &[
         "this flang cannot compile `target nowait`; leave the clause out",
     ),
     (
+        "Unhandled clause FIRSTPRIVATE in TARGET",
+        "this flang cannot compile `firstprivate` here; leave the clause out for a scalar that the \
+         kernel only reads",
+    ),
+    (
+        "CYCLE to construct outside of TARGET",
+        "this flang takes no `cycle` of a kernel's own loop; put the rest of its body under an `if`",
+    ),
+    (
+        "'hlfir.designate' op using value defined outside the region",
+        "flang 22 cannot index a `parameter` array in a kernel; make it a variable",
+    ),
+    (
+        "If clause not yet supported",
+        "this flang cannot compile `if` on a kernel; put the kernel in an `if` statement",
+    ),
+    (
         "Invalid indices for GEP pointer type",
         "flang 19 cannot map an array that has both constant and variable extents, as \
          `a(3, n)` has; give each extent by a variable",

@@ -14,6 +14,7 @@ use crate::interpose::gcc::kernel;
 use crate::interpose::gcc::openacc::device as acc_device;
 use crate::interpose::libgomp;
 use crate::interpose::or_exit;
+use crate::interpose::sections;
 use crate::mapping::Requester;
 use crate::mapping::{Action, FrontEnd, Origin};
 use crate::runtime::ACC_ASYNC_SYNC;
@@ -196,6 +197,9 @@ pub unsafe extern "C" fn copresent_auto_acc_standalone(
             _ => (Action::Enter, original.GOACC_enter_data),
         };
         let (by, flags) = operation(flags, action, caller, queue)?;
+        if by.is_none() {
+            sections::forget();
+        }
         // SAFETY: the list is the program's, and its waits are done.
         unsafe {
             forward(

@@ -16,7 +16,7 @@ use crate::mapping::{Action, FrontEnd, Origin};
 use crate::runtime::ACC_ASYNC_SYNC;
 use crate::sys::error::{Result, Status, error, fail};
 use crate::sys::host;
-use copresent_abi::fortran::SECTION_MARK;
+use copresent_abi::fortran::{ONLY_SECTION_MARK, SECTION_MARK};
 use copresent_table::section::StridedCopy;
 use copresent_table::{Owner, POINTER_BYTES, Range};
 
@@ -300,8 +300,8 @@ pub unsafe extern "C" fn copresent_auto_acc_memcpy_device_async(
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_auto_acc_is_present(caller: usize, host: usize, bytes: usize) -> c_int {
     or_exit(|| {
-        if bytes == SECTION_MARK {
-            return sections::describe(host).map(|()| 0);
+        if matches!(bytes, SECTION_MARK | ONLY_SECTION_MARK) {
+            return sections::describe(host, bytes == ONLY_SECTION_MARK).map(|()| 0);
         }
         let Some(by) = operation(Action::Lookup, caller, ACC_ASYNC_SYNC)? else {
             // SAFETY: libgomp only compares the address.

@@ -108,6 +108,11 @@ impl<'a> Flang<'a> {
                      construct. Remove that attribute, or use a later flang"
                 );
             }
+            if self.build.llvm()?.major == 19 && memchr::memmem::find(&text, b"select").is_some() {
+                bail!(
+                    "flang 19 crashed, as it does on `select case` in a kernel. Write it with `if`"
+                );
+            }
             bail!("flang crashed on this file");
         }
         // The compilation says the same to the user.

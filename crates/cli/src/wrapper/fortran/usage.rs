@@ -154,8 +154,7 @@ impl Usage<'_> {
         {
             return Some(format!(
                 "names a variable of type `{name}`, which has allocatable components, in a target \
-                 construct. Pass the components as arguments, or name them before the construct \
-                 with `associate`"
+                 construct. Pass the components as arguments"
             ));
         }
         let designator = line.split_once(" = hlfir.designate ")?.1;
@@ -184,6 +183,36 @@ impl Usage<'_> {
         })
     }
 
+    /// flang passes a kernel only the first part of each of these.
+    fn cut_short(&self, line: &str, rest: &[&str]) -> Option<String> {
+        let copied = line.split_once("capture(ByCopy) ")?.1;
+        let is_old = self.flang_release < 22;
+        if is_old && copied.starts_with("members(") {
+            return Some(
+                "has a kernel that uses an array through `associate`, which this flang gets wrong. \
+                 Pass the array as an argument"
+                    .into(),
+            );
+        }
+        let scalar = regex!(r#"^-> !fir\.ref<(.*)> \{name = "(\w+)""#).captures(copied)?;
+        let (kind, name) = (&scalar[1], &scalar[2]);
+        let wide = regex!(r"complex<(8|10|16|f64|f80|f128)>$|^(f80|f128|i128)$");
+        let is_cut = kind.starts_with("!fir.char<1,") || is_old && wide.is_match(kind);
+        // The kernel does not read what it gets for a constant or a private variable.
+        let marks = [format!("EC{name}\""), format!("\"{name}\", pinned")];
+        let is_unread = (rest.iter())
+            .skip_while(|it| !it.trim_start().starts_with("omp.target "))
+            .skip(1)
+            .take_while(|it| indentation(it) > indentation(line) || it.contains("^bb"))
+            .any(|it| marks.iter().any(|mark| it.contains(mark)));
+        (is_cut && !is_unread).then(|| {
+            format!(
+                "has a kernel that uses `{name}`, of which this flang passes only the first part. \
+                 Name it in `map(to: {name})`"
+            )
+        })
+    }
+
     fn check(&self, function: &Function) -> Vec<String> {
         let name = match function.name {
             "_QQmain" => "the main program".into(),
@@ -198,6 +227,7 @@ impl Usage<'_> {
                 self.callback(line),
                 self.unknown_layout(line, rest),
                 self.threadprivate(line, rest),
+                self.cut_short(line, rest),
                 self.mirror(line, rest, kernel.is_some()),
             ];
             found.extend(

@@ -3,6 +3,7 @@
 use std::fmt;
 
 /// Also a word of the directive's name, which has no arguments.
+#[derive(Clone)]
 pub struct Clause<'a> {
     pub name: &'a str,
     /// What comes before the list, with its colon: `always, to:`.
@@ -80,20 +81,31 @@ pub struct Section<'a> {
 }
 
 impl<'a> Section<'a> {
-    /// `None` for a whole variable, an element or a substring.
+    /// An element counts as one, but not a whole variable or an element's substring.
     pub fn of(item: &'a str) -> Option<Self> {
         let open = outermost(item, '(').last()?;
         let (array, inside) = (item[..open].trim_end(), item[open + 1..].strip_suffix(')')?);
         let subscripts = split(inside, ',').into_iter();
         let subscripts: Vec<_> = subscripts.map(|it| split(it, ':')).collect();
-        (subscripts.iter().any(|parts| parts.len() > 1) && !array.ends_with(')'))
-            .then_some(Self { array, subscripts })
+        (!array.ends_with(')')).then_some(Self { array, subscripts })
     }
 
     /// Whole columns, and a run of elements in one dimension, have none.
     pub fn may_have_gaps(&self) -> bool {
         let (last, others) = (self.subscripts.split_last()).expect("a section has a subscript");
-        last.len() > 2 || others.iter().any(|parts| *parts != ["", ""])
+        let is_element = self.subscripts.iter().all(|parts| parts.len() == 1);
+        !is_element && (last.len() > 2 || others.iter().any(|parts| *parts != ["", ""]))
+    }
+
+    pub fn rank(&self) -> usize {
+        self.subscripts.len()
+    }
+
+    /// Whether a dimension after the first is `j` or `j:j`.
+    pub fn is_within_one_column(&self) -> bool {
+        let is_one =
+            |parts: &Vec<&str>| !parts[0].is_empty() && parts.iter().all(|it| *it == parts[0]);
+        self.subscripts[1..].iter().any(is_one)
     }
 
     /// With `i:i` for each subscript `i`, without which flang starts at the wrong element.
@@ -135,10 +147,10 @@ mod tests {
         for item in ["u(n:n,:)", "s(i)%u (1, :)", "u(1:n,j:j)", "u(::2)"] {
             assert_eq!(has_gaps(item), Some(true), "{item}");
         }
-        for item in ["u( : ,j)", "u(:,:,2:3)", "u(1:k(1,2))"] {
+        for item in ["u( : ,j)", "u(:,:,2:3)", "u(1:k(1,2))", "u(i,j)"] {
             assert_eq!(has_gaps(item), Some(false), "{item}");
         }
-        for item in ["u", "u(i,j)", "s(1:2)%x", "names(1)(1:2)", "/grid/"] {
+        for item in ["u", "s(1:2)%x", "names(1)(1:2)", "/grid/"] {
             assert_eq!(has_gaps(item), None, "{item}");
         }
     }

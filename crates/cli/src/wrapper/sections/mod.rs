@@ -46,7 +46,10 @@ pub fn described(build: &Build, source: &Input, compiler: Compiler) -> Result<Op
         columns,
         openacc,
         openmp,
-        is_flang,
+        flang_release: is_flang
+            .then(|| build.llvm())
+            .transpose()?
+            .map(|llvm| llvm.major),
     };
     // flang runs in another folder.
     let name = match is_flang {

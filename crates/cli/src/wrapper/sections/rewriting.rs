@@ -1,7 +1,8 @@
 //! A Fortran source's text with its sections described, and its line numbers kept.
 
-use copresent_abi::fortran::SECTION_MARK;
+use copresent_abi::fortran::{ONLY_SECTION_MARK, SECTION_MARK};
 
+use super::super::build::note;
 use super::super::directives::{Form, after_sentinel, continuation, without_comment};
 use super::CARRIER;
 use super::clauses::{self, Clause, Section};
@@ -14,7 +15,8 @@ pub struct Dialect {
     pub columns: Option<usize>,
     pub openacc: bool,
     pub openmp: bool,
-    pub is_flang: bool,
+    /// `None` for gfortran.
+    pub flang_release: Option<u32>,
 }
 
 const OPENACC: &str = "$acc";
@@ -61,7 +63,8 @@ impl Dialect {
         format!("{lead:5} {pieces}\n")
     }
 
-    fn description(self, sections: &[&String], condition: Option<&String>) -> String {
+    /// The statements that describe `sections`, if the update with these clauses is to happen.
+    fn description(self, sections: &[&String], mark: usize, clauses: &[Clause]) -> String {
         let mut text = format!(
             "      block
       use, intrinsic :: iso_c_binding, only: copresent_kind => c_size_t
@@ -73,57 +76,125 @@ impl Dialect {
       end subroutine copresent_section
       end interface\n"
         );
+        let condition = clauses.iter().find(|it| it.is_one_of(&["if"]));
+        let condition = condition.and_then(|it| it.arguments.first());
         let condition = condition.map_or(String::new(), |it| format!("if ({it}) "));
         for section in sections {
-            let call = format!("call copresent_section({section},{SECTION_MARK}_copresent_kind)");
+            let call = format!("call copresent_section({section},{mark}_copresent_kind)");
             text += &self.continued("", &format!("{condition}{call}"));
         }
         text + "      end block\n"
     }
 
-    /// What to put before a directive, and what in its place.
-    fn changes(self, text: &str, sentinel: &str) -> Option<(String, Option<String>)> {
-        let mut clauses = clauses::parse(text)?;
-        let words = clauses.iter().take(2).map(|clause| clause.name);
-        let name = String::from_iter(words).to_ascii_lowercase();
-        let is_openmp = sentinel == OPENMP;
-        let is_update = name.starts_with(if is_openmp { "targetupdate" } else { "update" });
-        if !(is_update || self.is_flang && name.starts_with("target")) {
-            return None;
+    fn openmp_directive(self, clauses: &[Clause]) -> String {
+        let text = Vec::from_iter(clauses.iter().map(ToString::to_string)).join(" ");
+        self.continued("!$omp", &text)
+    }
+
+    fn is_misread(self, item: &str) -> bool {
+        Section::of(item)
+            .is_some_and(|it| it.may_have_gaps() || self.is_old_flang() && it.rank() > 1)
+    }
+
+    fn is_old_flang(self) -> bool {
+        self.flang_release.is_some_and(|release| release < 22)
+    }
+
+    /// gfortran passes each section's first address, by which its description is found.
+    fn openacc_update(self, clauses: &[Clause]) -> Option<String> {
+        let data = clauses
+            .iter()
+            .filter(|it| it.is_one_of(&["self", "host", "device"]));
+        let items = data.flat_map(|clause| &clause.arguments);
+        let sections = Vec::from_iter(items.filter(|item| Section::of(item).is_some()));
+        (sections.iter().any(|item| self.is_misread(item)))
+            .then(|| self.description(&sections, SECTION_MARK, clauses))
+    }
+
+    /// Each section gets an update of its own, since flang may not even pass its first address.
+    /// None is deferred, as a description is for its own thread.
+    fn openmp_updates(self, mut clauses: Vec<Clause>) -> Vec<String> {
+        clauses.retain(|it| !it.is_one_of(&["nowait"]));
+        let (mut data, others): (Vec<_>, Vec<_>) = clauses
+            .into_iter()
+            .partition(|it| it.is_one_of(&["to", "from"]));
+        let mark = self
+            .flang_release
+            .map_or(SECTION_MARK, |_| ONLY_SECTION_MARK);
+        let directive = |data: &[Clause]| self.openmp_directive(&[&others, data].concat());
+        // A thread that waits for a dependence runs other tasks, whose updates are not described.
+        let has_dependence = others.iter().any(|it| it.is_one_of(&["depend"]));
+        let mut pieces = Vec::from_iter(has_dependence.then(|| "!$omp taskwait\n".into()));
+        for clause in &mut data {
+            let (alone, rest): (Vec<_>, _) =
+                (clause.arguments.drain(..)).partition(|item| self.is_misread(item));
+            for item in alone {
+                pieces.push(self.description(&[&item], mark, &others));
+                let arguments = vec![item];
+                pieces.push(directive(&[Clause {
+                    arguments,
+                    ..*clause
+                }]));
+            }
+            clause.arguments = rest;
         }
-        let has_data = |it: &Clause| {
-            it.is_one_of(&["self", "host", "from", "to", "map"])
-                || !is_openmp && it.is_one_of(&["device"])
-        };
-        let mut is_changed = false;
+        data.retain(|clause| !clause.arguments.is_empty());
+        pieces.extend((!data.is_empty()).then(|| directive(&data)));
+        pieces
+    }
+
+    /// What stands in the place of a target directive, each piece of which gets its line number.
+    fn openmp_pieces(self, mut clauses: Vec<Clause>, place: &str) -> Option<Vec<String>> {
+        let is_update = name_of(&clauses).starts_with("targetupdate");
+        let (mut is_misread, mut has_ranges) = (false, false);
         let data = clauses
             .iter_mut()
-            .filter(|it| self.is_flang && has_data(it));
+            .filter(|it| it.is_one_of(&["to", "from", "map"]));
         for item in data.flat_map(|clause| &mut clause.arguments) {
-            if let Some(section) = Section::of(item).filter(Section::has_index) {
-                (*item, is_changed) = (section.with_ranges(), true);
+            is_misread |= is_update && self.is_misread(item);
+            let Some(section) = Section::of(item).filter(|_| self.flang_release.is_some()) else {
+                continue;
+            };
+            if !is_update && self.is_old_flang() && section.is_within_one_column() {
+                let text = format!(
+                    "{place}: this flang maps `{item}` from the wrong element, unless the array's \
+                     extents are all equal; map the whole array"
+                );
+                note("warning", &text);
+            }
+            if section.rank() > 1 && section.has_index() {
+                (*item, has_ranges) = (section.with_ranges(), true);
             }
         }
-        let items = clauses.iter().filter(|it| has_data(it));
-        let items = items.flat_map(|clause| &clause.arguments);
-        let sections = Vec::from_iter(items.filter(|item| Section::of(item).is_some()));
-        let has_gaps = |item: &&String| Section::of(item).is_some_and(|it| it.may_have_gaps());
-        let mut before = String::new();
-        if is_update && sections.iter().any(has_gaps) {
-            let condition = clauses.iter().find(|it| it.is_one_of(&["if"]));
-            before = self.description(&sections, condition.and_then(|it| it.arguments.first()));
-            // A description is for its own thread, and a deferred task may run on another.
-            is_changed |= clauses
-                .extract_if(.., |it| it.is_one_of(&["nowait"]))
-                .count()
-                > 0;
+        match is_misread {
+            true => Some(self.openmp_updates(clauses)),
+            false => has_ranges.then(|| vec![self.openmp_directive(&clauses)]),
         }
-        let replacement = is_changed.then(|| {
-            let text = Vec::from_iter(clauses.iter().map(ToString::to_string)).join(" ");
-            self.continued(&format!("!{sentinel}"), &text)
-        });
-        (is_changed || !before.is_empty()).then_some((before, replacement))
     }
+
+    /// What stands in the place of a directive, which is written as `lines`.
+    fn pieces(
+        self,
+        (sentinel, text): (&str, &str),
+        lines: &[u8],
+        place: &str,
+    ) -> Option<Vec<Vec<u8>>> {
+        let clauses = clauses::parse(text)?;
+        let name = name_of(&clauses);
+        if sentinel == OPENACC && name.starts_with("update") {
+            Some(vec![self.openacc_update(&clauses)?.into(), lines.into()])
+        } else if sentinel == OPENMP && name.starts_with("target") {
+            let pieces = self.openmp_pieces(clauses, place)?;
+            Some(pieces.into_iter().map(String::into_bytes).collect())
+        } else {
+            None
+        }
+    }
+}
+
+/// The first two words, which Fortran may write without a blank.
+fn name_of(clauses: &[Clause]) -> String {
+    String::from_iter(clauses.iter().take(2).map(|clause| clause.name)).to_ascii_lowercase()
 }
 
 /// The line number and the quoted file that a marker such as `# 12 "a.F90" 2` gives the next line.
@@ -145,15 +216,19 @@ pub fn rewritten(text: &[u8], name: &str, dialect: Dialect) -> Option<Vec<u8>> {
         let mut read = (sentinels.iter()).filter(|(_, is_on)| *is_on && line.contains(&b'$'));
         let directive = read.find_map(|&(it, _)| Some((it, dialect.directive(rest, it)?)));
         let count = directive.as_ref().map_or(1, |(_, (_, count))| *count);
-        let changes = directive.and_then(|(it, (text, _))| dialect.changes(&text, it));
-        let mut is_shifted = false;
-        let mut taken = rest[..count].concat();
-        if let Some((before, replacement)) = changes {
-            result.extend(format!("{before}# {number} {file}\n").bytes());
-            (is_changed, is_shifted) = (true, replacement.is_some());
-            taken = replacement.map_or(taken, String::into_bytes);
+        let taken = rest[..count].concat();
+        let pieces = directive.and_then(|(sentinel, (text, _))| {
+            let place = format!("{}:{number}", file.trim_matches('"'));
+            dialect.pieces((sentinel, &text), &taken, &place)
+        });
+        let mut is_shifted = pieces.is_some();
+        is_changed |= is_shifted;
+        match pieces {
+            Some(pieces) => pieces.into_iter().for_each(|piece| {
+                result.extend(format!("# {number} {file}\n").bytes().chain(piece));
+            }),
+            None => result.extend(taken),
         }
-        result.extend(taken);
         (rest, number) = (&rest[count..], number + count);
         if line.starts_with(b"#") {
             let line = String::from_utf8_lossy(line);
@@ -181,7 +256,7 @@ mod tests {
         columns: None,
         openacc: true,
         openmp: false,
-        is_flang: false,
+        flang_release: None,
     };
 
     /// With the continued lines joined.
@@ -209,14 +284,25 @@ mod tests {
     fn flang_gets_ranges_for_indices() {
         let flang = Dialect {
             openmp: true,
-            is_flang: true,
+            flang_release: Some(22),
             ..GFORTRAN
         };
         assert_eq!(
             of("!$omp target map(to: u(:, j), v(2))\nx = 1\n", flang).unwrap(),
             "# 1 \"a.f90\"\n# 1 \"a.f90\"\n!$omp target map(to:u(:,j:j),v(2))\n# 2 \"a.f90\"\nx = 1\n"
         );
-        let update = of("!$omp target update from(u(1, :)) nowait", flang).unwrap();
-        assert!(update.ends_with("!$omp target update from(u(1:1,:))\n"));
+        let update = of(
+            "!$omp target update from(u(1, :), v) nowait to(u(:, 2))",
+            flang,
+        )
+        .unwrap();
+        assert_eq!(
+            Vec::from_iter(
+                update
+                    .lines()
+                    .filter_map(|it| it.strip_prefix("!$omp target update "))
+            ),
+            ["from(u(1:1,:))", "from(v) to(u(:,2:2))"]
+        );
     }
 }
