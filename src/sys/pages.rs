@@ -8,8 +8,9 @@ use smallvec::SmallVec;
 
 /// Smaller ranges are not worth a system call.
 const LEAST_BYTES: usize = 257;
-/// Nor are ranges that were readable before, up to a size whose copy dwarfs the call.
-const MAX_REMEMBERED_BYTES: usize = 1 << 20;
+/// Nor are ranges that were readable before. From this size on, their ends are looked at again: a
+/// search of every page would add a tenth to a copy of pinned memory.
+const MAX_TRUSTED_BYTES: usize = 1 << 20;
 const REMEMBERED: usize = 61;
 const PAGES_PER_CALL: usize = 4096;
 const MAX_SAMPLES: usize = 32;
@@ -34,13 +35,19 @@ pub fn unreadable_in(range: Range) -> Option<usize> {
     }
     READABLE.with(|readable| {
         let slot = &readable[range.start() % REMEMBERED];
-        if slot.get() == Some(range) {
+        if slot.get() == Some(range) && (range.len() < MAX_TRUSTED_BYTES || has_its_ends(range)) {
             return None;
         }
         let fault = search(range);
-        slot.set((fault.is_none() && range.len() < MAX_REMEMBERED_BYTES).then_some(range));
+        slot.set(fault.is_none().then_some(range));
         fault
     })
+}
+
+#[inline(never)]
+fn has_its_ends(range: Range) -> bool {
+    let is_mapped = |address: usize| read_residence(address & !(page_bytes() - 1), &mut [0]);
+    is_mapped(range.start()) && is_mapped(range.last())
 }
 
 #[inline(never)]
@@ -136,6 +143,17 @@ mod tests {
             unreadable_in(Range::between(start + 5, reserved + 1).unwrap()),
             Some(reserved)
         );
+    }
+
+    #[test]
+    fn a_large_range_that_was_readable_is_refused_once_its_end_is_gone() {
+        let (page, start) = (page_bytes(), map(PAGES_PER_CALL));
+        let range = Range::new(start, PAGES_PER_CALL * page).unwrap();
+        assert_eq!([unreadable_in(range), unreadable_in(range)], [None; 2]);
+        // Address 8 is never mapped, whereas another thread could fill a hole that is made here.
+        let gone = Range::new(8, MAX_TRUSTED_BYTES).unwrap();
+        READABLE.with(|readable| readable[gone.start() % REMEMBERED].set(Some(gone)));
+        assert_eq!(unreadable_in(gone), Some(8));
     }
 
     #[test]
