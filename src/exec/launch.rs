@@ -27,7 +27,7 @@ pub trait Launcher {
     fn kernel(&self) -> Kernel;
 
     /// Launches with equal items differ only in values and in what `Translation` has read.
-    fn items(&self) -> impl Iterator<Item = Self::Item>;
+    fn items(&self) -> impl ExactSizeIterator<Item = Self::Item>;
 
     /// False if the items do not say all that the list maps.
     fn may_repeat(&self) -> bool {
@@ -159,7 +159,7 @@ fn add_globals(list: &mut MapList, globals: &KernelGlobals) {
     (globals.homes()).for_each(|home| list.device_addresses.push(home));
 }
 
-#[inline]
+#[inline(always)]
 fn leave(
     turn: &mut Turn,
     list: &mut MapList,

@@ -2,10 +2,10 @@
 //! neither decoding nor lookups.
 
 use std::cell::RefCell;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
 
 use copresent_table::Range;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::privates::Upload;
 use super::translation::Reads;
@@ -80,11 +80,12 @@ impl<Item: Copy + Eq, Rewritten> Plan<Item, Rewritten> {
 
     /// The items come first, since they vouch for the memory that is compared next.
     #[inline]
-    pub fn fits(&self, items: impl Iterator<Item = Item>) -> bool {
+    pub fn fits(&self, items: impl ExactSizeIterator<Item = Item>) -> bool {
         let is_unchanged =
             |(range, before): &(Range, Vec<u8>)| host::with_bytes(*range, |now| now == before);
         self.mapped.is_repeatable
-            && self.items.iter().copied().eq(items)
+            && self.items.len() == items.len()
+            && items.zip(&self.items).all(|(now, before)| now == *before)
             && self.copied.iter().all(is_unchanged)
     }
 
@@ -108,10 +109,12 @@ impl<Item: Hash, Rewritten> LaunchCache<Item, Rewritten> {
     /// One routine is often called for several arrays and queues, so those count too.
     #[inline]
     pub(super) fn key(by: &Requester, items: impl Iterator<Item = Item>) -> u64 {
-        let mut hasher = FxHasher::default();
-        (by.origin.site, by.stream, std::ptr::from_ref(by.env)).hash(&mut hasher);
-        items.for_each(|item| item.hash(&mut hasher));
-        hasher.finish()
+        let start = FxBuildHasher.hash_one((by.origin.site, by.stream, std::ptr::from_ref(by.env)));
+        // Each item is hashed alone, so that the processor overlaps the multiplications.
+        items.fold(start, |key, item| {
+            key.rotate_left(7)
+                .wrapping_add(FxBuildHasher.hash_one(item))
+        })
     }
 
     #[inline]

@@ -162,7 +162,7 @@ impl<F: FnMut(MapArrays)> Launcher for Kernel<'_, F> {
     }
 
     #[inline]
-    fn items(&self) -> impl Iterator<Item = Self::Item> {
+    fn items(&self) -> impl ExactSizeIterator<Item = Self::Item> {
         let Columns {
             addresses,
             sizes,

@@ -122,7 +122,7 @@ impl<F: FnMut(*mut KernelArguments) -> c_int> Launcher for Kernel<F> {
     }
 
     #[inline]
-    fn items(&self) -> impl Iterator<Item = Key> {
+    fn items(&self) -> impl ExactSizeIterator<Item = Key> {
         self.listed.items.iter().map(|item| {
             let (base, begin) = if item.is_value() {
                 (0, 0)

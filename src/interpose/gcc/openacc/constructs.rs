@@ -30,7 +30,7 @@ fn read_flags(flags: c_int, action: Action, caller: usize) -> Result<OpenAccFlag
 }
 
 /// The operation, unless it is the host's, and the flags to give libgomp.
-#[inline]
+#[inline(always)]
 fn operation(
     flags: c_int,
     action: Action,
