@@ -33,7 +33,7 @@ pub(super) fn submit(llvm: &Libomptarget, descriptor: usize) {
     IS_OPEN.store(false, Ordering::SeqCst);
     drop(queue);
     if let Some(_unused) = IS_IN_USE.try_lock().filter(|is_in_use| !**is_in_use)
-        && let Some(_idle) = (llvm.has_started_a_device.try_lock()).filter(|started| !**started)
+        && let Some(_idle) = (llvm.has_started_a_device.try_lock()).filter(|started| !started.get())
     {
         register(llvm, |_| true);
     }
@@ -83,8 +83,9 @@ fn catch_up(llvm: &Libomptarget, load: &dyn Fn()) {
     let is_due = |descriptor| due.binary_search(&descriptor).is_ok();
     if QUEUE.lock().front().is_some_and(|&first| is_due(first)) {
         let calls = CALLS.try_write_for(START_OF_A_CALL);
+        let starts = llvm.has_started_a_device.lock();
         register(llvm, is_due);
-        drop(calls);
+        drop((starts, calls));
         load();
     }
     let queue = QUEUE.lock();

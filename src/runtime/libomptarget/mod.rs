@@ -2,6 +2,7 @@
 
 mod functions;
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_int};
 use std::ptr::null_mut;
 use std::sync::OnceLock;
@@ -20,7 +21,7 @@ use crate::sys::loader::{self, Library};
 use copresent_abi::llvm::{Dialect, Offsets};
 use copresent_abi::markers;
 use copresent_table::Range;
-use parking_lot::Mutex;
+use parking_lot::ReentrantMutex;
 
 const MAX_DEVICES: usize = 64;
 const SINCE_LLVM_23: &CStr = c"omp_get_gprivate_limit";
@@ -35,8 +36,9 @@ pub struct Libomptarget {
     pub offsets: Offsets,
     code: Option<Range>,
     identities: [OnceLock<Identity>; MAX_DEVICES],
-    /// Starting a device loads its images. Whoever holds this keeps us from starting the first.
-    pub has_started_a_device: Mutex<bool>,
+    /// Held while a device starts, which loads its images. LLVM 22 then marks all as loaded, also
+    /// one that was registered meanwhile, so registering holds it too.
+    pub has_started_a_device: ReentrantMutex<Cell<bool>>,
 }
 
 /// What one of the runtime's devices is.
@@ -80,7 +82,7 @@ impl Libomptarget {
                 functions,
                 routines,
                 identities,
-                has_started_a_device: Mutex::new(false),
+                has_started_a_device: ReentrantMutex::default(),
             }
         }))
     }
@@ -125,7 +127,8 @@ impl Libomptarget {
     #[cold]
     fn identify(&self, number: c_int, identity: &OnceLock<Identity>) -> Option<Identity> {
         if number < self.device_count() && !offload_is_disabled() {
-            *self.has_started_a_device.lock() = true;
+            let has_started = self.has_started_a_device.lock();
+            has_started.set(true);
             // SAFETY: LLVM has this device, and frees its own allocation.
             unsafe {
                 let probe = (self.routines.omp_target_alloc)(1, number);
