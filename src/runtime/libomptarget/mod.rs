@@ -4,6 +4,7 @@ mod functions;
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_int};
+use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
@@ -236,6 +237,15 @@ impl Libomptarget {
     }
 }
 
+/// LLVM unlocks an entry's mutex after it has freed it, which would write to whatever another thread
+/// has made of that block. While these are held, glibc's cache of this thread has room to keep it.
+fn room_for_freed_entry() -> [Box<MaybeUninit<[u8; 96]>>; 2] {
+    let take = || std::hint::black_box([Box::new_uninit(), Box::new_uninit()]);
+    // Taking from an empty cache may fill it, so something goes in first.
+    drop(take());
+    take()
+}
+
 impl Runtime for Libomptarget {
     fn name(&self) -> &str {
         "libomptarget"
@@ -276,6 +286,7 @@ impl Runtime for Libomptarget {
 
     fn disassociate(&self, number: i32, host: usize) -> Result<(), i32> {
         let _call = self.call();
+        let _room = room_for_freed_entry();
         // SAFETY: as above.
         match unsafe { (self.routines.omp_target_disassociate_ptr)(host, number) } {
             0 => Ok(()),
