@@ -35,12 +35,13 @@ pub fn compile(build: &Build, source: &Input, compiler: Compiler) -> Result<Path
 }
 
 fn with_gcc(build: &Build, unit: &Unit) -> Result<()> {
+    let loses_openmp = faults::must_lose_openmp(build, unit.source);
     let gcc = |first_flags: &[OsString], source: &Input| -> Result<Command> {
         let mut gcc = build.gcc(build.driver)?;
         gcc.args(first_flags)
             .args(build.line.compile_flags())
             .args(source.words());
-        if faults::must_lose_openmp(build, unit.source) {
+        if loses_openmp {
             gcc.arg("-fno-openmp");
         }
         gcc.args(["-c", "-o"]).arg(&unit.object);

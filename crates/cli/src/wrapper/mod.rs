@@ -82,8 +82,7 @@ fn wrap(driver: Language, mut words: Vec<OsString>) -> Result<()> {
         .map(|input| choice::compiler_of(&build, input));
     let compilers = compilers.collect::<Result<Vec<_>>>()?;
     let has_source = line.inputs().any(|input| input.language.is_some());
-    let is_described =
-        |input| !matches!(sections::described(&build, input, Compiler::Gcc), Ok(None));
+    let is_described = |input| !matches!(sections::text_of(&build, input, Compiler::Gcc), Ok(None));
     let one_by_one = compilers.contains(&Compiler::Llvm)
         || (matches!(line.stage(), Stage::Object | Stage::Link)
             && (compilers.contains(&Compiler::Both) || line.inputs().any(is_described)))

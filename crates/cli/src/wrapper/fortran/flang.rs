@@ -79,15 +79,15 @@ impl<'a> Flang<'a> {
         })
     }
 
-    fn words(&self) -> Result<Vec<OsString>> {
+    fn words(&self) -> Vec<OsString> {
         let mut words = [self.flags, &include_flags(&self.path)].concat();
         words.push(self.text.clone().into());
-        Ok(words)
+        words
     }
 
     pub fn compilation(&self, object: &Path) -> Result<Command> {
         let mut flang = self.build.llvm()?.flang()?;
-        flang.current_dir(self.modules.folder).args(self.words()?);
+        flang.current_dir(self.modules.folder).args(self.words());
         flang.args(["-c", "-o"]).arg(object);
         Ok(flang)
     }
@@ -100,15 +100,15 @@ impl<'a> Flang<'a> {
             return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
         } else if output.status.code().is_none() {
             let text = fs::read(&self.source.path)?.to_ascii_lowercase();
-            if self.build.llvm()?.major == 19
-                && memchr::memmem::find(&text, b"contiguous").is_some()
-            {
+            let is_19 = self.build.llvm()?.major == 19;
+            let may_be_cause = |word: &[u8]| is_19 && memchr::memmem::find(&text, word).is_some();
+            if may_be_cause(b"contiguous") {
                 bail!(
                     "flang 19 crashed, as it does on a `contiguous` argument in a target \
                      construct. Remove that attribute, or use a later flang"
                 );
             }
-            if self.build.llvm()?.major == 19 && memchr::memmem::find(&text, b"select").is_some() {
+            if may_be_cause(b"select") {
                 bail!(
                     "flang 19 crashed, as it does on `select case` in a kernel. Write it with `if`"
                 );
@@ -123,7 +123,7 @@ impl<'a> Flang<'a> {
 
     /// This also provides the modules that the file uses.
     pub fn listings(&self) -> Result<Listings> {
-        let front_end = FrontEnd::new(self.build, &self.words()?)?;
+        let front_end = FrontEnd::new(self.build, &self.words())?;
         Ok(Listings {
             source: self.print(&front_end, "-fdebug-unparse-with-modules")?,
             hlfir: self.print(&front_end, "-emit-hlfir")?,

@@ -24,6 +24,19 @@ pub const CARRIER: &str = "acc_is_present";
 
 /// The copy to compile in place of `source`, unless no directive needs one.
 pub fn described(build: &Build, source: &Input, compiler: Compiler) -> Result<Option<Input>> {
+    let Some(text) = text_of(build, source, compiler)? else {
+        return Ok(None);
+    };
+    let path = (build.new_folder()?).join(source.path.file_name().unwrap_or_default());
+    fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(Some(Input {
+        path,
+        ..source.clone()
+    }))
+}
+
+/// The text of that copy.
+pub fn text_of(build: &Build, source: &Input, compiler: Compiler) -> Result<Option<Vec<u8>>> {
     let line = &build.line;
     let is_flang = compiler == Compiler::Llvm;
     let (openacc, openmp) = (
@@ -57,15 +70,7 @@ pub fn described(build: &Build, source: &Input, compiler: Compiler) -> Result<Op
         false => source.path.clone(),
     };
     let text = fs::read(&name).with_context(|| format!("cannot read {}", name.display()))?;
-    let Some(text) = rewritten(&text, &name.to_string_lossy(), dialect) else {
-        return Ok(None);
-    };
-    let path = (build.new_folder()?).join(source.path.file_name().unwrap_or_default());
-    fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
-    Ok(Some(Input {
-        path,
-        ..source.clone()
-    }))
+    Ok(rewritten(&text, &name.to_string_lossy(), dialect))
 }
 
 /// Has gfortran take the copy for a file in the folder of its source.
