@@ -123,10 +123,10 @@ fn may_import(layer: &str, other: &str) -> bool {
     rank(other).is_some() && rank(other) <= rank(layer) && !APART.contains(&(layer, other))
 }
 
-/// The tool that a path lies in. `output` is none, but what they all write through.
+/// The tool that a path lies in. `output` and `findings` are none, but what tools speak through.
 fn tool_of(path: &[String]) -> Option<&str> {
     let [layer, name, ..] = path else { return None };
-    (layer == "tools" && name != "output").then_some(name)
+    (layer == "tools" && name != "output" && name != "findings").then_some(name)
 }
 
 fn faults_of(file: &str, source: &str) -> BTreeSet<String> {

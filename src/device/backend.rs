@@ -3,8 +3,9 @@
 //! Addresses are plain numbers. Those that get here are the program's, which the C ABI and the
 //! directives oblige it to keep valid, or the backend's own allocations.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
 
 use crate::device::event::{Event, Outcome};
 use crate::sys::error::Result;
@@ -77,6 +78,9 @@ pub type HostWork = Box<dyn FnOnce() + Send>;
 /// Asked, once the device has done an event's work, whether host work before it failed.
 pub type Verdict = Box<dyn Fn() -> Outcome + Send + Sync>;
 
+/// Stops a timer. Its argument is given the time once the stream has got that far.
+pub type Timer = Box<dyn FnOnce(Box<dyn FnOnce(Duration) + Send>) -> Result<()>>;
+
 /// The defaults are those of a device whose memory is the host's, and that has no contexts.
 pub trait Backend: Send + Sync {
     fn describe(&self) -> Result<Description>;
@@ -134,6 +138,15 @@ pub trait Backend: Send + Sync {
     fn record(&self, stream: Stream, verdict: Verdict) -> Result<Arc<Event>>;
     /// Holds back the stream, not the host.
     fn wait(&self, stream: Stream, event: &Arc<Event>) -> Result<()>;
+    /// Times what is put on the stream from now on.
+    fn start_timer(&'static self, stream: Stream) -> Result<Timer> {
+        let (started, start) = mpsc::channel();
+        self.call(stream, Box::new(move || _ = started.send(Instant::now())))?;
+        Ok(Box::new(move |count| {
+            let stop = move || _ = start.try_recv().map(|start| count(start.elapsed()));
+            self.call(stream, Box::new(stop))
+        }))
+    }
     /// An event after the work that libraries have queued by default, if the device has such work.
     fn fence(&self) -> Result<Option<Arc<Event>>> {
         Ok(None)

@@ -12,7 +12,7 @@ mod work;
 
 use std::sync::{Arc, LazyLock};
 
-pub use backend::{ALIGNMENT, Backend, Description, Direction, Stream, When};
+pub use backend::{ALIGNMENT, Backend, Description, Direction, Stream, Timer, When};
 use copresent_setup::{CPU_DEVICES, DeviceKind};
 pub use cpu::{cpu_library_ends, cpu_library_starts, register_cpu_globals};
 pub use cuda::expect_independent_streams;

@@ -2,13 +2,14 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once};
+use std::time::Duration;
 
 use copresent_setup::PerProcess;
 
 use crate::device::event::{self, Event};
 use crate::device::{self, Stream};
 use crate::mapping::tool;
-use crate::mapping::{DeviceTable, device_table};
+use crate::mapping::{DeviceTable, Requester, device_table};
 use crate::runtime::{self, Libgomp};
 use crate::sys::error::{Error, Result, Status, error, fail};
 use crate::sys::handle::{Handles, Kind};
@@ -152,6 +153,19 @@ fn finish_at_exit() {
 pub fn finish_hooks_at_exit() {
     static AT_EXIT: Once = Once::new();
     AT_EXIT.call_once(finish_at_exit);
+}
+
+/// For a tool: waits for the work on the requester's queue, if it has one. False if that has
+/// failed, or may be waiting for an event that only the program can complete.
+pub fn catch_up(by: &Requester) -> bool {
+    let limit = match HAS_USER_EVENTS.get().load(Ordering::Relaxed) {
+        true => Duration::from_millis(200),
+        false => Duration::MAX,
+    };
+    by.stream.is_none_or(|stream| {
+        let event = by.env.device.record(stream);
+        event.is_ok_and(|event| matches!(event.wait_at_most(limit), Some(Ok(()))))
+    })
 }
 
 fn hold(event: Arc<Event>, is_user: bool) -> u64 {

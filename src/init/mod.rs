@@ -13,16 +13,16 @@ use crate::mapping::opened_tables;
 use crate::mapping::tool::{self, Ending, Tool, Verdict};
 use crate::sys::guard::catching_panics;
 use crate::sys::settings::settings;
-use crate::tools::{check, no_transfers, report, trace};
+use crate::tools::{check, findings, no_transfers, replay, report, trace};
 
-/// Each tool that the settings ask for. One that gives findings comes before the report.
-fn tools(settings: &Settings) -> Vec<Box<dyn Tool>> {
-    let has_results =
-        settings.check || settings.summary || settings.report.is_some() || settings.trace.is_some();
+/// Each tool that the settings ask for. Findings are made, then tallied, then reported.
+fn tools(settings: &'static Settings) -> Vec<Box<dyn Tool>> {
     let tools = [
-        has_results.then(termination::tool),
+        settings.has_results().then(termination::tool),
         no_transfers::tool(),
         check::tool(settings),
+        replay::tool(settings),
+        findings::tool(settings),
         report::tool(settings),
         trace::tool(settings),
     ];

@@ -278,7 +278,11 @@ impl<'t, 'a> Entering<'t, 'a> {
     fn create(&mut self, clause: &Clause) -> Result<Option<Arc<Entry>>> {
         let (device, data) = self.allocate(clause, clause.range)?;
         let claim = self.insert(clause.range, device, data, &mut []);
-        Ok(claim.map(|claim| self.keep_new(clause, claim)))
+        let entry = claim.map(|claim| self.keep_new(clause, claim));
+        if let Some(entry) = entry.as_ref().filter(|_| !clause.has(Flags::TO_DEVICE)) {
+            tool::blank(self.by, entry);
+        }
+        Ok(entry)
     }
 
     /// If another thread has got there first, the memory goes back.

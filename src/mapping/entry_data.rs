@@ -9,6 +9,7 @@ use super::{Clause, DeviceTable};
 use crate::device::Stream;
 use crate::runtime::LendTo;
 use crate::sys::error::Result;
+use crate::sys::variables::Variable;
 
 pub type Entry = copresent_table::Entry<EntryData>;
 pub type Claim = copresent_table::Claim<'static, EntryData>;
@@ -32,7 +33,10 @@ pub struct EntryData {
 /// Apart, so that a plain entry stays small.
 #[derive(Default)]
 pub struct Extras {
+    /// What the compiler or the program has called it.
     pub name: Option<Arc<str>>,
+    /// Looked for only while a tool is on.
+    pub variable: Option<Arc<Variable>>,
     /// Where the array starts, if the entry is a section further in.
     pub base: Option<usize>,
     /// Set for members of a struct; other entries have their allocation to themselves.
@@ -75,6 +79,15 @@ impl EntryData {
 
     pub fn name(&self) -> Option<Arc<str>> {
         self.extras()?.name.clone()
+    }
+
+    pub fn variable(&self) -> Option<Arc<Variable>> {
+        self.extras()?.variable.clone()
+    }
+
+    /// The name for messages.
+    pub fn title(&self) -> Option<Arc<str>> {
+        (self.name()).or_else(|| Some(self.variable()?.to_string().into()))
     }
 
     /// The allocation that the table has made for an entry with this device memory.

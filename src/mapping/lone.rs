@@ -78,7 +78,10 @@ impl Turn<'_> {
         tool::created(self, &claim);
         let copied = match clause.has(Flags::TO_DEVICE) {
             true => self.transfer(&claim, host, Direction::ToDevice, Purpose::Data),
-            false => Ok(()),
+            false => {
+                tool::blank(self, &claim);
+                Ok(())
+            }
         };
         // A runtime may have joined meanwhile.
         let lend = |()| match rules.lends_to.is_nobody() {

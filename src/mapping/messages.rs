@@ -6,7 +6,9 @@ use std::sync::Arc;
 use super::{Absent, Clause, Entry, Flags, Requester, SourceName, allocation, opened_tables, tool};
 use crate::sys::error::{Error, Result, error};
 use crate::sys::host::ProcessMemory;
-use crate::sys::{pages, site};
+use crate::sys::pages;
+use crate::sys::site::{self, Site};
+use crate::sys::variables::{self, Effort};
 use copresent_abi::fortran::gfortran_array;
 use copresent_table::Range;
 use copresent_table::{Count, Counts, Owner};
@@ -21,12 +23,18 @@ pub fn label(name: Option<&str>, range: Range) -> String {
 
 /// Locks the entry.
 pub fn describe_entry(entry: &Entry) -> String {
-    let name = entry.state().payload.name();
-    format!(
-        "{}, mapped by {}",
-        label(name.as_deref(), entry.host),
-        entry.origin()
-    )
+    format!("{}, mapped by {}", entry_label(entry), entry.origin())
+}
+
+/// Locks the entry.
+fn entry_label(entry: &Entry) -> String {
+    let title = entry.state().payload.title();
+    let title = title.or_else(|| title_now(entry.host, entry.origin().site));
+    label(title.as_deref(), entry.host)
+}
+
+fn title_now(range: Range, site: Site) -> Option<Arc<str>> {
+    variables::find(range, site, Effort::Thrifty).map(|variable| variable.to_string().into())
 }
 
 /// Whether the entry is a declared allocatable or pointer of gfortran's, and the range is its data.
@@ -71,7 +79,9 @@ fn why_absent(range: Range) -> String {
 
 impl Requester {
     fn subject(&self, range: Range, name: Option<SourceName>) -> String {
-        label(name.and_then(SourceName::parse).as_deref(), range)
+        let name = name.and_then(SourceName::parse);
+        let title = name.or_else(|| title_now(range, self.origin.site));
+        label(title.as_deref(), range)
     }
 
     #[cold]
@@ -152,6 +162,7 @@ impl Requester {
         match pages::unreadable_in(range) {
             Some(address) if self.env.device.is_host_only(range) => {
                 let name = entry.and_then(|entry| entry.state().payload.name());
+                let name = name.or_else(|| title_now(range, self.origin.site));
                 Err(error!(
                     Invalid,
                     "{} runs into memory that the process does not have, at {address:#x}\n  \

@@ -3,6 +3,7 @@
 pub mod allocation;
 mod associate;
 mod attach;
+mod contents;
 mod copy;
 pub mod current;
 mod detach;
@@ -32,6 +33,7 @@ pub mod tool;
 mod transfer;
 mod turn;
 
+pub use contents::Contents;
 pub use copresent_abi::{
     Absent, Clause, Flags, MapList, PointerClause, PointerFlags, Role, SourceName,
 };

@@ -66,6 +66,16 @@ impl Origin {
     }
 }
 
+impl From<Origin> for copresent_formats::report::Origin {
+    fn from(origin: Origin) -> Self {
+        Self {
+            runtime: origin.front_end.key().into(),
+            construct: origin.construct(),
+            place: origin.site.known_place(),
+        }
+    }
+}
+
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.construct())?;

@@ -12,8 +12,9 @@ use super::{DeviceTable, Entry, FrontEnd, MapList, Mapped, Requester};
 use crate::device::{self, Direction};
 use crate::sys::error::Error;
 use crate::sys::site::Site;
+use crate::sys::variables::{self, Effort};
 
-/// A tool never changes the table. It may read device memory, and is called with no lock held,
+/// A tool never changes the table. It may read device memory or fill blank memory, and is called with no lock held,
 /// except for [`ToolEvent::HostFreed`].
 pub trait Tool: Send + Sync {
     /// A tool whose answer changes calls [`wants_have_changed`].
@@ -81,12 +82,17 @@ bitflags! {
         const REFUSED = 1 << 12;
         const HOST_FREED = 1 << 13;
         const FINDING = 1 << 14;
+        const BLANK = 1 << 16;
+        /// No event: each new entry's variable is looked for, whatever that costs.
+        const EVERY_NAME = 1 << 15;
     }
 }
 
 #[derive(Clone, Copy)]
 pub enum ToolEvent<'a> {
     Created(&'a Requester, &'a Arc<Entry>),
+    /// The new entry's memory gets no upload, and no other thread can use it yet.
+    Blank(&'a Requester, &'a Entry),
     Renamed(&'a Arc<Entry>),
     /// The entry is about to be taken back from the runtimes that it is lent to.
     Withdrawing(&'a DeviceTable, &'a Entry),
@@ -176,6 +182,11 @@ pub fn leave_to_parent() {
     ask_for_wants();
 }
 
+/// Whether this is such a child.
+pub fn is_left_to_parent() -> bool {
+    IS_IN_CHILD.load(Ordering::Relaxed)
+}
+
 /// Returns the worst verdict.
 pub fn finish(ending: Ending) -> Verdict {
     // No tool begins after this, or is beginning now.
@@ -225,7 +236,27 @@ fn deliver(kind: Kinds, event: &ToolEvent) -> Span {
 
 #[inline]
 pub fn created(by: &Requester, entry: &Arc<Entry>) {
-    emit(Kinds::CREATED, || ToolEvent::Created(by, entry));
+    emit(Kinds::CREATED, || {
+        find_variable(by, entry);
+        ToolEvent::Created(by, entry)
+    });
+}
+
+/// Now, while the routine that names the data is running.
+#[cold]
+fn find_variable(by: &Requester, entry: &Entry) {
+    let effort = match is_wanted(Kinds::EVERY_NAME) {
+        true => Effort::Full,
+        false => Effort::Thrifty,
+    };
+    if let Some(variable) = variables::find(entry.host, by.origin.site, effort) {
+        entry.state().payload.extras_mut().variable = Some(variable);
+    }
+}
+
+#[inline]
+pub fn blank(by: &Requester, entry: &Entry) {
+    emit(Kinds::BLANK, || ToolEvent::Blank(by, entry));
 }
 
 #[inline]

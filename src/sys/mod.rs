@@ -1,5 +1,6 @@
 //! What every layer needs of the process: errors, handles, settings, and reads of its memory.
 
+pub mod allowance;
 pub mod error;
 pub mod guard;
 pub mod handle;
@@ -12,3 +13,5 @@ pub mod signals;
 pub mod site;
 mod source;
 pub mod tenants;
+mod unwind;
+pub mod variables;

@@ -104,6 +104,17 @@ fn first_unreadable(addresses: impl Iterator<Item = usize>) -> Option<usize> {
     samples.get(read).map(|sample| sample.iov_base as usize)
 }
 
+/// Fills `bytes` from an address, unless the process cannot read all of them there.
+pub fn try_to_read(address: usize, bytes: &mut [u8]) -> bool {
+    let [local, remote] = [bytes.as_mut_ptr() as usize, address].map(|start| libc::iovec {
+        iov_base: start as *mut _,
+        iov_len: bytes.len(),
+    });
+    let process = std::process::id() as libc::pid_t;
+    // SAFETY: the kernel checks the address, and writes no more than `bytes` holds.
+    unsafe { libc::process_vm_readv(process, &local, 1, &remote, 1, 0) == bytes.len() as isize }
+}
+
 fn last_error() -> Option<i32> {
     std::io::Error::last_os_error().raw_os_error()
 }

@@ -97,7 +97,7 @@ fn transfer(
         Direction::BetweenDevices | Direction::OnHost => return,
     };
     let what = subject.map_or(format!("{bytes} bytes"), |(entry, range)| {
-        label(entry.state().payload.name().as_deref(), range)
+        label(entry.state().payload.title().as_deref(), range)
     });
     let stretches = &mut *STRETCHES.lock();
     stretches.moved.transfers += 1;

@@ -1,6 +1,7 @@
 //! The `copresent` command.
 
 mod device;
+mod diff;
 mod doctor;
 mod flags;
 mod inspect;
@@ -24,11 +25,13 @@ const READER_HAS_GONE: u8 = 141;
 #[command(name = "copresent", version)]
 enum Command {
     /// Run a program with one present table for all its runtimes
-    Run(run::Arguments),
+    Run(Box<run::Arguments>),
     /// Describe this machine, or find the faults in how a program was linked
     Doctor(doctor::Arguments),
     /// Merge the reports, or the traces, of several ranks into one file
     Merge(merge::Arguments),
+    /// Say which kernel got slower between two reports, and which array began to move
+    Diff(diff::Arguments),
     /// Compile and link as gfortran does, with flang for files that have OpenMP target directives
     Fc,
     /// The same for gcc and clang
@@ -45,9 +48,10 @@ fn main() -> ExitCode {
         return exit_code(wrapper::run(language, words), wrapper::FAILED);
     }
     let (result, failure) = match Command::parse() {
-        Command::Run(arguments) => (run::run(arguments), run::SETUP_FAILED),
+        Command::Run(arguments) => (run::run(*arguments), run::SETUP_FAILED),
         Command::Doctor(arguments) => (doctor::run(arguments), doctor::CANNOT_EXAMINE),
         Command::Merge(arguments) => (merge::run(arguments), merge::FAILED),
+        Command::Diff(arguments) => (diff::run(arguments), diff::FAILED),
         Command::Flags(arguments) => (flags::run(arguments), flags::FAILED),
         Command::Fc | Command::Cc | Command::Cxx => {
             let error = anyhow::anyhow!("the wrapper's name must be the first argument");

@@ -3,6 +3,28 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantNames};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Kind {
+    Partial,
+    Absent,
+    Freed,
+    Stack,
+    Leak,
+    Dropped,
+    Stale,
+    HostPointer,
+    Repointed,
+    Disagreement,
+    Moved,
+    Unwritten,
+    Overrun,
+    StaleHost,
+    MissingWait,
+    Differs,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

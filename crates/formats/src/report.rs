@@ -1,6 +1,7 @@
 //! The report of one process.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
@@ -48,6 +49,13 @@ pub struct Origin {
     pub place: Option<String>,
 }
 
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.construct)?;
+        (self.place.iter()).try_for_each(|place| write!(f, " at {place}"))
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Array {
     pub name: Option<String>,
@@ -72,4 +80,7 @@ pub struct Site {
     pub origin: Origin,
     #[serde(flatten)]
     pub totals: Totals,
+    /// How many kernels had been launched before this one's first launch.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kernels_before: Option<u64>,
 }

@@ -15,6 +15,13 @@ pub struct Totals {
     /// Uses of an entry that another model used last: each would have been a round trip.
     pub hand_overs: u64,
     pub kernels: u64,
+    /// The device time of those kernels. An array has none.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub kernel_ns: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl Totals {
@@ -34,6 +41,11 @@ impl Totals {
         self.bytes_allocated = self.bytes_allocated.saturating_add(other.bytes_allocated);
         self.hand_overs = self.hand_overs.saturating_add(other.hand_overs);
         self.kernels = self.kernels.saturating_add(other.kernels);
+        self.kernel_ns = self.kernel_ns.saturating_add(other.kernel_ns);
+    }
+
+    pub fn kernel_time(&self) -> String {
+        format!("{:.3} ms", self.kernel_ns as f64 / 1e6)
     }
 
     pub fn bytes_moved(&self) -> u64 {

@@ -24,8 +24,8 @@ pub use loader::{Library, LoadError};
 pub use objects::{LoadedObject, file_of, find_in_objects, loaded_paths, map_objects, object_at};
 pub use process::{PerProcess, forks};
 pub use settings::{
-    BadSetting, CPU_DEVICES, CpuDeviceSettings, DeviceKind, Settings, Variable, WARNED,
-    number_from_env, output_file, warn_of_unknown_variables,
+    BadSetting, CPU_DEVICES, Check, CpuDeviceSettings, DeviceKind, Flag, Settings, Tolerance,
+    Variable, WARNED, number_from_env, output_file, warn_of_unknown_variables,
 };
 pub use stack::is_on_stack;
 pub use symbols::Reference;

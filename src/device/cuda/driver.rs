@@ -74,6 +74,15 @@ function_table! {
     }
 }
 
+function_table! {
+    /// Only the report needs these.
+    Timing {
+        cuEventElapsedTime: unsafe extern "C" fn(*mut f32, usize, usize) -> Code,
+        cuEventDestroy_v2: unsafe extern "C" fn(usize) -> Code,
+    }
+}
+
+static TIMING: OnceLock<Option<Timing>> = OnceLock::new();
 static EXTRAS: OnceLock<Option<Extras>> = OnceLock::new();
 
 /// Calls a driver function and turns its code into a `Result`. Needs an `unsafe` block.
@@ -129,6 +138,7 @@ impl Driver {
         let driver = Self::load(|name| library.address(name));
         let driver = driver.map_err(GpuError::Lacks).map_err(refuse)?;
         EXTRAS.get_or_init(|| Extras::load(|name| library.address(name)).ok());
+        TIMING.get_or_init(|| Timing::load(|name| library.address(name)).ok());
         // SAFETY: no preconditions.
         match unsafe { (driver.cuInit)(0) } {
             0 => Ok(driver),
@@ -139,6 +149,10 @@ impl Driver {
                 driver.error(code, "cuInit")
             ),
         }
+    }
+
+    pub fn timing(&self) -> Option<&'static Timing> {
+        TIMING.get()?.as_ref()
     }
 
     fn extras(&self) -> Option<&'static Extras> {

@@ -6,6 +6,7 @@ mod driver;
 mod gate;
 mod leftovers;
 mod staging;
+mod timer;
 
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -15,7 +16,7 @@ use copresent_setup::DeviceKind;
 use cudarc::driver::sys::{self, CUmemAttach_flags};
 use once_cell::race::OnceRef;
 
-use super::backend::{Backend, Description, Direction, HostWork, Stream, Verdict, When};
+use super::backend::{Backend, Description, Direction, HostWork, Stream, Timer, Verdict, When};
 use super::cpu::as_callback;
 use super::load_plugin;
 use crate::device::event::Event;
@@ -389,6 +390,10 @@ impl Backend for Gpu {
                 Ok(())
             }
         })
+    }
+
+    fn start_timer(&'static self, stream: Stream) -> Result<Timer> {
+        self.in_context(|context| timer::start(context, stream))
     }
 
     fn fence(&self) -> Result<Option<Arc<Event>>> {

@@ -1,9 +1,9 @@
 //! Disagreements between our table and a runtime's.
 
-use super::findings::{Kind, report};
 use super::is_checking;
 use crate::mapping::{DeviceTable, Entry, describe_entry, opened_tables};
 use crate::sys::error::{Result, fail};
+use crate::tools::findings::{Kind, report};
 
 const MAX_LISTED: usize = 12;
 

@@ -2,10 +2,10 @@
 //! each kind.
 
 mod agreement;
-mod allowance;
 mod contents;
-mod findings;
+mod digests;
 mod frames;
+mod leaks;
 mod pointers;
 mod repointed;
 mod stack;
@@ -14,28 +14,37 @@ mod watch;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use copresent_setup::Settings;
-use copresent_table::{Count, Owner};
+use copresent_setup::{Check, Settings};
+use copresent_table::Owner;
 
 pub use agreement::verify;
-use findings::{Kind, report};
 
+use super::findings::{Kind, report};
+use crate::device::Direction;
 use crate::mapping::tool::{self, Ending, Kinds, Refusal, Scope, Tool, ToolEvent, Verdict};
-use crate::mapping::{Entry, Requester, describe_entry, opened_tables};
+use crate::mapping::{Entry, Flags, MapList, Mapped, Requester};
 use crate::sys::error::{Error, Status};
 use crate::sys::settings::settings;
 
 /// After a fatal error, entries are left because the program did not get to remove them.
 static ENDED_BY_ERROR: AtomicBool = AtomicBool::new(false);
 
-struct Checker;
+struct Checker {
+    /// Whether to judge by what is copied. The strict check sees what is read.
+    guesses: bool,
+}
 
 pub fn tool(settings: &Settings) -> Option<Box<dyn Tool>> {
-    settings.check.then(|| Box::new(Checker) as _)
+    let guesses = settings.check != Check::Strict;
+    (settings.check != Check::Off).then(|| Box::new(Checker { guesses }) as _)
 }
 
 fn is_checking() -> bool {
-    settings().is_ok_and(|settings| settings.check)
+    settings().is_ok_and(|settings| settings.check != Check::Off)
+}
+
+fn may_judge_the_end() -> bool {
+    !ENDED_BY_ERROR.load(Ordering::Relaxed) && !tool::is_left_to_parent()
 }
 
 impl Tool for Checker {
@@ -49,15 +58,17 @@ impl Tool for Checker {
             ToolEvent::Created(by, entry) => created(by, entry),
             ToolEvent::Withdrawing(env, entry) => agreement::before_withdrawal(env, entry),
             ToolEvent::Removed(by, entry) => removed(by, entry),
-            ToolEvent::Used(by, ..) => stack::glance_for_dead_frames(by.origin),
+            ToolEvent::Used(by, _, mapped) => {
+                leaks::used(mapped);
+                stack::glance_for_dead_frames(by.origin);
+            }
             ToolEvent::Copied(by, entry, range, direction) => {
+                if direction == Direction::ToHost {
+                    leaks::results_came_back();
+                }
                 contents::copied(by, entry, range, direction)
             }
-            ToolEvent::Kernel(by, list, mapped) => {
-                let reached = pointers::follow(by, mapped);
-                contents::look_for_stale_copies(by, list, mapped);
-                return Some(Box::new(pointers::look_for_host_pointers(by, reached)));
-            }
+            ToolEvent::Kernel(by, list, mapped) => return self.kernel(by, list, mapped),
             ToolEvent::Refused(error, refusal) => refused(error, refusal),
             ToolEvent::HostFreed {
                 range,
@@ -70,13 +81,29 @@ impl Tool for Checker {
     }
 
     fn finish(&self, ending: Ending) -> Verdict {
-        let has_faults = finish(ending);
-        findings::findings().iter().for_each(tool::finding);
-        if has_faults {
-            Verdict::Fail
-        } else {
-            Verdict::Pass
+        if ending == Ending::Exit && may_judge_the_end() {
+            stack::look_for_dead_frames("the end of the program");
+            leaks::report_all();
         }
+        digests::admit_skipped_reads();
+        Verdict::Pass
+    }
+}
+
+impl Checker {
+    fn kernel(&self, by: &Requester, list: &MapList, mapped: &Mapped) -> Option<Box<dyn Scope>> {
+        let reached = pointers::follow(by, list, mapped);
+        leaks::kernel_reaches(&reached);
+        let mut unmapped =
+            (list.clauses.iter().enumerate()).filter(|it| mapped.entry(it.0).is_none());
+        if unmapped.any(|(_, clause)| clause.has(Flags::TO_HOST)) {
+            leaks::results_came_back();
+        }
+        self.guesses.then(|| {
+            contents::look_for_stale_copies(by, list, mapped);
+            pointers::look_for_host_arguments(by, list, &reached);
+            Box::new(pointers::look_for_host_pointers(by, reached)) as _
+        })
     }
 }
 
@@ -93,7 +120,9 @@ fn created(by: &Requester, entry: &Arc<Entry>) {
 fn removed(by: &Requester, entry: &Arc<Entry>) {
     stack::glance_for_dead_frames(by.origin);
     if let Some(watched) = watch::remove(entry) {
-        contents::look_for_dropped_results(by, entry, &watched);
+        contents::look_for_lost_writes(by.env, &watched);
+        contents::look_for_dropped_results(by, &watched);
+        pointers::look_for_unreached_target(&watched);
     }
 }
 
@@ -111,33 +140,4 @@ fn refused(error: &Error, refusal: Refusal) {
         _ => return,
     };
     report(kind, error.site, || error.to_string());
-}
-
-/// Reports what is left at exit, and the tally. Returns whether there was any fault.
-fn finish(ending: Ending) -> bool {
-    if ending == Ending::Exit && !ENDED_BY_ERROR.load(Ordering::Relaxed) {
-        stack::look_for_dead_frames("the end of the program");
-        for entry in opened_tables().iter().flat_map(|env| env.table.entries()) {
-            let counts = entry.state().counts;
-            // A program may stop inside a region, and a carrier goes with its target.
-            let is_left = [Count::Dynamic, Count::Share, Count::Hold]
-                .iter()
-                .any(|&count| counts.get(count) != 0);
-            let is_left = is_left && entry.owner != Owner::Image || entry.owner == Owner::Caller;
-            let is_reported =
-                watch::get(&entry).is_some_and(|watched| watched.notes.lock().is_gone);
-            if is_left && !is_reported {
-                report(Kind::Leak, entry.origin().site, || {
-                    format!(
-                        "{}, is still mapped at exit\n  \
-                         try: undo that mapping when the data is no longer needed",
-                        describe_entry(&entry)
-                    )
-                });
-            }
-        }
-    }
-    let has_faults = findings::print_tally(!opened_tables().is_empty());
-    contents::admit_skipped_reads();
-    has_faults
 }

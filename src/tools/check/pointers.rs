@@ -1,19 +1,23 @@
-//! Structs on the device whose members still hold host addresses.
+//! Host addresses that reach a kernel, as arguments or as members of structs. The kernel may never
+//! follow them, so most are warnings.
 //!
-//! No compiler passes types, so a pointer is a word that points at the program's data.
+//! Without debug information, a pointer is a word that points at the program's data.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::allowance::Allowance;
-use super::contents::read_device;
-use super::findings::{Kind, Severity, report_as};
 use super::repointed::look_for_repointed_members;
-use super::watch;
-use crate::mapping::{Entry, Mapped, Requester, allocation, describe_entry, pinned};
+use super::watch::{self, Watched};
+use crate::mapping::{
+    Entry, MapList, Mapped, Origin, Requester, allocation, describe_entry, pinned,
+};
+use crate::sys::allowance::Allowance;
 use crate::sys::host::{self, ProcessMemory, is_on_stack};
 use crate::sys::loader;
+use crate::tools::findings::{Kind, Severity, report, report_as};
 use copresent_abi::fortran::is_empty_array;
+use copresent_formats::variable::Scalar;
+use copresent_setup::printable;
 use copresent_table::Owner;
 use copresent_table::{POINTER_BYTES, Range};
 
@@ -39,14 +43,67 @@ pub struct Suspects {
     on_stack: Vec<Suspect>,
 }
 
+/// A kernel was given this entry's host address, in the way that the text says.
+pub struct Unfollowable {
+    kernel: Origin,
+    how: String,
+}
+
+fn note_unfollowable(target: &Arc<Entry>, kernel: Origin, how: impl FnOnce() -> String) {
+    if let Some(watched) = watch::get(target).filter(|it| it.notes.lock().unfollowable.is_none()) {
+        let how = how();
+        watched.notes.lock().unfollowable = Some(Unfollowable { kernel, how });
+    }
+}
+
+/// Data that was mapped for kernels, and that none could reach but by its host address.
+pub fn look_for_unreached_target(Watched { entry, notes }: &Watched) {
+    let mut notes = notes.lock();
+    let is_unreached = notes.kernels == 0 && !entry.address_is_exposed();
+    let unfollowable = notes.unfollowable.take().filter(|_| is_unreached);
+    drop(notes);
+    if let Some(Unfollowable { kernel, how }) = unfollowable {
+        report(Kind::HostPointer, kernel.site, || {
+            format!(
+                "no kernel could reach {}\n  the {kernel} got only its host address, {how}\n  \
+                 try: attach the member, or name the array in a clause of the kernel",
+                describe_entry(entry)
+            )
+        });
+    }
+}
+
+/// GCC 12 passes a pointer that no clause names as it is.
+pub fn look_for_host_arguments(by: &Requester, list: &MapList, reached: &[Arc<Entry>]) {
+    for &value in &list.device_addresses {
+        let target = Range::byte(value)
+            .ok()
+            .and_then(|byte| by.env.visible(byte));
+        let is_named = |target: &Arc<Entry>| reached.iter().any(|it| Arc::ptr_eq(it, target));
+        let Some(target) = target.filter(|it| it.host != it.device && !is_named(it)) else {
+            continue;
+        };
+        report_as(Severity::Warning, Kind::HostPointer, by.origin.site, || {
+            format!(
+                "{} is given the host address {value:#x} by value\n  it points at {}\n  \
+                 try: name the array in a clause such as `present`, with its bounds",
+                by.origin,
+                describe_entry(&target)
+            )
+        });
+    }
+}
+
 pub fn allow_for_new_entry() {
     FOLLOWING.earn();
 }
 
 /// The entries that a kernel can reach, after a look at the pointers that lead to them. Many
 /// kernels on one large tree take turns at this, and otherwise see only the entries that they name.
-pub fn follow(by: &Requester, mapped: &Mapped) -> Vec<Arc<Entry>> {
-    let named = mapped.entries().cloned().collect();
+pub fn follow(by: &Requester, list: &MapList, mapped: &Mapped) -> Vec<Arc<Entry>> {
+    let on_device = |&address: &usize| by.env.table.on_device(Range::byte(address).ok()?);
+    let by_address = list.device_addresses.iter().filter_map(on_device);
+    let named = mapped.entries().cloned().chain(by_address).collect();
     let is_allowed = FOLLOWING.earn();
     let (entries, limit) = match is_allowed {
         true => (by.env.with_targets(named), usize::MAX),
@@ -84,7 +141,15 @@ pub fn look_for_host_pointers(by: &Requester, reached: Vec<Arc<Entry>>) -> Suspe
                 .filter_map(|address| Range::between(address, address + POINTER_BYTES))
                 .filter(|&member| gap.contains(member))
         });
-        for member in members {
+        let variable = entry.state().payload.variable();
+        let may_be_pointer = |member: &Range| {
+            let typed = variable.as_ref().filter(|it| !it.element.fields.is_empty());
+            typed.is_none_or(|variable| {
+                let field = variable.field_at(member.start() - entry.host.start());
+                field.is_some_and(|field| field.scalar == Scalar::Address)
+            })
+        };
+        for member in members.filter(may_be_pointer) {
             let value = host::read_pointer(member.start());
             let rest = Range::between(member.start(), entry.host.end()).unwrap_or(member);
             if is_host_data(by, value) && !is_empty_array(rest, &ProcessMemory) {
@@ -128,22 +193,21 @@ fn is_host_data(by: &Requester, value: usize) -> bool {
 impl Suspect {
     fn confirm(&self, by: &Requester) {
         let is_there = by.stream.is_some()
-            || read_device(by, &self.entry, self.member)
-                .is_some_and(|bytes| bytes == self.value.to_ne_bytes());
+            || (by.env.contents_of(&self.entry, self.member))
+                .is_some_and(|bytes| *bytes == self.value.to_ne_bytes());
         if !is_there {
             return;
         }
         let target = Range::byte(self.value)
             .ok()
             .and_then(|byte| by.env.visible(byte));
-        // A program that maps some members may mean to keep the others on the host.
-        let is_selective = target.is_none() && !self.entry.state().attachments.is_empty();
-        let severity = if is_selective {
-            Severity::Warning
-        } else {
-            Severity::Fault
-        };
-        report_as(severity, Kind::HostPointer, by.origin.site, || {
+        let offset = self.member.start() - self.entry.host.start();
+        let variable = self.entry.state().payload.variable();
+        let name = variable.map(|it| printable(&it.element_at(offset as isize)).into_owned());
+        if let Some((target, name)) = target.as_ref().zip(name.as_ref()) {
+            note_unfollowable(target, by.origin, || format!("in '{name}'"));
+        }
+        report_as(Severity::Warning, Kind::HostPointer, by.origin.site, || {
             let (target, advice) = match target {
                 Some(target) => (
                     describe_entry(&target),
@@ -155,10 +219,10 @@ impl Suspect {
                 ),
             };
             format!(
-                "{} uses a struct whose member at offset {} still holds the host address {:#x}\n  \
+                "{} uses a struct whose member at offset {offset}{} still holds the host address {:#x}\n  \
                  the struct is {}\n  the member points at {target}\n  try: {advice}",
                 by.origin,
-                self.member.start() - self.entry.host.start(),
+                name.map(|name| format!(", '{name}',")).unwrap_or_default(),
                 self.value,
                 describe_entry(&self.entry)
             )

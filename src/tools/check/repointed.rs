@@ -5,11 +5,10 @@ use std::sync::Arc;
 use copresent_formats::Severity;
 use copresent_table::{POINTER_BYTES, Range};
 
-use super::contents::read_device;
-use super::findings::{Kind, report_as};
 use super::watch;
 use crate::mapping::{Entry, Requester, describe_entry};
 use crate::sys::host;
+use crate::tools::findings::{Kind, report_as};
 
 /// Looks at up to `limit` pointers of the entry, and returns how many that were.
 pub fn look_for_repointed_members(by: &Requester, entry: &Arc<Entry>, limit: usize) -> usize {
@@ -48,7 +47,7 @@ fn confirm(by: &Requester, entry: &Entry, slot: usize, value: usize) -> Option<(
         None => Severity::Warning,
         Some(target) => {
             let expected = target.device_address(value).to_ne_bytes();
-            (read_device(by, entry, member)? != expected).then_some(Severity::Fault)?
+            (*by.env.contents_of(entry, member)? != expected).then_some(Severity::Fault)?
         }
     };
     report_as(severity, Kind::Repointed, by.origin.site, || {

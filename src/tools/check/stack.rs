@@ -7,12 +7,12 @@ use std::sync::{Arc, Weak};
 
 use copresent_table::Range;
 
-use super::allowance::Allowance;
-use super::findings::{Kind, report};
 use super::frames::{Frame, Frames, Local};
 use super::watch::Watched;
 use crate::mapping::{Action, Requester, describe_entry};
+use crate::sys::allowance::Allowance;
 use crate::sys::host::is_on_stack;
+use crate::tools::findings::{Kind, report};
 
 /// In frames.
 static UNWINDING: Allowance = Allowance::new();

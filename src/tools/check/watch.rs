@@ -9,10 +9,12 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
 
-use super::contents::Digests;
-use super::findings::{Kind, report};
+use super::contents::Unsent;
+use super::digests::Digests;
+use super::pointers::Unfollowable;
 use crate::mapping::{Entry, label};
 use crate::sys::site::Site;
+use crate::tools::findings::{Kind, report};
 use copresent_table::Range;
 
 pub struct Watched {
@@ -25,7 +27,18 @@ pub struct Notes {
     /// Reported as freed or dead, so the host side must not be read.
     pub is_gone: bool,
     pub digests: Digests,
+    pub unsent: Option<Unsent>,
+    /// The program has been seen to upload a block only after the next kernel.
+    pub uploads_late: bool,
+    /// That could reach it.
     pub kernels: u64,
+    /// By the clock of `leaks`.
+    pub created: u64,
+    pub last_use: u64,
+    pub last_kernel: u64,
+    /// At exit.
+    pub holds_results: bool,
+    pub unfollowable: Option<Unfollowable>,
     pub was_downloaded: bool,
     /// Uploaded since its pointers were last looked at.
     pub has_new_contents: bool,
@@ -68,7 +81,10 @@ fn key(entry: &Arc<Entry>) -> (usize, usize) {
 pub fn add(entry: &Arc<Entry>) -> Arc<Watched> {
     let watched = Arc::new(Watched {
         entry: entry.clone(),
-        notes: Mutex::default(),
+        notes: Mutex::new(Notes {
+            created: super::leaks::now(),
+            ..Notes::default()
+        }),
     });
     inside(|| WATCHED.write().live.insert(key(entry), watched.clone()));
     watched
@@ -113,7 +129,7 @@ pub fn host_freed(freed: Range, caller: Site, is_realloc: bool) {
                         "host memory is {verb} at {site} while it is mapped\n  \
                          it holds {}, mapped by {}\n  \
                          try: unmap it first; a later array at this address would count as present",
-                        label(entry.state().payload.name().as_deref(), entry.host),
+                        label(entry.state().payload.title().as_deref(), entry.host),
                         entry.origin()
                     )
                 });

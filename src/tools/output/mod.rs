@@ -32,7 +32,7 @@ pub struct Output {
 }
 
 /// A shell or one of its commands, which has this library only because it is preloaded.
-fn is_bystander() -> bool {
+pub fn is_bystander() -> bool {
     let preloaded = std::env::var_os("LD_PRELOAD").unwrap_or_default();
     preloaded.to_string_lossy().contains("libcopresent")
         && Library::global().address(c"omp_get_thread_num").is_none()

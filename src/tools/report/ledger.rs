@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 pub use copresent_formats::Totals;
 use parking_lot::{Mutex, MutexGuard};
@@ -37,7 +38,7 @@ pub struct Array {
 }
 
 impl Array {
-    /// GCC passes no names, but a static or module variable has a symbol.
+    /// Without debug information, a static or module variable still has a symbol.
     pub fn name(&self) -> Option<String> {
         let given = self.name.as_deref().map(String::from);
         given.or_else(|| variable_at(self.host.start()))
@@ -56,6 +57,8 @@ pub struct Ledger {
     pub overall: Totals,
     pub runtimes: BTreeMap<FrontEnd, Totals>,
     sites: HashMap<Origin, Totals>,
+    /// At each kernel's first launch.
+    pub kernels_before: HashMap<Origin, u64>,
     arrays: Vec<Array>,
     pub has_omitted_arrays: bool,
     pub peak_bytes_in_use: u64,
@@ -80,7 +83,9 @@ impl Ledger {
     /// The same for constructs. Copies that a compiler has made of one construct count as one.
     pub fn ranked_sites(&self) -> Vec<(Origin, Totals)> {
         let mut sites: BTreeMap<String, (Origin, Totals)> = BTreeMap::new();
-        for (&origin, totals) in &self.sites {
+        let mut in_order: Vec<_> = self.sites.iter().collect();
+        in_order.sort_by_key(|(origin, _)| self.kernels_before.get(origin));
+        for (&origin, totals) in in_order {
             sites
                 .entry(origin.to_string())
                 .or_insert((origin, Totals::default()))
@@ -90,6 +95,12 @@ impl Ledger {
         let mut sites: Vec<_> = sites.into_values().collect();
         sites.sort_by_key(|(_, totals)| Reverse(totals.bytes_moved()));
         sites
+    }
+
+    pub fn kernel_took(&mut self, origin: Origin, time: Duration) {
+        self.count(origin, None, |totals| {
+            totals.kernel_ns += time.as_nanos() as u64
+        });
     }
 
     fn array(&mut self, entry: &Arc<Entry>) -> Option<&mut Array> {
@@ -108,7 +119,7 @@ impl Ledger {
 }
 
 pub fn created(by: &Requester, entry: &Arc<Entry>) {
-    let name = entry.state().payload.name();
+    let name = entry.state().payload.title();
     let ledger = &mut *ledger();
     let identity = (
         by.env.number(),
@@ -146,7 +157,7 @@ pub fn created(by: &Requester, entry: &Arc<Entry>) {
 }
 
 pub fn renamed(entry: &Arc<Entry>) {
-    let name = entry.state().payload.name();
+    let name = entry.state().payload.title();
     if let Some(array) = ledger().array(entry) {
         array.name = name;
     }
@@ -160,6 +171,8 @@ pub fn used(by: &Requester, list: &MapList, mapped: &Mapped) {
     let mut ledger = ledger();
     let is_kernel = by.origin.action == Action::Kernel;
     if is_kernel {
+        let so_far = ledger.overall.kernels;
+        ledger.kernels_before.entry(by.origin).or_insert(so_far);
         ledger.count(by.origin, None, |totals| totals.kernels += 1);
     }
     let mut uses: Vec<_> = (list.clauses.iter().enumerate())

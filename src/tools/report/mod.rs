@@ -2,10 +2,11 @@
 
 mod ledger;
 mod summary;
+mod timing;
 
 use std::io;
 
-use copresent_formats::report::{Array, Body, Origin, Overall, Report, Site};
+use copresent_formats::report::{Array, Body, Overall, Report, Site};
 use copresent_formats::{Finding, Format};
 use copresent_setup::{Settings, say};
 use copresent_table::Owner;
@@ -14,8 +15,8 @@ use parking_lot::Mutex;
 use self::ledger::ledger;
 use super::output::{Output, OutputFile};
 use crate::device::Direction;
+use crate::mapping::opened_tables;
 use crate::mapping::tool::{Ending, Kinds, Scope, Tool, ToolEvent, Verdict};
-use crate::mapping::{self, opened_tables};
 
 struct Reporter {
     output: Option<Output>,
@@ -40,7 +41,7 @@ pub fn tool(settings: &Settings) -> Option<Box<dyn Tool>> {
 impl Tool for Reporter {
     fn wants(&self) -> Kinds {
         let entries = Kinds::CREATED | Kinds::RENAMED | Kinds::REMOVED | Kinds::USED;
-        entries | Kinds::COPY | Kinds::COPIED | Kinds::MEMORY | Kinds::FINDING
+        entries | Kinds::COPY | Kinds::COPIED | Kinds::KERNEL | Kinds::MEMORY | Kinds::FINDING
     }
 
     /// Whatever the file holds is untrue from now on. A failure is left for the end to report.
@@ -59,6 +60,7 @@ impl Tool for Reporter {
             ToolEvent::Renamed(entry) => ledger::renamed(entry),
             ToolEvent::Removed(_, entry) => ledger::removed(entry),
             ToolEvent::Used(by, list, mapped) => ledger::used(by, list, mapped),
+            ToolEvent::Kernel(by, ..) => return Some(Box::new(timing::Timing::start(by))),
             ToolEvent::Copy(copy) => ledger::transfer(copy),
             ToolEvent::Copied(by, entry, range, Direction::ToHost) if by.stream.is_none() => {
                 ledger::downloaded(entry, range);
@@ -107,14 +109,6 @@ fn live_mappings() -> usize {
     entries.filter(|entry| entry.owner == Owner::Table).count()
 }
 
-fn origin(origin: mapping::Origin) -> Origin {
-    Origin {
-        runtime: origin.front_end.key().into(),
-        construct: origin.construct(),
-        place: origin.site.known_place(),
-    }
-}
-
 fn array(array: &ledger::Array) -> Array {
     Array {
         name: array.name(),
@@ -122,7 +116,7 @@ fn array(array: &ledger::Array) -> Array {
         host: format!("{:#x}", array.host.start()),
         bytes: array.host.len() as u64,
         owner: array.owner.key().into(),
-        origin: origin(array.origin),
+        origin: array.origin.into(),
         totals: array.totals,
         unchanged_uploads: array.unchanged_uploads,
         crosses_on_every_call: array.crosses_on_every_call(),
@@ -152,7 +146,8 @@ fn text(output: &Output, signal: Option<i32>, findings: Vec<Finding>) -> String 
         arrays_are_complete: !ledger.has_omitted_arrays,
         sites: sites
             .map(|(site, totals)| Site {
-                origin: origin(site),
+                kernels_before: ledger.kernels_before.get(&site).copied(),
+                origin: site.into(),
                 totals,
             })
             .collect(),

@@ -1,10 +1,11 @@
-//! The readable summary: where the bytes went, and which of them need not have.
+//! The readable summary: where the time and the bytes went, and which bytes need not have.
 
+use std::cmp::Reverse;
 use std::fmt::{self, Write};
 
 use copresent_setup::printable;
 
-use super::ledger::{Array, Totals, ledger};
+use super::ledger::{Array, Ledger, Totals, ledger};
 use super::live_mappings;
 
 const ROWS: usize = 10;
@@ -34,6 +35,40 @@ pub fn text() -> String {
     text
 }
 
+fn percent(part: u64, whole: u64) -> String {
+    format!("{:.0}%", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+fn write_kernels(out: &mut String, ledger: &Ledger) -> fmt::Result {
+    let mut kernels = ledger.ranked_sites();
+    kernels.retain(|(_, totals)| totals.kernels > 0);
+    kernels.sort_by_key(|(_, totals)| Reverse(totals.kernel_ns));
+    if kernels.is_empty() {
+        return Ok(());
+    }
+    let time = |totals: &Totals| {
+        let share = percent(totals.kernel_ns, ledger.overall.kernel_ns);
+        format!("{:>13} {share:>4}", totals.kernel_time())
+    };
+    writeln!(out, "  kernels by device time")?;
+    for (origin, totals) in kernels.iter().take(ROWS) {
+        writeln!(
+            out,
+            "  {} {:>9} launches  {origin}",
+            time(totals),
+            totals.kernels
+        )?;
+    }
+    writeln!(out, "  the port, by device time and by kernels")?;
+    for (&front_end, totals) in ledger.runtimes.iter().filter(|it| it.1.kernels > 0) {
+        let own = kernels.iter().filter(|it| it.0.front_end == front_end);
+        let (own, all) = (own.count() as u64, kernels.len() as u64);
+        let share = format!("{own} of {all} kernels, {}", percent(own, all));
+        writeln!(out, "  {} {share:>24}  {}", time(totals), front_end.key())?;
+    }
+    Ok(())
+}
+
 fn write(out: &mut String) -> fmt::Result {
     let live = live_mappings();
     let ledger = ledger();
@@ -52,6 +87,7 @@ fn write(out: &mut String) -> fmt::Result {
         "summary{rank}: {bytes_to_device} bytes to device, {bytes_to_host} bytes to host, \
          {kernels} kernels, {hand_overs} hand-overs, {live} live mappings"
     )?;
+    write_kernels(out, &ledger)?;
     writeln!(out, "  bytes by runtime")?;
     for (front_end, totals) in &ledger.runtimes {
         writeln!(out, "  {}  {}", moved(totals), front_end.key())?;

@@ -65,7 +65,9 @@ pub fn tool(settings: &Settings) -> Option<Box<dyn Tool>> {
 
 impl Tool for Tracer {
     fn wants(&self) -> Kinds {
-        Kinds::COPY | Kinds::KERNEL | Kinds::WAIT | Kinds::HOST_WAIT | Kinds::HOOK | Kinds::MEMORY
+        let work = Kinds::COPY | Kinds::KERNEL | Kinds::WAIT | Kinds::HOST_WAIT | Kinds::HOOK;
+        // Entries get their names when some tool wants to hear of them.
+        work | Kinds::MEMORY | Kinds::CREATED
     }
 
     fn begin(&self) {
@@ -186,7 +188,7 @@ fn transfer(copy: Transfer) -> Span {
     };
     let array = copy
         .subject
-        .and_then(|(entry, _)| entry.state().payload.name());
+        .and_then(|(entry, _)| entry.state().payload.title());
     let name = array
         .as_ref()
         .map_or(verb.into(), |array| format!("{verb} {array}"));

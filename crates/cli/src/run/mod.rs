@@ -1,5 +1,6 @@
 //! `copresent run`: sets up the environment, then becomes the program.
 
+mod checks;
 mod device;
 mod environment;
 mod inheritance;
@@ -14,7 +15,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 use copresent_setup::{
-    DeviceKind, RUN_START, Settings, Variable, WARNED, output_file, printable, say,
+    Check, DeviceKind, RUN_START, Settings, Variable, WARNED, output_file, printable, say,
     unix_microseconds, warn_of_unknown_variables,
 };
 
@@ -47,11 +48,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with = "no_auto")]
     bridge_llvm: bool,
 
-    /// Look for mapping faults, and fail if there are any [env: COPRESENT_CHECK]
-    #[arg(long)]
-    check: bool,
-
-    /// Print what was moved, at exit [env: COPRESENT_SUMMARY]
+    /// Print what was moved and where the time went, at exit [env: COPRESENT_SUMMARY]
     #[arg(long)]
     summary: bool,
 
@@ -66,12 +63,15 @@ pub struct Arguments {
     /// The program and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
+
+    #[command(flatten)]
+    checks: checks::Flags,
 }
 
 impl Arguments {
     /// The variables' settings, overridden by the flags.
     fn settings(&self) -> Result<Settings> {
-        let variables = Settings::from_env()?;
+        let variables = Settings::from_env_and(&self.checks.given())?;
         let file = |flag, value: &Option<PathBuf>, variable| match value {
             Some(value) => output_file(flag, value.as_os_str()),
             None => Ok(variable),
@@ -80,7 +80,6 @@ impl Arguments {
             device: self.device.requested(&variables),
             no_auto: self.no_auto || variables.no_auto,
             bridge_llvm: self.bridge_llvm || variables.bridge_llvm,
-            check: self.check || variables.check,
             summary: self.summary || variables.summary,
             report: file("--report", &self.report, variables.report)?,
             trace: file("--trace", &self.trace, variables.trace)?,
@@ -98,7 +97,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let settings = arguments.settings()?;
     outputs::prepare(&settings)?;
     let installation = Installation::find()?;
-    let mut device = Device::choose(settings.device)?;
+    let mut device = Device::choose(checks::device(&settings)?)?;
     let (program, rest) = arguments.command.split_first().context("no program")?;
     // What cannot be examined, such as a script, runs as it is.
     let process = (which::which(program).ok()).and_then(|path| Process::of(&path).ok());
@@ -109,6 +108,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     device.select(&mut environment);
     device.select_number(arguments.device_num, &mut environment)?;
     export(&settings, &mut environment)?;
+    arguments.checks.export(&settings, &mut environment)?;
     for library in preloads(&settings) {
         environment.preload(&installation.library(library)?)?;
     }
@@ -165,22 +165,19 @@ fn prepare_for(
 
 /// Each goes in front of those before it.
 fn preloads(settings: &Settings) -> impl Iterator<Item = &'static str> {
-    let writes_files = settings.report.is_some() || settings.trace.is_some();
-    let observes = writes_files || settings.summary || settings.check;
     let table = match settings.no_auto {
         false => Some(AUTO_LIBRARY),
-        true => observes.then_some(LIBRARY),
+        true => settings.has_results().then_some(LIBRARY),
     };
     table
         .into_iter()
-        .chain(settings.check.then_some(CHECK_LIBRARY))
+        .chain((settings.check != Check::Off).then_some(CHECK_LIBRARY))
 }
 
 fn export(settings: &Settings, environment: &mut Environment) -> Result<()> {
     for (variable, is_on) in [
         (Variable::NoAuto, settings.no_auto),
         (Variable::BridgeLlvm, settings.bridge_llvm),
-        (Variable::Check, settings.check),
         (Variable::Summary, settings.summary),
     ] {
         if is_on {

@@ -21,6 +21,8 @@ pub enum Error {
     Unreadable(PathBuf, io::Error),
     #[error("{0} is not a report or trace of copresent: {1}")]
     Foreign(PathBuf, serde_json::Error),
+    #[error("{0} is a trace, and this needs a report")]
+    Trace(PathBuf),
     #[error("{0} is merged already")]
     Merged(PathBuf),
     #[error("{0} is unfinished: its process is running, was killed or could not write it")]
@@ -133,6 +135,14 @@ impl<'a> Input<'a> {
 
     fn is_trace(&self) -> bool {
         matches!(self.identity.format, Format::Trace | Format::MergedTrace)
+    }
+}
+
+/// The fields that `T` has of a report, merged or not.
+pub(crate) fn read_report<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
+    match Input::open(path)?.is_trace() {
+        true => Err(Error::Trace(path.into())),
+        false => parse(path, Error::Damaged),
     }
 }
 

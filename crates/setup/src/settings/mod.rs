@@ -5,6 +5,8 @@ mod names;
 mod tests;
 mod values;
 
+use std::ffi::OsString;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -22,8 +24,31 @@ pub enum DeviceKind {
     Cuda,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Check {
+    #[default]
+    Off,
+    On,
+    Strict,
+}
+
+/// What the user has given; the type of the numbers decides the rest.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tolerance {
+    pub relative: Option<f64>,
+    pub absolute: Option<f64>,
+    pub ulps: Option<u64>,
+}
+
+/// A flag of the command, which overrides a variable.
+pub struct Flag {
+    pub name: &'static str,
+    pub variable: Variable,
+    pub value: OsString,
+}
+
 /// The library's settings. Each field comes from the variable of the same name.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
     /// `None` takes the GPU if there is one.
     pub device: Option<DeviceKind>,
@@ -31,7 +56,17 @@ pub struct Settings {
     pub no_auto: bool,
     /// Leaves libomptarget its directives, and bridges it like another vendor's runtime.
     pub bridge_llvm: bool,
-    pub check: bool,
+    pub check: Check,
+    pub suppress: Option<PathBuf>,
+    pub record: Option<PathBuf>,
+    pub compare: Option<PathBuf>,
+    pub tolerance: Tolerance,
+    pub steps: Option<RangeInclusive<u64>>,
+    /// Patterns. None stands for all.
+    pub kernels: Vec<String>,
+    pub arrays: Vec<String>,
+    /// Bytes.
+    pub record_limit: Option<usize>,
     pub summary: bool,
     /// Not yet expanded; see [`crate::expand_file_name`].
     pub report: Option<PathBuf>,
@@ -55,13 +90,45 @@ impl Settings {
         Self::read(&ENVIRONMENT)
     }
 
+    pub fn from_env_and(flags: &[Flag]) -> Result<Self, BadSetting> {
+        let flag = |name: &str| flags.iter().find(|flag| flag.variable.name() == name);
+        let value = |name: &str| match flag(name) {
+            Some(flag) => Some(flag.value.clone()),
+            None => std::env::var_os(name),
+        };
+        Self::read(&Variables(&value)).map_err(|mut bad| {
+            bad.name = flag(bad.name).map_or(bad.name, |flag| flag.name);
+            bad
+        })
+    }
+
+    /// Whether some tool has something to say or to write when the process ends.
+    pub fn has_results(&self) -> bool {
+        let files = [&self.report, &self.trace, &self.record, &self.compare];
+        self.check != Check::Off || self.summary || files.iter().any(|file| file.is_some())
+    }
+
     fn read(variables: &Variables) -> Result<Self, BadSetting> {
+        let patterns = |variable| variables.parse(variable, values::patterns);
+        let record = variables.path(Variable::Record)?;
+        if record.is_some() && variables.path(Variable::Compare)?.is_some() {
+            variables.parse::<()>(Variable::Compare, |_| Err("unset while a run is recorded"))?;
+        }
         Ok(Self {
             device: variables.parse(Variable::Device, device)?.flatten(),
             device_num: variables.parse(Variable::DeviceNum, number)?,
             no_auto: variables.is_on(Variable::NoAuto)?,
             bridge_llvm: variables.is_on(Variable::BridgeLlvm)?,
-            check: variables.is_on(Variable::Check)?,
+            check: (variables.parse(Variable::Check, values::check)?).unwrap_or_default(),
+            suppress: variables.path(Variable::Suppress)?,
+            record,
+            compare: variables.path(Variable::Compare)?,
+            tolerance: (variables.parse(Variable::Tolerance, values::tolerance)?)
+                .unwrap_or_default(),
+            steps: variables.parse(Variable::Steps, values::steps)?,
+            kernels: patterns(Variable::Kernels)?.unwrap_or_default(),
+            arrays: patterns(Variable::Arrays)?.unwrap_or_default(),
+            record_limit: variables.parse(Variable::RecordLimit, bytes)?,
             summary: variables.is_on(Variable::Summary)?,
             report: variables.file(Variable::Report)?,
             trace: variables.file(Variable::Trace)?,

@@ -7,7 +7,7 @@ use crate::text::{printable, say};
 const PREFIX: &str = "COPRESENT_";
 
 /// The variables that users set for a run.
-#[derive(Clone, Copy, IntoStaticStr, VariantArray)]
+#[derive(Clone, Copy, PartialEq, Eq, IntoStaticStr, VariantArray)]
 #[strum(prefix = "COPRESENT_", serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum Variable {
     Device,
@@ -15,6 +15,14 @@ pub enum Variable {
     NoAuto,
     BridgeLlvm,
     Check,
+    Suppress,
+    Record,
+    Compare,
+    Tolerance,
+    Steps,
+    Kernels,
+    Arrays,
+    RecordLimit,
     Summary,
     Report,
     Trace,

@@ -2,14 +2,15 @@
 //! empty or blank counts as unset.
 
 use std::ffi::{OsStr, OsString};
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use super::DeviceKind;
+use super::{Check, DeviceKind, Tolerance};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{name} is {value:?}, but must be {expected}")]
 pub struct BadSetting {
-    name: &'static str,
+    pub(super) name: &'static str,
     value: String,
     expected: &'static str,
 }
@@ -33,6 +34,13 @@ impl Variables<'_> {
 
     pub fn is_on(&self, name: impl Into<&'static str>) -> Result<bool, BadSetting> {
         Ok(self.parse(name, switch)?.unwrap_or(false))
+    }
+
+    /// Of a folder, or of a file to read.
+    pub fn path(&self, name: impl Into<&'static str>) -> Result<Option<PathBuf>, BadSetting> {
+        let expected = "a path, or 0";
+        self.file(name)
+            .map_err(|bad| BadSetting { expected, ..bad })
     }
 
     pub fn file(&self, name: impl Into<&'static str>) -> Result<Option<PathBuf>, BadSetting> {
@@ -77,6 +85,53 @@ fn switch(word: &str) -> Parsed<bool> {
         "0" | "false" | "no" | "off" => Ok(false),
         _ => Err("1 or 0"),
     }
+}
+
+pub fn check(word: &str) -> Parsed<Check> {
+    match (word, switch(word)) {
+        ("strict", _) => Ok(Check::Strict),
+        (_, Ok(true)) => Ok(Check::On),
+        (_, Ok(false)) => Ok(Check::Off),
+        _ => Err("1, 0 or strict"),
+    }
+}
+
+/// Separated by commas.
+pub fn patterns(word: &str) -> Parsed<Vec<String>> {
+    let patterns = word.split(',').map(str::trim).filter(|it| !it.is_empty());
+    Ok(patterns.map(String::from).collect())
+}
+
+pub fn steps(word: &str) -> Parsed<RangeInclusive<u64>> {
+    let (first, last) = word.split_once(['-', ':']).unwrap_or((word, word));
+    let end = |text: &str, open| match text.trim() {
+        "" => Some(open),
+        text => text.parse().ok(),
+    };
+    match (end(first, 1), end(last, u64::MAX)) {
+        (Some(first @ 1..), Some(last)) if first <= last => Ok(first..=last),
+        _ => Err("a step or a range of steps, counted from 1, such as 7, 1-10 or 500-"),
+    }
+}
+
+pub fn tolerance(word: &str) -> Parsed<Tolerance> {
+    const EXPECTED: &str = "a list such as rel=1e-6,abs=1e-12,ulp=4, with no number below 0";
+    let real = |text: &str| {
+        // Fortran writes 1d-6.
+        let number = text.replace('d', "e").parse().ok();
+        (number.filter(|number| (0.0..f64::INFINITY).contains(number))).ok_or(EXPECTED)
+    };
+    let mut tolerance = Tolerance::default();
+    for item in patterns(word)? {
+        let (key, value) = item.split_once('=').ok_or(EXPECTED)?;
+        match (key.trim(), value.trim()) {
+            ("rel", value) => tolerance.relative = Some(real(value)?),
+            ("abs", value) => tolerance.absolute = Some(real(value)?),
+            ("ulp", value) => tolerance.ulps = Some(value.parse().or(Err(EXPECTED))?),
+            _ => return Err(EXPECTED),
+        }
+    }
+    Ok(tolerance)
 }
 
 pub fn number(word: &str) -> Parsed<usize> {

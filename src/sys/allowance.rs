@@ -10,7 +10,11 @@ pub struct Allowance(AtomicIsize);
 
 impl Allowance {
     pub const fn new() -> Self {
-        Self(AtomicIsize::new(FIRST_STEPS))
+        Self::starting_with(FIRST_STEPS)
+    }
+
+    pub const fn starting_with(steps: isize) -> Self {
+        Self(AtomicIsize::new(steps))
     }
 
     /// Counts an occasion, and tells whether a search may start. One that starts may finish.

@@ -1,0 +1,491 @@
+//! `--compare`. Kernels are not paired with the recorded ones, since a port splits, merges and
+//! moves them. Each array is followed along its recorded states instead: it diverges when a kernel
+//! leaves it in none of them, and recovers when a later kernel does.
+
+mod course;
+mod differences;
+mod numbers;
+mod verdict;
+
+use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
+use std::path::Path;
+use std::sync::Arc;
+
+use copresent_formats::recording::{Array, Reader};
+use copresent_formats::variable::{Element, Language, Variable};
+use copresent_setup::{Settings, Tolerance};
+
+use self::course::{Course, outputs, version_at};
+use self::differences::{Differences, MAX_SCALAR_BYTES, Probe, Target};
+use super::{Change, Launch, Listener, Result};
+use crate::mapping::Origin;
+
+/// An array that matches no state is described against the nearest of this many.
+const LIKELIEST: usize = 4;
+/// A difference within this many roundings of a kernel's other data may be cancellation.
+const ROUNDINGS: f64 = 16.0;
+
+/// What is known of one of this run's arrays.
+struct Own {
+    array: Array,
+    title: Option<Arc<str>>,
+    namesakes: Vec<usize>,
+    /// As last seen.
+    contents: Vec<u8>,
+    /// The last contents that no kernel made, unless the recording has the same, and who put them.
+    input: Option<Vec<u8>>,
+    input_by: Option<Origin>,
+    scale: f64,
+    divergence: Option<Arc<Divergence>>,
+    /// Whether the host has been given the array while it diverged.
+    has_escaped: bool,
+    last_match: Option<Target>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Weight {
+    Sure,
+    /// The kernel changed nothing, which is right for a work array that a port no longer needs.
+    Unwritten,
+    Rounding,
+    /// A new kernel, after the array's last recorded state.
+    Unrecorded,
+}
+
+/// An array of a kernel's that was not as recorded before the kernel ran.
+struct Suspect {
+    title: String,
+    variable: Variable,
+    differences: Differences,
+    by: Option<Origin>,
+    target: Target,
+}
+
+struct Divergence {
+    launch: Launch,
+    title: String,
+    variable: Variable,
+    target: Target,
+    differences: Differences,
+    weight: Weight,
+    /// Earlier kernels that seem to be parts of the same recorded one.
+    earlier_parts: Vec<Origin>,
+    suspects: Vec<Suspect>,
+    /// The earliest divergence among the kernel's other arrays.
+    cause: Option<Arc<Divergence>>,
+}
+
+pub struct Comparer {
+    reader: Reader,
+    tolerance: Tolerance,
+    course: Course,
+    own: HashMap<usize, Own>,
+    /// Divergences of results that the host got, although the array recovered later.
+    escaped: Vec<Arc<Divergence>>,
+    /// The recorded arrays and kernels of which some state has matched, or been found to differ.
+    accounted: HashSet<(usize, usize)>,
+    /// For each recorded kernel, the first launch here that stood for it.
+    counterparts: HashMap<usize, Launch>,
+    kernels_that_matched: HashSet<Origin>,
+    launches: u64,
+    matches: u64,
+    is_narrowed: bool,
+}
+
+impl Comparer {
+    pub fn open(folder: &Path, rank: usize, settings: &Settings) -> Result<Self> {
+        let reader = Reader::open(folder, rank).map_err(|cause| cause.to_string())?;
+        Ok(Self {
+            course: Course::new(&reader),
+            reader,
+            tolerance: settings.tolerance,
+            own: HashMap::new(),
+            escaped: Vec::new(),
+            accounted: HashSet::new(),
+            counterparts: HashMap::new(),
+            kernels_that_matched: HashSet::new(),
+            launches: 0,
+            matches: 0,
+            is_narrowed: !settings.arrays.is_empty(),
+        })
+    }
+
+    fn own(&mut self, Change { subject, .. }: &Change) -> &mut Own {
+        self.own.entry(subject.number).or_insert_with(|| Own {
+            array: subject.array.clone(),
+            title: subject.title.clone(),
+            namesakes: self.course.claim(&self.reader, &subject.array),
+            contents: Vec::new(),
+            input: None,
+            input_by: None,
+            scale: 0.0,
+            divergence: None,
+            has_escaped: false,
+            last_match: None,
+        })
+    }
+
+    /// The types and bounds from whichever run has them.
+    fn variable(&self, own: &Own, recorded: Option<usize>, contents: &[u8]) -> Variable {
+        let theirs = recorded.map(|array| &self.reader.arrays[array].array);
+        let theirs = theirs.filter(|theirs| theirs.bytes == own.array.bytes);
+        let known = [Some(&own.array), theirs].into_iter().flatten();
+        let mut known = known.filter_map(|array| array.variable.as_ref());
+        let typed = known.find(|variable| !variable.element.fields.is_empty());
+        typed.cloned().unwrap_or_else(|| {
+            let name = own.array.name.clone().unwrap_or("element".into());
+            let element = numbers::guess_element(contents);
+            Variable::flat(name, Language::C, element, contents.len())
+        })
+    }
+
+    fn probe<'a>(&self, own: &'a Own, change: &'a Change, element: &'a Element) -> Probe<'a> {
+        Probe {
+            contents: &change.view.contents,
+            digests: &change.view.digests,
+            offset: own.array.offset,
+            element,
+            before: &own.contents,
+            input: own.input.as_deref(),
+            scale: own.scale,
+            tolerance: self.tolerance,
+        }
+    }
+
+    /// The first of the targets that the array matches, and its scale from then on.
+    fn find_match(&self, change: &Change, targets: &[Target]) -> Result<Option<(Target, f64)>> {
+        let (own, contents) = (&self.own[&change.subject.number], &change.view.contents);
+        let untyped = Element {
+            bytes: 1,
+            fields: Vec::new(),
+        };
+        let exact = self.probe(own, change, &untyped);
+        let mut likeliest = targets.iter().take(LIKELIEST);
+        if let Some(&target) = likeliest.find(|&&it| exact.is_exactly(&self.reader, it)) {
+            return Ok(Some((target, own.scale)));
+        }
+        let variable = self.variable(own, targets.first().map(|it| it.array), contents);
+        let probe = self.probe(own, change, &variable.element);
+        // A peak may be far above most of the numbers.
+        let ceiling = 1e6 * numbers::magnitude(&variable.element, contents);
+        for &target in targets {
+            if let Some(scale) = probe.matches(&self.reader, target, ceiling)? {
+                return Ok(Some((target, scale)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn account_for(&mut self, Target { array, version }: Target) {
+        let by = self.reader.arrays[array].versions[version].by;
+        self.accounted.insert((array, by));
+    }
+
+    fn reach(&mut self, subject: usize, target: Target, scale: f64) {
+        self.account_for(target);
+        self.matches += 1;
+        let reached = self.course.reached[target.array].replace(target.version);
+        let own = self.own.get_mut(&subject).expect("it was looked at");
+        (own.scale, own.last_match) = (scale, Some(target));
+        let has_escaped = std::mem::take(&mut own.has_escaped);
+        if let Some(divergence) = own.divergence.take().filter(|_| has_escaped) {
+            let versions = &self.reader.arrays[target.array].versions[..target.version];
+            let mut passed = versions.iter().skip(reached.map_or(0, |it| it + 1));
+            if passed.any(|version| version.is_output && version.is_downloaded) {
+                self.escaped.push(divergence);
+            }
+        }
+    }
+
+    /// The nearest of the likeliest states. The inner `None` is a match after all.
+    fn nearest(
+        &self,
+        probe: &Probe,
+        targets: &[Target],
+    ) -> Result<Option<(Target, Option<Differences>)>> {
+        let versions = |target: &Target| &self.reader.arrays[target.array].versions;
+        let is_ahead = |it: &&Target| self.course.reached[it.array] < Some(it.version);
+        let is_output = |it: &&Target| versions(it)[it.version].is_output;
+        let mut likeliest: Vec<_> = targets.iter().filter(is_output).filter(is_ahead).collect();
+        if likeliest.is_empty() {
+            likeliest.extend(targets.iter().filter(is_output).max_by_key(|it| it.version));
+        }
+        likeliest.extend(targets.first().filter(|_| likeliest.is_empty()));
+        let mut nearest: Option<(Target, Differences)> = None;
+        for &target in likeliest.into_iter().take(LIKELIEST) {
+            let Some(found) = probe.differences(&self.reader, target)? else {
+                return Ok(Some((target, None)));
+            };
+            // The next state is the likeliest, unless a later one is much nearer.
+            if nearest.is_none_or(|(_, best)| 2.0 * found.distance < best.distance) {
+                nearest = Some((target, found));
+            }
+        }
+        Ok(nearest.map(|(target, differences)| (target, Some(differences))))
+    }
+
+    /// Notes that a kernel has left an array in none of the states that it may have.
+    fn diverge(
+        &mut self,
+        launch: Launch,
+        (change, targets): (&Change, &[Target]),
+        mut weight: Weight,
+        all: &[&Change],
+    ) -> Result<()> {
+        let (subject, contents) = (change.subject.number, &change.view.contents);
+        let own = &self.own[&subject];
+        let earlier = own
+            .divergence
+            .clone()
+            .filter(|it| it.weight == Weight::Sure);
+        // Only the next few kernels can be further parts of a recorded one.
+        let is_recent = |it: &Divergence| launch.number - it.launch.number < LIKELIEST as u64;
+        if earlier.as_ref().is_some_and(|it| !is_recent(it)) {
+            return Ok(());
+        }
+        let variable = self.variable(own, targets.first().map(|it| it.array), contents);
+        let probe = self.probe(own, change, &variable.element);
+        let (target, differences) = match self.nearest(&probe, targets)? {
+            Some((target, Some(differences))) => (target, differences),
+            Some((target, None)) => return Ok(self.reach(subject, target, own.scale)),
+            None => return Ok(()),
+        };
+        let mut earlier_parts = Vec::new();
+        if let Some(earlier) = &earlier {
+            let comes_nearer = earlier.target == target
+                && earlier.launch.origin != launch.origin
+                && differences.distance < earlier.differences.distance;
+            if !comes_nearer {
+                return Ok(());
+            }
+            earlier_parts.clone_from(&earlier.earlier_parts);
+        }
+        // What a later part of a split kernel has not written is the doing of an earlier one.
+        let culprit = match &earlier {
+            Some(earlier) if differences.written == 0 => {
+                earlier_parts.push(launch.origin);
+                earlier.launch
+            }
+            _ => {
+                earlier_parts.extend(earlier.as_ref().map(|it| it.launch.origin));
+                launch
+            }
+        };
+        let is_last = self.course.reached[target.array] >= Some(target.version);
+        if is_last && !self.kernels_that_matched.contains(&launch.origin) {
+            weight = Weight::Unrecorded;
+        } else if weight == Weight::Sure && self.may_be_rounding(&differences, change, all) {
+            weight = Weight::Rounding;
+        }
+        if own.divergence.is_some() && weight != Weight::Sure {
+            return Ok(());
+        }
+        let others = all.iter().filter(|other| other.subject.number != subject);
+        let causes = others.filter_map(|it| self.own.get(&it.subject.number)?.divergence.clone());
+        // A kernel that should have written the array comes before one that reads it.
+        let causes = causes.chain(own.divergence.clone().filter(|_| earlier.is_none()));
+        let causes = causes.filter(|cause| cause.launch.number < culprit.number);
+        let divergence = Divergence {
+            launch: culprit,
+            title: own.title(),
+            variable,
+            target,
+            differences,
+            weight,
+            earlier_parts,
+            suspects: self.suspects(all)?,
+            cause: causes.min_by_key(|cause| cause.launch.number),
+        };
+        self.account_for(target);
+        self.own(change).divergence = Some(Arc::new(divergence));
+        Ok(())
+    }
+
+    fn may_be_rounding(&self, found: &Differences, change: &Change, all: &[&Change]) -> bool {
+        let is_sum = change.view.contents.len() <= MAX_SCALAR_BYTES;
+        let size = |other: &&Change| {
+            let own = self.own.get(&other.subject.number)?;
+            let element = self.variable(own, None, &own.contents).element;
+            let terms = if is_sum {
+                own.contents.len() / element.bytes
+            } else {
+                1
+            };
+            Some(numbers::magnitude(&element, &own.contents) * (terms as f64).powf(0.75))
+        };
+        let largest = all.iter().filter_map(size).fold(0.0, f64::max);
+        self.tolerance == Tolerance::default()
+            && found.worst.size() <= ROUNDINGS * found.worst.now.epsilon() * largest
+    }
+
+    /// The kernel's arrays that an upload, or the lack of one, had left other than recorded.
+    fn suspects(&self, all: &[&Change]) -> Result<Vec<Suspect>> {
+        let mut suspects = Vec::new();
+        for own in all.iter().filter_map(|it| self.own.get(&it.subject.number)) {
+            let partner = (own.namesakes.first().copied()).or(own.last_match.map(|it| it.array));
+            let Some(target) = partner.and_then(|array| self.state_before(array)) else {
+                continue;
+            };
+            let is_output = self.reader.arrays[target.array].versions[target.version].is_output;
+            if own.contents.is_empty()
+                || own.divergence.is_some()
+                || is_output && own.input_by.is_none()
+            {
+                continue;
+            }
+            let variable = self.variable(own, partner, &own.contents);
+            let probe = Probe {
+                contents: &own.contents,
+                digests: &[],
+                offset: own.array.offset,
+                element: &variable.element,
+                before: &[],
+                input: None,
+                scale: own.scale,
+                tolerance: self.tolerance,
+            };
+            if let Some(differences) = probe.differences(&self.reader, target)? {
+                suspects.push(Suspect {
+                    title: own.title(),
+                    variable,
+                    differences,
+                    by: own.input_by,
+                    target,
+                });
+            }
+        }
+        Ok(suspects)
+    }
+
+    /// What a recorded array held before the launch that this run has come to.
+    fn state_before(&self, array: usize) -> Option<Target> {
+        let (history, position) = (&self.reader.arrays[array], self.course.position);
+        let version = version_at(history, position)?;
+        let latest = &history.versions[version];
+        let version =
+            version.checked_sub((latest.is_output && latest.launch == position).into())?;
+        Some(Target { array, version })
+    }
+
+    fn advance(&mut self, launch: Launch, matched: Option<usize>) {
+        let (from, launches) = (self.course.position, &self.reader.launches);
+        let to = matched.unwrap_or(from);
+        for recorded in launches.iter().take(to + 1).skip(from.min(to)) {
+            self.counterparts.entry(recorded.kernel).or_insert(launch);
+        }
+        self.course.position = to + 1;
+    }
+}
+
+impl Own {
+    fn title(&self) -> String {
+        match &self.title {
+            Some(title) => format!("'{}'", copresent_setup::printable(title)),
+            None => format!("an array of {} bytes", self.array.bytes),
+        }
+    }
+}
+
+impl Listener for Comparer {
+    fn steps(&self) -> RangeInclusive<u64> {
+        self.reader.extent.first_step..=self.reader.extent.last_step
+    }
+
+    fn selects(&self, _: Launch) -> bool {
+        let is_past_end = self.course.position > self.reader.launches.len() + LIKELIEST;
+        !(self.reader.extent.is_cut_off && is_past_end)
+    }
+
+    fn skipped(&mut self, launch: Launch) -> Result<()> {
+        self.advance(launch, None);
+        Ok(())
+    }
+
+    fn input(&mut self, change: Change, by: Origin) -> Result<()> {
+        let partner = self.own(&change).namesakes.first().copied();
+        let target = partner.and_then(|array| self.state_before(array));
+        let own = &self.own[&change.subject.number];
+        let element = Element::plain(copresent_formats::variable::Scalar::Unsigned, 1);
+        let probe = self.probe(own, &change, &element);
+        let is_as_recorded = target.is_some_and(|target| {
+            let is_output = self.reader.arrays[target.array].versions[target.version].is_output;
+            !is_output && probe.is_exactly(&self.reader, target)
+        });
+        let own = self.own(&change);
+        own.contents.clear();
+        own.contents.extend_from_slice(&change.view.contents);
+        own.input = (!is_as_recorded).then(|| own.contents.clone());
+        own.input_by = Some(by);
+        Ok(())
+    }
+
+    fn launched(&mut self, launch: Launch, changed: &[Change], unchanged: &[Change]) -> Result<()> {
+        self.launches += 1;
+        self.course.arrive(launch);
+        let all: Vec<_> = changed.iter().chain(unchanged).collect();
+        all.iter().for_each(|change| _ = self.own(change));
+        let (mut matched, mut unmatched) = (Vec::new(), Vec::new());
+        for change in changed {
+            let Own {
+                namesakes, array, ..
+            } = &self.own[&change.subject.number];
+            let targets = (self.course).candidates(&self.reader, namesakes, array.bytes);
+            match self.find_match(change, &targets)? {
+                Some(found) => matched.push((change, found)),
+                None => unmatched.push((change, targets, Weight::Sure)),
+            }
+        }
+        for array in outputs(&self.reader, self.course.position) {
+            let is_partner = |change: &&Change| {
+                let own = &self.own[&change.subject.number];
+                let partner = own.namesakes.first().copied();
+                partner.or(own.last_match.map(|it| it.array)) == Some(array)
+            };
+            let version = version_at(&self.reader.arrays[array], self.course.position);
+            if let Some(change) = unchanged.iter().find(is_partner)
+                && let Some(version) = version.filter(|_| version > self.course.reached[array])
+            {
+                let targets = vec![Target { array, version }];
+                match self.find_match(change, &targets)? {
+                    Some(found) => matched.push((change, found)),
+                    None => unmatched.push((change, targets, Weight::Unwritten)),
+                }
+            }
+        }
+        if self.course.is_covered(&self.reader) {
+            for (change, targets, weight) in unmatched {
+                self.diverge(launch, (change, &targets), weight, &all)?;
+            }
+        }
+        let mut furthest = None;
+        for (change, (target, scale)) in matched {
+            let version = &self.reader.arrays[target.array].versions[target.version];
+            // A state that comes back, such as all zeros, says little of the position.
+            if self.course.reached[target.array] < Some(target.version) && version.is_output {
+                furthest = furthest.max(Some(version.launch));
+            }
+            self.kernels_that_matched.insert(launch.origin);
+            self.reach(change.subject.number, target, scale);
+        }
+        for change in changed {
+            let own = self.own(change);
+            own.contents.clear();
+            own.contents.extend_from_slice(&change.view.contents);
+            own.input_by = None;
+        }
+        self.advance(launch, furthest);
+        Ok(())
+    }
+
+    fn downloaded(&mut self, subject: usize) -> Result<()> {
+        if let Some(own) = self.own.get_mut(&subject) {
+            own.has_escaped |= own.divergence.is_some();
+        }
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>, is_cut_off: bool) -> Result<()> {
+        self.give_verdict(is_cut_off)
+    }
+}
