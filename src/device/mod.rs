@@ -12,8 +12,10 @@ mod work;
 
 use std::sync::{Arc, LazyLock};
 
-pub use backend::{ALIGNMENT, Backend, Description, Direction, Stream, Timer, When};
+pub use backend::{ALIGNMENT, Backend, Description, Direction, HostWork, Stream, Timer, When};
 use copresent_setup::{CPU_DEVICES, DeviceKind};
+#[cfg(target_arch = "x86_64")]
+pub use cpu::observer::{Observer, observe_cpu};
 pub use cpu::{cpu_library_ends, cpu_library_starts, register_cpu_globals};
 pub use cuda::expect_independent_streams;
 use failures::Failures;
@@ -134,7 +136,14 @@ impl Device {
         alignment: usize,
         stream: Option<Stream>,
     ) -> Result<Range> {
+        // An observed block is marked at once, so no queued work may still be using it.
+        let observer = cpu::observer::observer();
+        let stream = stream.filter(|_| observer.is_none());
         let memory = (self.pool).allocate(&*self.backend, bytes, alignment, stream)?;
+        if let Some(observer) = observer {
+            observer.reserved(self.pool.block_of(memory));
+            observer.opened(memory);
+        }
         self.tell_memory_in_use();
         Ok(memory)
     }
@@ -149,7 +158,11 @@ impl Device {
         let address = self
             .pool
             .retrying(&*self.backend, || self.backend.allocate_managed(bytes))?;
-        Ok(Range::new(address, bytes)?)
+        let memory = Range::new(address, bytes)?;
+        if let Some(observer) = cpu::observer::observer() {
+            observer.writing(memory)();
+        }
+        Ok(memory)
     }
 
     /// Whether the memory is, as far as can be told, out of a kernel's reach.

@@ -176,7 +176,10 @@ fn hold(event: Arc<Event>, is_user: bool) -> u64 {
 /// An event after the work now on the queue, or a completed one if there is no queue.
 pub fn record_event(queue: Option<Queue>) -> Result<u64> {
     let event = match queue {
-        Some(queue) => queue.env.device.record(queue.stream)?,
+        Some(queue) => {
+            tool::handed_over(queue.stream);
+            queue.env.device.record(queue.stream)?
+        }
         None => {
             let event = Event::manual();
             event.complete(Ok(()));

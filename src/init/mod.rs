@@ -13,7 +13,7 @@ use crate::mapping::opened_tables;
 use crate::mapping::tool::{self, Ending, Tool, Verdict};
 use crate::sys::guard::catching_panics;
 use crate::sys::settings::settings;
-use crate::tools::{check, findings, no_transfers, replay, report, trace};
+use crate::tools::{check, findings, no_transfers, replay, report, strict_check, trace};
 
 /// Each tool that the settings ask for. Findings are made, then tallied, then reported.
 fn tools(settings: &'static Settings) -> Vec<Box<dyn Tool>> {
@@ -21,6 +21,7 @@ fn tools(settings: &'static Settings) -> Vec<Box<dyn Tool>> {
         settings.has_results().then(termination::tool),
         no_transfers::tool(),
         check::tool(settings),
+        strict_check(settings),
         replay::tool(settings),
         findings::tool(settings),
         report::tool(settings),

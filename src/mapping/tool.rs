@@ -9,7 +9,7 @@ use copresent_table::Range;
 use parking_lot::Mutex;
 
 use super::{DeviceTable, Entry, FrontEnd, MapList, Mapped, Requester};
-use crate::device::{self, Direction};
+use crate::device::{self, Direction, Stream};
 use crate::sys::error::Error;
 use crate::sys::site::Site;
 use crate::sys::variables::{self, Effort};
@@ -20,7 +20,7 @@ pub trait Tool: Send + Sync {
     /// A tool whose answer changes calls [`wants_have_changed`].
     fn wants(&self) -> Kinds;
 
-    /// Comes before the first event, apart from [`ToolEvent::HostFreed`], which any process has.
+    /// Comes before the first event, apart from those of `free` and of libraries, which any process has.
     fn begin(&self) {}
 
     /// Whether it goes on in the child of a process that has used a device.
@@ -83,6 +83,9 @@ bitflags! {
         const HOST_FREED = 1 << 13;
         const FINDING = 1 << 14;
         const BLANK = 1 << 16;
+        const UPDATED_IN_PLACE = 1 << 17;
+        const HANDED_OVER = 1 << 18;
+        const LIBRARY = 1 << 19;
         /// No event: each new entry's variable is looked for, whatever that costs.
         const EVERY_NAME = 1 << 15;
     }
@@ -103,6 +106,14 @@ pub enum ToolEvent<'a> {
     Copy(Transfer<'a>),
     /// Host and device agree on the range, or will once the requester's stream gets there.
     Copied(&'a Requester, &'a Arc<Entry>, Range, Direction),
+    /// The same for an entry whose two sides are one memory.
+    UpdatedInPlace(&'a Requester, &'a Entry, Range, Direction),
+    /// The program has an event for the work now on the stream, and may wait for that in any way.
+    HandedOver(Stream),
+    /// Like the next, it comes from inside the dynamic loader.
+    LibraryStarts,
+    /// An address in it.
+    LibraryEnds(usize),
     /// Lasts while the kernel runs, or is being queued.
     Kernel(&'a Requester, &'a MapList, &'a Mapped),
     /// A wait that we add between front ends.
@@ -224,7 +235,8 @@ fn emit<'a>(kind: Kinds, event: impl FnOnce() -> ToolEvent<'a>) -> Span {
 
 #[cold]
 fn deliver(kind: Kinds, event: &ToolEvent) -> Span {
-    if !kind.contains(Kinds::HOST_FREED) && !IS_IN_CHILD.load(Ordering::Relaxed) {
+    if !kind.intersects(Kinds::HOST_FREED | Kinds::LIBRARY) && !IS_IN_CHILD.load(Ordering::Relaxed)
+    {
         BEGUN.call_once_force(|_| tools().for_each(Tool::begin));
     }
     let listeners = tools().filter(|tool| tool.wants().contains(kind));
@@ -306,6 +318,26 @@ pub fn copied(by: &Requester, entry: &Arc<Entry>, range: Range, direction: Direc
     emit(Kinds::COPIED, || {
         ToolEvent::Copied(by, entry, range, direction)
     });
+}
+
+#[inline]
+pub fn updated_in_place(by: &Requester, entry: &Entry, range: Range, direction: Direction) {
+    emit(Kinds::UPDATED_IN_PLACE, || {
+        ToolEvent::UpdatedInPlace(by, entry, range, direction)
+    });
+}
+
+#[inline]
+pub fn handed_over(stream: Stream) {
+    emit(Kinds::HANDED_OVER, || ToolEvent::HandedOver(stream));
+}
+
+pub fn library_starts() {
+    emit(Kinds::LIBRARY, || ToolEvent::LibraryStarts);
+}
+
+pub fn library_ends(address: usize) {
+    emit(Kinds::LIBRARY, || ToolEvent::LibraryEnds(address));
 }
 
 #[inline]

@@ -1,6 +1,7 @@
 //! What every layer needs of the process: errors, handles, settings, and reads of its memory.
 
 pub mod allowance;
+pub mod copied_code;
 pub mod error;
 pub mod guard;
 pub mod handle;
@@ -13,5 +14,5 @@ pub mod signals;
 pub mod site;
 mod source;
 pub mod tenants;
-mod unwind;
+pub mod unwind;
 pub mod variables;

@@ -8,7 +8,9 @@ use std::sync::{Arc, LazyLock};
 use parking_lot::Mutex;
 
 use super::source::Source;
-use super::{loader, tenants};
+#[cfg(target_arch = "x86_64")]
+pub use super::source::extent_of_variable_at;
+use super::{copied_code, loader, tenants};
 
 /// A return address in the program, or the address of a compiler's record of a directive.
 /// It has the stamp of [`tenants`]. Packed, since every entry has one.
@@ -66,10 +68,11 @@ impl Site {
 
     /// Without debug information, any code counts as Fortran whose object calls gfortran's library.
     pub fn is_in_fortran(self) -> bool {
-        match Source::before(self.0).line {
+        let call = DIRECTIVES.lock().get(&self).map_or(self, |it| it.call);
+        match Source::before(call.0).line {
             Some((file, _)) => (Path::new(&file).extension())
                 .is_some_and(|it| it.to_string_lossy().starts_with(['f', 'F']) || it == "inc"),
-            None => loader::path_at(tenants::without_stamp(self.0))
+            None => loader::path_at(copied_code::original(tenants::without_stamp(self.0)))
                 .is_some_and(|object| loader::object_imports(&object, &["_gfortran_"])),
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -10,7 +11,7 @@ use addr2line::gimli::{Dwarf, EndianSlice, NativeEndian};
 use object::{Object, ObjectSection, ObjectSymbol, ReadCache};
 use parking_lot::Mutex;
 
-use super::tenants;
+use super::{copied_code, tenants};
 
 #[derive(Default)]
 pub struct Source {
@@ -21,6 +22,7 @@ pub struct Source {
 impl Source {
     /// Of the byte before a stamped address, as befits a return address.
     pub fn before(address: usize) -> Self {
+        let address = copied_code::original(address);
         // `backtrace` also finds debug files, but lists the loaded objects only once.
         let listed = (!tenants::has_changed_hands(address)).then(|| Self::by_backtrace(address));
         let listed = listed.filter(|source| source.line.is_some() || source.symbol.is_some());
@@ -40,26 +42,41 @@ impl Source {
     }
 
     fn from_file(address: usize) -> Option<Self> {
-        type Version = (PathBuf, SystemTime);
-        static FILES: Mutex<BTreeMap<Version, Option<Tables>>> = Mutex::new(BTreeMap::new());
-
-        let tenant = tenants::of(address)?;
-        let offset = (tenants::without_stamp(address) - tenant.base).checked_sub(1)? as u64;
-        let file = File::open(&tenant.file).ok()?;
-        // A file that has been rebuilt since says nothing of the object.
-        let modified = file.metadata().and_then(|facts| facts.modified()).ok();
-        let modified = modified.filter(|&modified| modified <= tenant.seen)?;
-        let mut files = FILES.lock();
-        let tables = files.entry((tenant.file, modified));
-        let tables = tables.or_insert_with(|| Tables::read(file)).as_ref()?;
-
-        let place = tables.lines.find_location(offset).ok().flatten();
-        let symbol = tables.symbols.range(..=offset).next_back();
-        Some(Self {
-            line: place.and_then(|place| Some((place.file?.into(), place.line?))),
-            symbol: symbol.and_then(|(_, (end, name))| (offset < *end).then(|| name.clone())),
+        with_tables(address, |tables, offset| {
+            let place = tables.lines.find_location(offset).ok().flatten();
+            Some(Self {
+                line: place.and_then(|place| Some((place.file?.into(), place.line?))),
+                symbol: tables.symbol_at(offset).map(|(_, name)| name.into()),
+            })
         })
     }
+}
+
+/// The memory of the symbol that holds an address.
+#[cfg(target_arch = "x86_64")]
+pub fn extent_of_variable_at(address: usize) -> Option<Range<usize>> {
+    with_tables(tenants::stamp(address + 1), |tables, offset| {
+        let (symbol, _) = tables.symbol_at(offset)?;
+        let base = address - offset as usize;
+        Some(base + symbol.start as usize..base + symbol.end as usize)
+    })
+}
+
+/// `read` is given the offset in the file of the byte before the stamped address.
+fn with_tables<T>(address: usize, read: impl FnOnce(&Tables, u64) -> Option<T>) -> Option<T> {
+    type Version = (PathBuf, SystemTime);
+    static FILES: Mutex<BTreeMap<Version, Option<Tables>>> = Mutex::new(BTreeMap::new());
+
+    let tenant = tenants::of(address)?;
+    let offset = (tenants::without_stamp(address) - tenant.base).checked_sub(1)? as u64;
+    let file = File::open(&tenant.file).ok()?;
+    // A file that has been rebuilt since says nothing of the object.
+    let modified = file.metadata().and_then(|facts| facts.modified()).ok();
+    let modified = modified.filter(|&modified| modified <= tenant.seen)?;
+    let mut files = FILES.lock();
+    let tables = files.entry((tenant.file, modified));
+    let tables = tables.or_insert_with(|| Tables::read(file)).as_ref()?;
+    read(tables, offset)
 }
 
 struct Tables {
@@ -69,6 +86,11 @@ struct Tables {
 }
 
 impl Tables {
+    fn symbol_at(&self, offset: u64) -> Option<(Range<u64>, &str)> {
+        let (&start, (end, name)) = self.symbols.range(..=offset).next_back()?;
+        (offset < *end).then_some((start..*end, name))
+    }
+
     fn read(file: File) -> Option<Self> {
         let contents = ReadCache::new(file);
         let object = object::File::parse(&contents).ok()?;

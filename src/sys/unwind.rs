@@ -49,7 +49,8 @@ pub fn frames(limit: usize) -> Vec<Frame> {
             let frame = Frame {
                 address: _Unwind_GetIP(context).saturating_sub(1),
                 top: 0,
-                stack_pointer: _Unwind_GetCFA(context),
+                // That of an original whose copy is running is off by one.
+                stack_pointer: _Unwind_GetCFA(context) & !1,
                 preserved: PRESERVED.map(|number| _Unwind_GetGR(context, number.into())),
             };
             (&mut *frames.cast::<Vec<Frame>>(), frame)
@@ -65,5 +66,6 @@ pub fn frames(limit: usize) -> Vec<Frame> {
     unsafe { _Unwind_Backtrace(visit, (&raw mut frames).cast()) };
     // The top of the last is not known.
     frames.pop();
+    frames.retain(|frame| !super::copied_code::holds(frame.address));
     frames
 }

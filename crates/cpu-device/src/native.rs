@@ -5,7 +5,7 @@
 
 use std::ffi::c_void;
 
-use crate::queue::{Caller, Stream};
+use crate::queue::{Caller, Stream, WAIT_OBSERVER};
 use crate::transfer::Transfer;
 use crate::{Function, globals};
 
@@ -65,6 +65,13 @@ extern "C" fn copresent_cpu_queue_synchronize(stream: Stream) {
     if let Err(abandoned) = stream.synchronize(Caller::Other) {
         abandoned.stop_thread();
     }
+    stream.is_awaited_by(Stream::NULL);
+}
+
+/// Only the first observer counts.
+#[unsafe(no_mangle)]
+extern "C" fn copresent_cpu_observe_waits(observer: extern "C" fn(Stream, Stream)) {
+    WAIT_OBSERVER.get_or_init(|| observer);
 }
 
 /// Registers the declared globals of the libraries that are loaded. Repeatable. The caller must

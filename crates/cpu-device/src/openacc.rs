@@ -108,18 +108,25 @@ extern "C" fn GOMP_OFFLOAD_openacc_async_construct(_device: c_int) -> Option<Box
 #[unsafe(no_mangle)]
 extern "C" fn GOMP_OFFLOAD_openacc_async_destruct(queue: Box<AsyncQueue>) -> bool {
     let finished = exit::has_begun() || queue.wait();
+    queue.stream().is_awaited_by(Stream::NULL);
     queue.stream().destroy();
     finished
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn GOMP_OFFLOAD_openacc_async_test(queue: &AsyncQueue) -> c_int {
-    queue.stream().pending().is_none().into()
+    let is_idle = queue.stream().pending().is_none();
+    if is_idle {
+        queue.stream().is_awaited_by(Stream::NULL);
+    }
+    is_idle.into()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn GOMP_OFFLOAD_openacc_async_synchronize(queue: &AsyncQueue) -> bool {
-    queue.wait()
+    let has_finished = queue.wait();
+    queue.stream().is_awaited_by(Stream::NULL);
+    has_finished
 }
 
 #[unsafe(no_mangle)]

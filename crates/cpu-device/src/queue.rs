@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, VecDeque};
 use std::ffi::c_void;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
 use std::time::Instant;
 
@@ -43,6 +43,9 @@ impl Default for Queues {
         }
     }
 }
+
+/// Hears of each wait: the queue that waits, or null for the host, and the one that is waited for.
+pub static WAIT_OBSERVER: OnceLock<extern "C" fn(Stream, Stream)> = OnceLock::new();
 
 /// Who waits for a queue.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -146,6 +149,7 @@ impl Stream {
 
     /// Makes later work on this queue wait for the work now on `other`.
     pub fn follow(self, other: Self) {
+        other.is_awaited_by(self);
         if let Some(milestone) = other.pending() {
             self.submit_bookkeeping(move || {
                 milestone
@@ -153,6 +157,10 @@ impl Stream {
                     .unwrap_or_else(Abandoned::stop_thread);
             });
         }
+    }
+
+    pub fn is_awaited_by(self, waiter: Self) {
+        WAIT_OBSERVER.get().inspect(|observe| observe(waiter, self));
     }
 
     /// The end of the work now on the queue, unless it is idle.

@@ -1,5 +1,7 @@
 //! The CPU device: heap memory apart from the program's arrays, and the plugin's queues.
 
+pub mod observer;
+
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -8,6 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use copresent_setup::DeviceKind;
 use once_cell::race::OnceBox;
 
+use self::observer::{margin, observer};
 use super::backend::{ALIGNMENT, Backend, Description, Direction, HostWork, Stream, Verdict, When};
 use super::load_plugin;
 use crate::device::event::Event;
@@ -25,6 +28,7 @@ function_table! {
         copresent_cpu_register_globals: unsafe extern "C" fn(),
         copresent_cpu_library_starts: unsafe extern "C" fn(usize),
         copresent_cpu_library_ends: unsafe extern "C" fn(usize),
+        copresent_cpu_observe_waits: unsafe extern "C" fn(extern "C" fn(usize, usize)),
         copresent_cpu_queue_create: unsafe extern "C" fn() -> usize,
         copresent_cpu_queue_destroy: unsafe extern "C" fn(usize),
         copresent_cpu_queue_exists: unsafe extern "C" fn(usize) -> bool,
@@ -40,9 +44,13 @@ fn plugin() -> Result<&'static Plugin> {
     static PLUGIN: OnceBox<Plugin> = OnceBox::new();
     PLUGIN.get_or_try_init(|| {
         let library = load_plugin(DeviceKind::Cpu)?;
-        Plugin::load(|name| library.address(name))
-            .map(Box::new)
-            .map_err(|name| error!(NoDevice, "the CPU device's plugin lacks {name}"))
+        let plugin = Plugin::load(|name| library.address(name))
+            .map_err(|name| error!(NoDevice, "the CPU device's plugin lacks {name}"))?;
+        if observer().is_some() {
+            // SAFETY: the plugin only keeps the function, which lives as long as the process.
+            unsafe { (plugin.copresent_cpu_observe_waits)(observer::tell_of_wait) };
+        }
+        Ok(Box::new(plugin))
     })
 }
 
@@ -120,41 +128,16 @@ impl Cpu {
             allocated,
         }
     }
-}
 
-impl Backend for Cpu {
-    fn describe(&self) -> Result<Description> {
-        // SAFETY: sysconf has no preconditions.
-        let physical =
-            unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
-        Ok(Description {
-            name: "CPU device".into(),
-            memory_bytes: self.capacity.unwrap_or(physical as usize),
-        })
-    }
-
-    fn allocate(&self, bytes: usize) -> Result<usize> {
-        let capacity = self.capacity.unwrap_or(usize::MAX);
-        let grow = |allocated: usize| allocated.checked_add(bytes).filter(|&sum| sum <= capacity);
-        if self
-            .allocated
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, grow)
-            .is_err()
-        {
-            fail!(NoMemory, "COPRESENT_CPU_MEMORY allows {capacity} bytes");
+    fn at(&self, when: When, work: HostWork) -> Result<()> {
+        match when {
+            When::Queued(stream) => return self.call(stream, work),
+            _ => work(),
         }
-        allocate_aligned(bytes).inspect_err(|_| {
-            self.allocated.fetch_sub(bytes, Ordering::Relaxed);
-        })
-    }
-
-    fn free(&self, memory: Range) -> Result<()> {
-        free_aligned(memory.start());
-        self.allocated.fetch_sub(memory.len(), Ordering::Relaxed);
         Ok(())
     }
 
-    fn copy(&self, block: &StridedCopy, direction: Direction, when: When) -> Result<()> {
+    fn copy_unobserved(&self, block: &StridedCopy, direction: Direction, when: When) -> Result<()> {
         let When::Queued(stream) = when else {
             return copy_in_host_memory(block);
         };
@@ -183,6 +166,49 @@ impl Backend for Cpu {
             Ok(())
         })
     }
+}
+
+impl Backend for Cpu {
+    fn describe(&self) -> Result<Description> {
+        // SAFETY: sysconf has no preconditions.
+        let physical =
+            unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
+        Ok(Description {
+            name: "CPU device".into(),
+            memory_bytes: self.capacity.unwrap_or(physical as usize),
+        })
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<usize> {
+        let capacity = self.capacity.unwrap_or(usize::MAX);
+        let grow = |allocated: usize| allocated.checked_add(bytes).filter(|&sum| sum <= capacity);
+        if self
+            .allocated
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, grow)
+            .is_err()
+        {
+            fail!(NoMemory, "COPRESENT_CPU_MEMORY allows {capacity} bytes");
+        }
+        let with_margins = bytes.saturating_add(2 * margin(bytes));
+        let start = allocate_aligned(with_margins).inspect_err(|_| {
+            self.allocated.fetch_sub(bytes, Ordering::Relaxed);
+        })?;
+        if let Some(observer) = observer() {
+            observer.reserved(Range::new(start, with_margins)?);
+        }
+        Ok(start + margin(bytes))
+    }
+
+    fn free(&self, memory: Range) -> Result<()> {
+        free_aligned(memory.start() - margin(memory.len()));
+        self.allocated.fetch_sub(memory.len(), Ordering::Relaxed);
+        Ok(())
+    }
+
+    fn copy(&self, block: &StridedCopy, direction: Direction, when: When) -> Result<()> {
+        self.copy_unobserved(block, direction, when)?;
+        observer().map_or(Ok(()), |it| self.at(when, it.copying(block, direction)))
+    }
 
     fn write(&self, destination: usize, bytes: &[u8], when: When) -> Result<()> {
         let store = move |bytes: &[u8]| {
@@ -192,11 +218,15 @@ impl Backend for Cpu {
                 bytes.len(),
             ))
         };
-        let When::Queued(stream) = when else {
-            return store(bytes);
-        };
-        let bytes = bytes.to_vec();
-        self.call(stream, Box::new(move || drop(store(&bytes))))
+        match when {
+            When::Queued(stream) => {
+                let bytes = bytes.to_vec();
+                self.call(stream, Box::new(move || drop(store(&bytes))))?;
+            }
+            _ => store(bytes)?,
+        }
+        let observed = observer().zip(Range::new(destination, bytes.len()).ok());
+        observed.map_or(Ok(()), |(it, memory)| self.at(when, it.writing(memory)))
     }
 
     fn prefetch(&self, _: Range, _: bool, _: When) -> Result<()> {

@@ -114,6 +114,8 @@ impl Pool {
 
         let is_crowded = self.live_allocations.load(Ordering::Relaxed) >= CROWD;
         let packed = size.packed.filter(|_| is_crowded && shelves.limit != 0);
+        // Blocks in a slab have no margins.
+        let packed = packed.filter(|_| super::cpu::observer::observer().is_none());
         let idle_slab = packed.and_then(|_| shelves.take_idle_slab());
         drop(shelves);
         if let Some(block_bytes) = packed {
@@ -273,6 +275,11 @@ impl Pool {
     pub fn set_limit(&self, backend: &dyn Backend, limit: usize) {
         self.shelves.lock().limit = limit;
         self.trim(backend, limit);
+    }
+
+    /// The whole block of what `allocate` gave.
+    pub fn block_of(&self, memory: Range) -> Range {
+        self.shelves.lock().block_of(memory)
     }
 
     pub fn bytes_in_use(&self) -> u64 {

@@ -10,6 +10,7 @@ mod waiting;
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU8, Ordering};
+use std::thread::ThreadId;
 
 use copresent_table::Range;
 use parking_lot::{Condvar, Mutex};
@@ -31,19 +32,20 @@ static BUSY: AtomicU8 = AtomicU8::new(0);
 
 thread_local! {
     /// A target task waits for none: the other front end's came first when it was made.
-    static IN_TARGET_TASK: Cell<bool> = const { Cell::new(false) };
+    static RUNNING: Cell<Option<(Id, ThreadId)>> = const { Cell::new(None) };
 }
 
 /// Stands for a task until it has run, or is known never to.
-pub struct Ticket(Id);
+pub struct Ticket(Id, ThreadId);
 
 /// Notes a task that the calling task is about to make.
 pub fn announce(team: Team, source: Source) -> Ticket {
     let parent = team.current_task();
     let mut registry = REGISTRY.lock();
-    let id = registry.add(team, parent, std::thread::current().id(), source);
+    let maker = std::thread::current().id();
+    let id = registry.add(team, parent, maker, source);
     BUSY.store(registry.busy_teams(), Ordering::Release);
-    Ticket(id)
+    Ticket(id, maker)
 }
 
 impl Ticket {
@@ -54,9 +56,9 @@ impl Ticket {
 
     pub fn run<R>(self, body: impl FnOnce() -> R) -> R {
         REGISTRY.lock().start(self.0);
-        let was_in_task = IN_TARGET_TASK.replace(true);
+        let outer = RUNNING.replace(Some((self.0, self.1)));
         let result = current::in_deferred_task(body);
-        IN_TARGET_TASK.set(was_in_task);
+        RUNNING.set(outer);
         waiting::note_run(self.0);
         result
     }
@@ -70,6 +72,21 @@ impl Drop for Ticket {
         drop(registry);
         FINISHED.notify_all();
     }
+}
+
+/// The task that this thread is running, and the thread that made it.
+pub fn running() -> Option<(Id, ThreadId)> {
+    RUNNING.get()
+}
+
+#[cfg(target_arch = "x86_64")]
+pub fn latest() -> Id {
+    REGISTRY.lock().latest()
+}
+
+#[cfg(target_arch = "x86_64")]
+pub fn any_running() -> bool {
+    REGISTRY.lock().progress().1
 }
 
 #[inline]
@@ -112,9 +129,8 @@ fn is_foreign(team: Team, origin: Origin) -> bool {
 #[cold]
 fn wait(origin: Origin, wanted: &dyn Fn() -> Wanted) {
     let busy = BUSY.load(Ordering::Acquire);
-    let teams = (Team::ALL.into_iter()).filter(|&team| {
-        busy & team.bit() != 0 && !IN_TARGET_TASK.get() && is_foreign(team, origin)
-    });
+    let teams = (Team::ALL.into_iter())
+        .filter(|&team| busy & team.bit() != 0 && running().is_none() && is_foreign(team, origin));
     let scopes: Vec<_> = teams.map(waiting::scope).collect();
     if scopes.is_empty() {
         return;

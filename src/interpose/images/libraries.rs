@@ -9,6 +9,7 @@ use copresent_setup::DeviceKind;
 use crate::device;
 use crate::interpose::{bridges, libgomp, or_exit};
 use crate::mapping::globals::{self, Departure};
+use crate::mapping::tool;
 use crate::runtime;
 use crate::sys::tenants;
 
@@ -61,6 +62,7 @@ fn find_libgomp() {
 #[unsafe(no_mangle)]
 pub extern "C" fn copresent_auto_library_starts(caller: usize) {
     runtime::bridged::note_new_objects();
+    tool::library_starts();
     if TELLS_CPU_DEVICE.load(Ordering::SeqCst) {
         or_exit(|| {
             device::cpu_library_starts(caller);
@@ -81,6 +83,7 @@ pub extern "C" fn copresent_auto_library_ends(address: usize) {
         }
         if let Some(library) = tenants::live_at(address) {
             globals::unmap_unloaded(library.memory);
+            tool::library_ends(address);
             tenants::note_unload(library);
         }
         Ok(())

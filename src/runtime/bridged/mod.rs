@@ -139,6 +139,7 @@ pub fn is_in_service(bridge: &Bridge) -> bool {
 
 /// The vendor's definition of a name for the code at `caller`, or `None` if the call is ours.
 pub fn route(caller: usize, name: &'static CStr) -> Option<Route> {
+    let caller = crate::sys::copied_code::original(caller);
     let key = name.as_ptr() as usize;
     let known = (ROUTES.read().range((key, caller + 1)..=(key, usize::MAX)))
         .next()

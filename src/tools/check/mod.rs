@@ -101,7 +101,7 @@ impl Checker {
         }
         self.guesses.then(|| {
             contents::look_for_stale_copies(by, list, mapped);
-            pointers::look_for_host_arguments(by, list, &reached);
+            pointers::look_for_host_arguments(by, (list, mapped), &reached);
             Box::new(pointers::look_for_host_pointers(by, reached)) as _
         })
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::repointed::look_for_repointed_members;
 use super::watch::{self, Watched};
 use crate::mapping::{
-    Entry, MapList, Mapped, Origin, Requester, allocation, describe_entry, pinned,
+    Clause, Entry, Flags, MapList, Mapped, Origin, Requester, allocation, describe_entry, pinned,
 };
 use crate::sys::allowance::Allowance;
 use crate::sys::host::{self, ProcessMemory, is_on_stack};
@@ -74,8 +74,19 @@ pub fn look_for_unreached_target(Watched { entry, notes }: &Watched) {
 }
 
 /// GCC 12 passes a pointer that no clause names as it is.
-pub fn look_for_host_arguments(by: &Requester, list: &MapList, reached: &[Arc<Entry>]) {
-    for &value in &list.device_addresses {
+pub fn look_for_host_arguments(
+    by: &Requester,
+    (list, mapped): (&MapList, &Mapped),
+    reached: &[Arc<Entry>],
+) {
+    let is_copied_word = |&(i, clause): &(usize, &Clause)| {
+        clause.range.len() == POINTER_BYTES
+            && clause.has(Flags::TO_DEVICE)
+            && mapped.entry(i).is_none()
+    };
+    let words = list.clauses.iter().enumerate().filter(is_copied_word);
+    let words = words.map(|(_, clause)| host::read_pointer(clause.range.start()));
+    for value in words.chain(list.device_addresses.iter().copied()) {
         let target = Range::byte(value)
             .ok()
             .and_then(|byte| by.env.visible(byte));
@@ -118,6 +129,14 @@ pub fn follow(by: &Requester, list: &MapList, mapped: &Mapped) -> Vec<Arc<Entry>
     entries
 }
 
+/// flang 19 maps the unset original of a private array, and says nothing of its type.
+fn may_be_private(by: &Requester, entry: &Entry) -> bool {
+    entry.origin() == by.origin
+        && is_on_stack(entry.host.start())
+        && entry.state().payload.variable().is_none()
+        && by.origin.site.is_in_fortran()
+}
+
 pub fn look_for_host_pointers(by: &Requester, reached: Vec<Arc<Entry>>) -> Suspects {
     let mut on_stack = Vec::new();
     for entry in reached {
@@ -152,7 +171,10 @@ pub fn look_for_host_pointers(by: &Requester, reached: Vec<Arc<Entry>>) -> Suspe
         for member in members.filter(may_be_pointer) {
             let value = host::read_pointer(member.start());
             let rest = Range::between(member.start(), entry.host.end()).unwrap_or(member);
-            if is_host_data(by, value) && !is_empty_array(rest, &ProcessMemory) {
+            if is_host_data(by, value)
+                && !is_empty_array(rest, &ProcessMemory)
+                && !may_be_private(by, &entry)
+            {
                 let suspect = Suspect {
                     entry: entry.clone(),
                     member,

@@ -11,6 +11,7 @@ use super::frames::{Frame, Frames, Local};
 use super::watch::Watched;
 use crate::mapping::{Action, Requester, describe_entry};
 use crate::sys::allowance::Allowance;
+use crate::sys::copied_code;
 use crate::sys::host::is_on_stack;
 use crate::tools::findings::{Kind, report};
 
@@ -34,10 +35,11 @@ impl Local for Weak<Watched> {
 fn unwind(visit: &mut dyn FnMut(Frame) -> bool) {
     backtrace::trace(|caller| {
         UNWINDING.spend(1);
-        visit(Frame {
-            top: caller.sp() as usize,
-            return_address: caller.ip() as usize,
-        })
+        copied_code::holds(caller.ip() as usize)
+            || visit(Frame {
+                top: caller.sp() as usize & !1,
+                return_address: caller.ip() as usize,
+            })
     });
 }
 

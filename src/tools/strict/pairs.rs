@@ -1,0 +1,299 @@
+//! The two copies of a mapped array. A write only clears its own marks; before and after each kernel,
+//! those that were cleared make the other copy's bytes old.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use copresent_table::Owner;
+use parking_lot::Mutex;
+
+use super::registry;
+use super::shadow::{self, ATTACHED, DEVICE_OLD, HOST_OLD, PENDING, STATE, UNWRITTEN, WATCHED};
+use super::waits::Writes;
+use crate::mapping::{Entry, Origin, label};
+use crate::sys::allowance::Allowance;
+use crate::sys::host::is_mapped;
+use crate::sys::site::Site;
+use crate::sys::variables::Variable;
+use crate::tools::findings::{Kind, Severity, report, report_as};
+
+/// What new device memory is filled with.
+pub const POISON: u8 = 0xfb;
+const COMPARED_BYTES: usize = 4096;
+const MAX_UNSENT: usize = 16;
+
+/// In blocks of `COMPARED_BYTES`.
+static COMPARING: Allowance = Allowance::new();
+
+/// The process's memory. The callers know that it is there.
+pub fn bytes(range: Range<usize>) -> &'static [u8] {
+    // SAFETY: it is a side of a live pair, or an access that the program is about to make.
+    unsafe { std::slice::from_raw_parts(range.start as *const u8, range.len()) }
+}
+
+/// What messages say of a pair, also after it has gone.
+#[derive(Clone, Default)]
+pub struct Story {
+    pub title: Option<Arc<str>>,
+    pub variable: Option<Arc<Variable>>,
+    pub mapped_by: Option<Origin>,
+    /// The last kernel that changed it.
+    pub writer: Option<Origin>,
+    pub downloaded_by: Option<Origin>,
+    pub removed_by: Option<Origin>,
+}
+
+impl Story {
+    pub fn describe(&self, host: &Range<usize>) -> String {
+        let range = copresent_table::Range::between(host.start, host.end);
+        let label = label(self.title.as_deref(), range.expect("no pair is empty"));
+        match self.mapped_by {
+            Some(origin) => format!("{label}, mapped by {origin}"),
+            None => format!("{label}, a declared global"),
+        }
+    }
+}
+
+/// A kernel's read of bytes that the host had changed. It is a fault if they are never uploaded.
+pub struct Unsent {
+    pub offset: usize,
+    pub site: Site,
+    pub element: String,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub story: Story,
+    /// For each byte, its value when it was last copied, or on the side that has become old. A
+    /// write by code that is not checked clears no mark, but shows against this.
+    pub known: Vec<u8>,
+    /// The clock of `shadow` when each side was last looked at.
+    seen: [u32; 2],
+    pub unsent: Vec<Unsent>,
+    pub uploads_late: bool,
+    /// The program has its device address, and may give that to code that is not checked.
+    pub is_exposed: bool,
+    pub running_kernels: usize,
+    /// Whether kernels have run on it side by side, so that their writes cannot be told apart.
+    pub is_contended: bool,
+    pub queued_writes: Vec<Arc<Writes>>,
+}
+
+pub struct Pair {
+    pub host: Range<usize>,
+    /// For a global of GCC's, that is the host's variable itself.
+    pub device: Range<usize>,
+    pub state: Mutex<State>,
+}
+
+impl Pair {
+    pub fn new(host: Range<usize>, device_start: usize) -> Self {
+        let state = State {
+            known: vec![0; host.len()],
+            seen: [shadow::tables()
+                .clock
+                .load(std::sync::atomic::Ordering::Relaxed); 2],
+            ..State::default()
+        };
+        Self {
+            device: device_start..device_start + host.len(),
+            host,
+            state: Mutex::new(state),
+        }
+    }
+
+    pub fn name_after(&self, entry: &Entry) {
+        let (title, variable) = {
+            let data = &entry.state().payload;
+            (data.title(), data.variable())
+        };
+        let story = &mut self.state.lock().story;
+        (story.title, story.variable) = (title, variable);
+        story.mapped_by = (entry.owner != Owner::Image).then(|| entry.origin());
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.host == self.device
+    }
+
+    pub fn on_host(&self, offsets: &Range<usize>) -> Range<usize> {
+        self.host.start + offsets.start..self.host.start + offsets.end
+    }
+
+    pub fn on_device(&self, offsets: &Range<usize>) -> Range<usize> {
+        self.device.start + offsets.start..self.device.start + offsets.end
+    }
+
+    /// False if the program has freed it while it is mapped.
+    pub fn has_host_memory(&self) -> bool {
+        is_mapped(self.host.start) && is_mapped(self.host.end - 1)
+    }
+
+    /// The offsets in which the side that starts at `start` has been written since the last look.
+    fn written(&self, start: usize, seen: &mut u32) -> impl Iterator<Item = Range<usize>> + use<> {
+        let parts = shadow::written_since(start..start + self.host.len(), seen).into_iter();
+        let runs = parts.flat_map(|part| shadow::runs(part, STATE & !PENDING | ATTACHED, 0));
+        runs.map(move |run| run.start - start..run.end - start)
+    }
+
+    /// Makes the host's copy old where the device's has been written, and tells `visit` where.
+    pub fn after_device_writes(&self, state: &mut State, mut visit: impl FnMut(Range<usize>)) {
+        let mut has_host_memory = None;
+        for offsets in self.written(self.device.start, &mut state.seen[1]) {
+            let host = self.on_host(&offsets);
+            if !self.is_shared() {
+                shadow::change(self.on_device(&offsets), 0, WATCHED);
+            }
+            for fresh in shadow::runs(host, HOST_OLD, 0) {
+                if !*has_host_memory.get_or_insert_with(|| self.has_host_memory()) {
+                    break;
+                }
+                if !self.is_shared() {
+                    let known = &mut state.known[fresh.start - self.host.start..];
+                    known[..fresh.len()].copy_from_slice(bytes(fresh.clone()));
+                }
+                shadow::change(fresh, WATCHED, HOST_OLD);
+            }
+            visit(offsets);
+        }
+    }
+
+    /// The reverse, before a kernel.
+    pub fn after_host_writes(&self, state: &mut State) {
+        self.look_for_unchecked_writes(state);
+        for offsets in self.written(self.host.start, &mut state.seen[0]) {
+            let device = self.on_device(&offsets);
+            if self.is_shared() {
+                shadow::change(device, 0, DEVICE_OLD);
+                continue;
+            }
+            for fresh in shadow::runs(device, WATCHED | ATTACHED, WATCHED) {
+                let known = &mut state.known[fresh.start - self.device.start..];
+                known[..fresh.len()].copy_from_slice(bytes(fresh.clone()));
+                shadow::change(fresh, WATCHED, DEVICE_OLD);
+            }
+        }
+    }
+
+    /// Such as those of `MPI_Recv`. Many kernels on large arrays take turns at this.
+    fn look_for_unchecked_writes(&self, state: &State) {
+        let first = shadow::first_with(self.host.clone(), WATCHED);
+        let Some(first) = first.filter(|_| COMPARING.earn() && self.has_host_memory()) else {
+            return;
+        };
+        COMPARING.spend(self.host.len() / COMPARED_BYTES);
+        let known =
+            |range: &Range<usize>| &state.known[range.start - self.host.start..][..range.len()];
+        for run in shadow::runs(first..self.host.end, WATCHED, WATCHED) {
+            let pieces = |range: Range<usize>, bytes: usize| {
+                let starts = range.clone().step_by(bytes);
+                starts.map(move |start| start..range.end.min(start + bytes))
+            };
+            let differs = |piece: &Range<usize>| bytes(piece.clone()) != known(piece);
+            let blocks = pieces(run, COMPARED_BYTES).filter(differs);
+            let words = blocks.flat_map(|block| pieces(block, 8)).filter(differs);
+            words.for_each(shadow::note_write);
+        }
+    }
+
+    pub fn uploaded(&self, offsets: Range<usize>) {
+        let mut state = self.state.lock();
+        let (host, device) = (self.on_host(&offsets), self.on_device(&offsets));
+        let overwritten = shadow::first_with(host.clone(), HOST_OLD).filter(|&at| {
+            let (offset, end) = (at - self.host.start, host.end.min(at + 8));
+            let old = bytes(at..end);
+            let on_device = bytes(self.on_device(&(offset..offset + old.len())));
+            let is_garbage = old.iter().all(|&byte| byte == POISON);
+            !self.is_shared()
+                && !is_garbage
+                && state.story.removed_by.is_some()
+                && old == on_device
+                && state.known[offset..].starts_with(old)
+        });
+        let lost = overwritten.map(|_| state.story.clone());
+        state.story.removed_by = None;
+        self.agree(&mut state, &offsets);
+        shadow::change(device, DEVICE_OLD | UNWRITTEN, WATCHED);
+        let unsent = state.unsent.len();
+        state.unsent.retain(|it| !offsets.contains(&it.offset));
+        state.uploads_late |= state.unsent.len() < unsent;
+        drop(state);
+        lost.inspect(|story| self.report_lost_results(story));
+    }
+
+    fn report_lost_results(&self, story: &Story) {
+        let (Some(writer), Some(removal)) = (story.writer, story.removed_by) else {
+            return;
+        };
+        report_as(Severity::Warning, Kind::Dropped, removal.site, || {
+            format!(
+                "{}, is uploaded from an old host copy\n  the {writer} had changed it, and the \
+                 {removal} did not copy it back\n  \
+                 try: `copy`, `copyout` or `from`, if a later kernel needs those results",
+                story.describe(&self.host)
+            )
+        });
+    }
+
+    fn agree(&self, state: &mut State, offsets: &Range<usize>) {
+        state.known[offsets.clone()].copy_from_slice(bytes(self.on_device(offsets)));
+        shadow::change(self.on_host(offsets), HOST_OLD | DEVICE_OLD, WATCHED);
+    }
+
+    pub fn downloaded(&self, offsets: Range<usize>) {
+        let mut state = self.state.lock();
+        self.agree(&mut state, &offsets);
+        let device = self.on_device(&offsets);
+        for run in shadow::runs(device.clone(), UNWRITTEN, 0) {
+            shadow::change(run, DEVICE_OLD, WATCHED);
+        }
+        // The host now has bytes that nobody wrote, which is harmless until it reads them.
+        for run in shadow::runs(device, UNWRITTEN, UNWRITTEN) {
+            let start = run.start - self.device.start;
+            shadow::change(self.on_host(&(start..start + run.len())), WATCHED, HOST_OLD);
+        }
+        let lost: Vec<_> = (state
+            .unsent
+            .extract_if(.., |it| offsets.contains(&it.offset)))
+        .collect();
+        drop(state);
+        self.report_unsent(lost);
+    }
+
+    pub fn note_unsent(&self, unsent: Unsent) {
+        let mut state = self.state.lock();
+        if !state.uploads_late && !state.is_exposed && state.unsent.len() < MAX_UNSENT {
+            state.unsent.push(unsent);
+        }
+    }
+
+    pub fn report_unsent(&self, lost: Vec<Unsent>) {
+        for Unsent { site, element, .. } in lost {
+            let story = self.state.lock().story.clone();
+            report(Kind::Stale, site, || {
+                format!(
+                    "the host's change to {element}, which a kernel reads at {site}, was never \
+                     uploaded\n  it is in {}\n  \
+                     try: update the device after the host writes it",
+                    story.describe(&self.host)
+                )
+            });
+        }
+    }
+}
+
+/// After the last queued work on it.
+impl Drop for Pair {
+    fn drop(&mut self) {
+        let mut state = std::mem::take(self.state.get_mut());
+        self.after_device_writes(&mut state, |_| ());
+        shadow::change(self.device.clone(), WATCHED | DEVICE_OLD | ATTACHED, 0);
+        shadow::change(self.host.clone(), WATCHED, 0);
+        self.state.get_mut().story = state.story.clone();
+        self.report_unsent(std::mem::take(&mut state.unsent));
+        match self.is_shared() {
+            true => shadow::change(self.host.clone(), HOST_OLD, 0),
+            false => registry::keep_lost_results(self, state),
+        }
+    }
+}
