@@ -38,6 +38,10 @@ else()
   string(APPEND COPRESENT_CLANG_FLAGS " -gline-tables-only")
 endif()
 
+if(COPRESENT_TEST_DEVICE STREQUAL "cpu" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  set(COPRESENT_CAN_BE_STRICT TRUE)
+endif()
+
 # Each test is a file of settings for tests/run-case.sh, which ctest and the GPU bundle both run.
 file(REMOVE_RECURSE "${CMAKE_BINARY_DIR}/cases")
 
@@ -100,7 +104,7 @@ endfunction()
 #
 # Runs `copresent run --device cpu|cuda RUN_FLAGS -- PROGRAM ARGS`, or with DIRECT the bare program,
 # in an empty folder. tests/run-case.sh says when it passes. In a folder that sets
-# COPRESENT_ALSO_CHECK, a run that should succeed must do so under --check too.
+# COPRESENT_ALSO_CHECK, a run that should succeed must do so under both checks too.
 function(copresent_add_test)
   cmake_parse_arguments(PARSE_ARGV 0 arg "DIRECT;VALGRIND;CPU_ONLY;GPU_ONLY"
     "NAME;PROGRAM;OUTPUT;FAILS;RANKS;TIMEOUT" "ARGS;RUN_FLAGS;ENV;REPORT")
@@ -147,5 +151,8 @@ function(copresent_add_test)
   if(COPRESENT_ALSO_CHECK AND NOT arg_DIRECT AND NOT arg_FAILS
       AND NOT "--check" IN_LIST arg_RUN_FLAGS)
     _copresent_register_case(${arg_NAME}.checked "${case}run_flags+=(--check)\n")
+    if(COPRESENT_CAN_BE_STRICT AND NOT "${arg_RUN_FLAGS}" MATCHES "no-auto|bridge-llvm")
+      _copresent_register_case(${arg_NAME}.strict "${case}run_flags+=(--check=strict)\n")
+    endif()
   endif()
 endfunction()

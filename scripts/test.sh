@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Sets up a Debian 12 machine and runs every test that needs no GPU. Name stages to run only those:
 #
-#   test.sh [setup] [lint] [rust] [loom] [llvm19] [llvm22] [gcc16] [aarch64] [gcc-suite] [packaging]
+#   test.sh [setup] [lint] [rust] [loom] [llvm19] [llvm22] [gcc16] [aarch64] [gcc-suite] [seeded]
+#           [packaging]
 #
 # A stage whose compiler cannot be installed is skipped; with CI=true, it fails.
 set -euo pipefail
@@ -9,7 +10,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 cd "$root"
 
-all_stages=(setup lint rust loom llvm19 llvm22 gcc16 aarch64 gcc-suite packaging)
+all_stages=(setup lint rust loom llvm19 llvm22 gcc16 aarch64 gcc-suite seeded packaging)
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target}
 logs=$build_dir/logs
 
@@ -39,6 +40,7 @@ stage() {
     gcc16) COPRESENT_SUITES=${COPRESENT_SUITES:-$matrix_suites} run_tests gcc16-llvm19 ;;
     aarch64) tests/api/emulated/run.sh ;;
     gcc-suite) tests/gcc-suite/run.sh "$prefix" ;;
+    seeded) tests/seeded/run.sh "$prefix" ;;
     packaging) tests/packaging/run.sh ;;
     esac
 }
@@ -88,5 +90,5 @@ side_by_side setup build
 ! grep -qs FAILED "$logs/summary" || finish
 
 export COPRESENT_PREFIX=$prefix
-side_by_side "llvm19 llvm22 gcc16" "gcc-suite lint rust loom packaging aarch64"
+side_by_side "llvm19 llvm22 gcc16 seeded" "gcc-suite lint rust loom packaging aarch64"
 finish

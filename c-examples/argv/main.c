@@ -1,7 +1,6 @@
 /* Maps argc and argv as a loader for whole programs on a GPU does, in OpenMP, and reads them from
  * kernels of both models. There is no call to copresent. */
 #include <stdio.h>
-#include <string.h>
 
 #include "arguments.h"
 #include "example.h"
@@ -23,10 +22,6 @@ int main(int argc, char **argv) {
     }
 
     map_arguments(&argc, argv);
-    /* Until they are copied back, only the device has the strings. */
-    for (int i = 0; i < argc; i++) {
-        memset(argv[i], '?', strlen(argv[i]));
-    }
     hash_in_openacc(&argc, argv, openacc);
     hash_in_openmp(&argc, argv, openmp);
     unmap_arguments(&argc, argv);

@@ -84,6 +84,7 @@ bitflags! {
         const FINDING = 1 << 14;
         const BLANK = 1 << 16;
         const UPDATED_IN_PLACE = 1 << 17;
+        const UPDATE = 1 << 20;
         const HANDED_OVER = 1 << 18;
         const LIBRARY = 1 << 19;
         /// No event: each new entry's variable is looked for, whatever that costs.
@@ -108,6 +109,8 @@ pub enum ToolEvent<'a> {
     Copied(&'a Requester, &'a Arc<Entry>, Range, Direction),
     /// The same for an entry whose two sides are one memory.
     UpdatedInPlace(&'a Requester, &'a Entry, Range, Direction),
+    /// An update is about to copy.
+    Update(&'a Requester, &'a MapList),
     /// The program has an event for the work now on the stream, and may wait for that in any way.
     HandedOver(Stream),
     /// Like the next, it comes from inside the dynamic loader.
@@ -325,6 +328,11 @@ pub fn updated_in_place(by: &Requester, entry: &Entry, range: Range, direction: 
     emit(Kinds::UPDATED_IN_PLACE, || {
         ToolEvent::UpdatedInPlace(by, entry, range, direction)
     });
+}
+
+#[inline]
+pub fn update(by: &Requester, list: &MapList) {
+    emit(Kinds::UPDATE, || ToolEvent::Update(by, list));
 }
 
 #[inline]

@@ -199,6 +199,7 @@ impl Turn<'_> {
     /// Copies each clause in the direction that it names. Links are refreshed, never counted.
     #[inline]
     pub fn update(&mut self, list: &MapList) -> Result<()> {
+        tool::update(self, list);
         self.update_as(&list.clauses, None)?;
         self.attach_all(list)
     }

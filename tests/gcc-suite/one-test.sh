@@ -75,14 +75,23 @@ passes_baseline() {
     [[ $(<baseline) == passed ]]
 }
 
+# A test that should fail is no valid program, so the checks may say what they like of it.
+passes_checks() {
+    ! grep -q dg-shouldfail "$source" || return 0
+    passes check.log --check || { cp check.log auto.log && return 1; }
+    [[ $(uname -m) == x86_64 && -z $NEW_LIBRARIES ]] || return 0
+    passes strict.log --check=strict || { cp strict.log auto.log && return 1; }
+}
+
 verdict() {
     if [[ ! -x $folder/program ]]; then
         echo unbuilt
     elif ! passes_baseline; then
         echo unsupported
-    elif { $KEEP_PASSES && [[ -e passed ]]; } || { rm -f passed && passes auto.log; }; then
-        touch passed
+    elif $KEEP_PASSES && [[ -e passed ]]; then
         echo passed
+    elif rm -f passed && passes auto.log; then
+        if passes_checks && touch passed; then echo passed; else echo blamed; fi
     elif is_stable; then
         echo regressed
     else

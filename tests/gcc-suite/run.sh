@@ -4,8 +4,9 @@
 #   run.sh [OPTION...] PREFIX [SUITE...]
 #
 # Each test that passes with `copresent run --no-auto`, its baseline, must also pass in the
-# automatic mode, unless exceptions.txt lists it. The suites are openacc-c, openacc-fortran, openmp-c
-# and openmp-fortran; those for C have C++ too. The default is all.
+# automatic mode, unless exceptions.txt lists it, and under both checks, unless faulty.txt does.
+# The suites are openacc-c, openacc-fortran, openmp-c and openmp-fortran; those for C have C++ too.
+# The default is all.
 #
 #   --gcc RELEASE      takes that GCC's tests and builds them with it: 12, the default, to 16
 #   --new-libgomp      runs them on Debian unstable's libgomp, rather than on the system's
@@ -124,7 +125,12 @@ run_suite() {
     results=$(printf '%s\n' "${tests[@]}" | xargs -n 1 -P "$jobs" "$here/one-test.sh")
 
     while read -r verdict test log; do
-        if grep -qF "$test:" "$here/exceptions.txt"; then
+        if [[ $verdict == blamed ]]; then
+            grep -qF "$test:" "$here/faulty.txt" && continue
+            echo "FAILS under a check: $test"
+            { grep -m 1 -A 3 'fault \[' "$log" || tail -n 8 "$log"; } | sed 's/^/    /'
+            unexpected=$((unexpected + 1))
+        elif grep -qF "$test:" "$here/exceptions.txt"; then
             case $verdict in
             regressed) echo "known exception: $test" ;;
             passed) echo "passes, although exceptions.txt lists it: $test" ;;
@@ -134,13 +140,14 @@ run_suite() {
             tail -n 8 "$log" | sed 's/^/    /'
             unexpected=$((unexpected + 1))
         fi
-    done < <(grep -E '^(regressed|passed) ' <<<"$results" | sort)
+    done < <(grep -E '^(regressed|passed|blamed) ' <<<"$results" | sort)
 
-    echo "gcc-suite $suite: ${#tests[@]} files: $(count passed) pass in both modes," \
-        "$(count regressed) only with --no-auto ($unexpected unexpected)," \
+    echo "gcc-suite $suite: ${#tests[@]} files: $(count passed) pass in both modes and" \
+        "under both checks, $(count blamed) fail a check," \
+        "$(count regressed) pass only with --no-auto ($unexpected of these two unexpected)," \
         "$(count unstable) are unstable and $(count unsupported) fail even with --no-auto," \
         "$(count unbuilt) are no run tests or do not build"
-    if (($(count passed) < least)); then
+    if (($(count passed) + $(count blamed) < least)); then
         echo "gcc-suite: at least $least should pass"
         status=1
     fi

@@ -8,7 +8,8 @@ use std::ops::Range;
 use iced_x86::{ConditionCode, FlowControl, Instruction, InstructionInfoFactory, Mnemonic};
 use iced_x86::{OpAccess, OpKind, Register};
 
-use super::code::{self, Registers, Why};
+use super::calls::Call;
+use super::code::{self, Code, Registers, Why};
 use super::judge::Access;
 use super::pairs::bytes;
 use super::shadow;
@@ -17,17 +18,29 @@ use crate::sys::signals::set_of;
 /// Enough for a short sum. A step takes about 20 µs.
 const MAX_STEPS: usize = 4000;
 const SECONDS: u32 = 5;
-const EXPECTED: c_int = 42;
 const TRAP_FLAG: i64 = 1 << 8;
+
+/// What the program does with an old value. The child's exit status.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    /// Or unknown.
+    Used,
+    /// Found equal to another.
+    Expected,
+    /// Compared with another, for equality or within a tolerance, and found to differ.
+    Tested,
+    /// Stored elsewhere as it is, with its neighbours.
+    Copied,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
     Starting,
     Following,
-    /// The value has been compared with its equal, and the flags are yet to be used.
-    Compared,
-    /// Its equal has been subtracted, as for a tolerance.
-    Cancelled,
+    /// The value has been compared with another, and the flags are yet to be used.
+    Compared(Fate),
+    /// Another has been subtracted, as for a tolerance.
+    Subtracted(Fate),
 }
 
 /// In the child, which has one thread, and allocates nothing.
@@ -42,14 +55,23 @@ struct Walk<'a> {
     old_registers: [bool; 256],
     old_memory: [Range<usize>; 16],
     stores: usize,
+    stored_bytes: usize,
+    has_computed: bool,
+    /// Whether two old values have gone into one, as in a sum.
+    has_combined: bool,
 }
 
 static mut WALK: *mut c_void = std::ptr::null_mut();
 
-/// Whether the program goes on to test that the bytes with these marks have the value that they have.
-pub fn expects_old_value(access: &Access, marks: u8) -> bool {
-    if !matches!(access.stop.why, Why::Access { .. }) {
-        return false;
+/// Of the accessed bytes that have these marks.
+pub fn fate_of_value(access: &Access, marks: u8) -> Fate {
+    match access.stop.why {
+        _ if access.stop.code == Code::Runtime => return Fate::Used,
+        Why::Before(Call::Compare) => return Fate::Tested,
+        Why::Before(Call::Copy) => return Fate::Copied,
+        Why::Access { .. } if access.is_copy => return Fate::Copied,
+        Why::Access { .. } => {}
+        _ => return Fate::Used,
     }
     let mut walk = Walk {
         registers: access.registers,
@@ -61,6 +83,9 @@ pub fn expects_old_value(access: &Access, marks: u8) -> bool {
         old_registers: [false; 256],
         old_memory: Default::default(),
         stores: 0,
+        stored_bytes: 0,
+        has_computed: false,
+        has_combined: false,
     };
     let mut stack = vec![0_u8; 256 << 10];
     let mut status = 0;
@@ -75,11 +100,16 @@ pub fn expects_old_value(access: &Access, marks: u8) -> bool {
         }
         while child > 0 && libc::waitpid(child, &mut status, libc::__WALL) < 0 {
             if *libc::__errno_location() != libc::EINTR {
-                return false;
+                return Fate::Used;
             }
         }
     }
-    libc::WIFEXITED(status) && libc::WEXITSTATUS(status) == EXPECTED
+    let is_it =
+        |fate: &Fate| libc::WIFEXITED(status) && libc::WEXITSTATUS(status) == *fate as c_int;
+    ([Fate::Expected, Fate::Tested, Fate::Copied]
+        .into_iter()
+        .find(is_it))
+    .unwrap_or(Fate::Used)
 }
 
 extern "C" fn give_up(_: c_int) -> ! {
@@ -135,13 +165,15 @@ extern "C" fn step(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
     }
     let place = &mut machine.gregs[libc::REG_RIP as usize];
     // The program's own code is stepped through, not our copy of it.
-    let Some(next) = code::revert_to_original(*place as usize) else {
-        give_up(0);
+    let next = code::revert_to_original(*place as usize);
+    *place = next.unwrap_or(0) as i64;
+    let fate = match next {
+        Some(next) => walk.before(&code::original_at(next), machine),
+        None => Some(walk.without_a_test()),
     };
-    *place = next as i64;
-    if let Some(is_expected) = walk.before(&code::original_at(next), machine) {
+    if let Some(fate) = fate {
         // SAFETY: no preconditions.
-        unsafe { libc::_exit(if is_expected { EXPECTED } else { 0 }) }
+        unsafe { libc::_exit(fate as c_int) }
     }
 }
 
@@ -161,19 +193,20 @@ fn writes(access: OpAccess) -> bool {
 
 impl Walk<'_> {
     /// Looks at the instruction that is about to run, and returns the answer once it is known.
-    fn before(&mut self, instruction: &Instruction, machine: &libc::mcontext_t) -> Option<bool> {
+    fn before(&mut self, instruction: &Instruction, machine: &libc::mcontext_t) -> Option<Fate> {
         self.steps += 1;
         if self.steps > MAX_STEPS
             || instruction.flow_control() == FlowControl::Interrupt
             || instruction.mnemonic() == Mnemonic::Syscall
         {
-            return Some(false);
+            return Some(self.without_a_test());
         }
-        if self.phase == Phase::Compared {
+        if let Phase::Compared(fate) = self.phase {
             use ConditionCode::{None as Always, e, ne, np, p};
             return match instruction.condition_code() {
                 Always => None,
-                condition => Some([e, ne, p, np].contains(&condition)),
+                condition if [e, ne, p, np].contains(&condition) => Some(fate),
+                _ => Some(Fate::Used),
             };
         }
         let registers = Registers::of(machine);
@@ -191,6 +224,8 @@ impl Walk<'_> {
             count += 1;
         }
         let is_old = sources.iter().any(|source| source.0);
+        // `xor` of a register with itself clears it.
+        let is_old = is_old && !(sources[0] == sources[1] && is_exclusive_or(instruction));
         if let Some(answer) = is_old
             .then(|| self.test(instruction, &sources[..count]))
             .flatten()
@@ -211,6 +246,7 @@ impl Walk<'_> {
                     overwritten.for_each(|it| *it = 0..0);
                     if is_old {
                         self.stores += 1;
+                        self.stored_bytes += range.len();
                         self.old_memory[self.stores % self.old_memory.len()] = range;
                     }
                 }
@@ -218,6 +254,14 @@ impl Walk<'_> {
             }
         }
         None
+    }
+
+    /// Where the walk ends.
+    fn without_a_test(&self) -> Fate {
+        match !self.has_computed && self.stored_bytes > 8 {
+            true => Fate::Copied,
+            false => Fate::Used,
+        }
     }
 
     /// Whether it depends on old bytes, and its value.
@@ -265,8 +309,18 @@ impl Walk<'_> {
     }
 
     /// For an instruction that takes an old value.
-    fn test(&mut self, instruction: &Instruction, sources: &[(bool, u128)]) -> Option<bool> {
+    fn test(&mut self, instruction: &Instruction, sources: &[(bool, u128)]) -> Option<Fate> {
         use Mnemonic::*;
+        let is_move = sources.len() == 1 && sources[0].0;
+        let is_own_operand = instruction.op0_register() == instruction.op1_register();
+        self.has_computed |= !is_move && !is_own_operand;
+        self.has_combined |= sources.iter().filter(|it| it.0).count() > 1 && !is_own_operand;
+        let has_combined = self.has_combined;
+        let fate = |is_equal| match is_equal {
+            true => Fate::Expected,
+            false if has_combined => Fate::Used,
+            false => Fate::Tested,
+        };
         let (is_difference, bytes) = match instruction.mnemonic() {
             Cmp | Test => (false, integer_bytes(instruction)),
             Comiss | Ucomiss | Vcomiss | Vucomiss => (false, 4),
@@ -274,9 +328,9 @@ impl Walk<'_> {
             Sub | Xor => (true, integer_bytes(instruction)),
             Subss | Vsubss => (true, 4),
             Subsd | Vsubsd | Subps | Vsubps | Subpd | Vsubpd => (true, 8),
-            Cmpss | Vcmpss => return Some(sources[0].1 as u32 == sources[1].1 as u32),
+            Cmpss | Vcmpss => return Some(fate(sources[0].1 as u32 == sources[1].1 as u32)),
             Cmpsd | Vcmpsd | Cmpps | Vcmpps | Cmppd | Vcmppd | Pcmpeqb | Pcmpeqd | Vpcmpeqd
-            | Pcmpeqq | Vpcmpeqq => return Some(sources[0].1 as u64 == sources[1].1 as u64),
+            | Pcmpeqq | Vpcmpeqq => return Some(fate(sources[0].1 as u64 == sources[1].1 as u64)),
             _ => return None,
         };
         let &[(one_is_old, one), (other_is_old, other), ..] = sources else {
@@ -284,18 +338,28 @@ impl Walk<'_> {
         };
         let mask = u128::MAX >> (128 - 8 * bytes);
         let is_equal = match instruction.mnemonic() {
-            Test => one & other & mask == 0 || one & mask == 1,
+            Test => one & other & mask == 0,
             _ => (one ^ other) & mask == 0 && one_is_old != other_is_old,
         };
-        match (is_difference, is_equal) {
-            (false, _) if self.phase == Phase::Cancelled => return Some(true),
-            (false, false) => return Some(false),
-            (false, true) => self.phase = Phase::Compared,
-            (true, true) => self.phase = Phase::Cancelled,
-            (true, false) => {}
+        match (is_difference, self.phase) {
+            (_, Phase::Subtracted(Fate::Expected)) => {
+                return (!is_difference).then_some(Fate::Expected);
+            }
+            (false, Phase::Subtracted(_)) if !is_equal => return Some(fate(false)),
+            (false, _) => self.phase = Phase::Compared(fate(is_equal)),
+            (true, _) if is_own_operand => {}
+            (true, _) => self.phase = Phase::Subtracted(fate(is_equal)),
         }
         None
     }
+}
+
+fn is_exclusive_or(instruction: &Instruction) -> bool {
+    use Mnemonic::{Pxor, Vpxor, Vxorpd, Vxorps, Xor, Xorpd, Xorps};
+    matches!(
+        instruction.mnemonic(),
+        Xor | Pxor | Xorps | Xorpd | Vpxor | Vxorps | Vxorpd
+    )
 }
 
 fn integer_bytes(instruction: &Instruction) -> usize {

@@ -7,8 +7,9 @@ use copresent_formats::variable::Scalar;
 use copresent_setup::printable;
 
 use super::code::{Code, Registers, Stop};
+use super::expectation::Fate;
 use super::launches::{self, Launch};
-use super::pairs::{POISON, Pair, Story, Unsent, bytes};
+use super::pairs::{EarlyRead, POISON, Pair, Story, bytes};
 use super::shadow::{self, CLOSED, DEVICE_OLD, HOST, HOST_OLD, PENDING, UNWRITTEN};
 use super::{expectation, intent, mode, registry, waits};
 use crate::mapping::{allocation, opened_tables, pinned};
@@ -84,11 +85,10 @@ impl Access<'_> {
         }
     }
 
-    /// Each instruction gives each kind once, since a loop may repeat it millions of times.
     fn report(&self, severity: Severity, kind: Kind, message: impl FnOnce(Site) -> String) {
         let site = self.site();
         report_as(severity, kind, site, || message(site));
-        self.stop.settle(kind);
+        self.stop.settle();
     }
 
     /// The marked number at an address, as far as it is accessed.
@@ -141,9 +141,6 @@ impl Access<'_> {
     }
 
     fn before_arrival(&self, at: usize) {
-        if self.stop.is_settled(Kind::MissingWait) {
-            return;
-        }
         let Some(arrival) = waits::unawaited_arrival(&self.range) else {
             // Without a change, the read is right however the race ends.
             return shadow::change(self.range.clone(), PENDING, 0);
@@ -172,9 +169,6 @@ impl Access<'_> {
     }
 
     fn of_old_host_copy(&self, at: usize) {
-        if self.stop.is_settled(Kind::StaleHost) {
-            return;
-        }
         let (pairs, ghost) = (registry::on_host(at), registry::ghost_at(at));
         let is_still = |number: &Range<usize>, host: &Range<usize>, known: &[u8]| {
             number.end <= host.end
@@ -232,7 +226,25 @@ impl Access<'_> {
         let Some(mut severity) = self.severity(HOST_OLD, variable) else {
             return;
         };
-        if is_pipelined || expectation::expects_old_value(self, HOST_OLD) {
+        let is_in_doubt = pair.is_some_and(|it| it.state.lock().is_in_doubt);
+        let is_same_test = pair.is_some_and(|it| it.has_early_read_at(self.site()));
+        if is_pipelined || is_in_doubt || is_same_test {
+            severity = Severity::Warning;
+        }
+        let fate = expectation::fate_of_value(self, HOST_OLD);
+        let is_snapshot = fate == Fate::Copied && number.start == host.start;
+        // A test that nothing has come back yet is followed by the download.
+        if let Some(pair) =
+            pair.filter(|_| severity == Severity::Fault && (is_snapshot || fate == Fate::Tested))
+        {
+            pair.note_early_read(EarlyRead {
+                kind: Kind::StaleHost,
+                offset: number.start - host.start,
+                site: self.site(),
+                element: name.clone(),
+            });
+            severity = Severity::Warning;
+        } else if fate == Fate::Expected {
             severity = Severity::Warning;
         }
         self.report(severity, Kind::StaleHost, |site| {
@@ -278,7 +290,6 @@ impl Access<'_> {
                 story.describe(host)
             )
         });
-        self.stop.settle(Kind::StaleHost);
     }
 
     /// The element at a device address, and a line that says what it is in.
@@ -304,9 +315,6 @@ impl Access<'_> {
     }
 
     fn outside_section(&self, at: usize, launch: &Launch) {
-        if self.stop.is_settled(Kind::Overrun) {
-            return;
-        }
         let is_partial =
             !self.is_write && self.range.len() > WORD && intent::drops_lanes(self.stop);
         let severity = if is_partial {
@@ -329,7 +337,7 @@ impl Access<'_> {
     }
 
     fn of_host_memory(&self, at: usize, launch: &Launch) {
-        if self.stop.code == Code::Runtime || self.stop.is_settled(Kind::HostPointer) {
+        if self.stop.code == Code::Runtime {
             return;
         }
         let is_static = self.stop.code == Code::Program && loader::segment_at(at).is_some();
@@ -360,8 +368,10 @@ impl Access<'_> {
 
     fn before_queued_work(&self, at: usize, launch: &Launch) {
         // Atomic updates from two queues need no order.
-        let is_excused = self.stop.is_settled(Kind::MissingWait) || intent::is_atomic(self.stop);
-        if let Some(earlier) = (!is_excused).then(|| launch.overtaken_at(at)).flatten() {
+        if let Some(earlier) = launch
+            .overtaken_at(at)
+            .filter(|_| !intent::is_atomic(self.stop))
+        {
             self.report(Severity::Fault, Kind::MissingWait, |site| {
                 let (element, whole) = Self::describe(launch.pair_at(at).as_ref(), at);
                 format!(
@@ -376,9 +386,6 @@ impl Access<'_> {
     }
 
     fn of_unwritten(&self, at: usize, launch: &Launch) {
-        if self.stop.is_settled(Kind::Unwritten) {
-            return;
-        }
         let is_poison =
             |number: &Range<usize>| bytes(number.clone()).iter().all(|&it| it == POISON);
         let Some(number) = self.confirmed(at, UNWRITTEN, is_poison) else {
@@ -402,7 +409,7 @@ impl Access<'_> {
     }
 
     fn of_old_device_copy(&self, at: usize, launch: &Launch) {
-        let pair = Self::pair_at(at, launch).filter(|_| !self.stop.is_settled(Kind::Stale));
+        let pair = Self::pair_at(at, launch);
         let Some(pair) = pair.filter(|pair| !is_dual(pair) && pair.has_host_memory()) else {
             return;
         };
@@ -422,8 +429,11 @@ impl Access<'_> {
             return;
         };
         let (element, whole) = Self::describe(Some(&pair), number.start);
-        if severity == Severity::Fault && !expectation::expects_old_value(self, DEVICE_OLD) {
-            pair.note_unsent(Unsent {
+        if severity == Severity::Fault
+            && expectation::fate_of_value(self, DEVICE_OLD) != Fate::Expected
+        {
+            pair.note_early_read(EarlyRead {
+                kind: Kind::Stale,
                 offset: number.start - pair.device.start,
                 site: self.site(),
                 element: element.clone(),

@@ -47,7 +47,8 @@ pub fn tool(settings: &Settings) -> Result<Box<dyn Tool>, String> {
 
 impl Tool for Strict {
     fn wants(&self) -> Kinds {
-        let entries = Kinds::CREATED | Kinds::REMOVED | Kinds::COPY | Kinds::UPDATED_IN_PLACE;
+        let entries =
+            Kinds::CREATED | Kinds::REMOVED | Kinds::COPY | Kinds::UPDATE | Kinds::UPDATED_IN_PLACE;
         entries
             | Kinds::KERNEL
             | Kinds::HOST_FREED
@@ -65,6 +66,7 @@ impl Tool for Strict {
             ToolEvent::Created(_, entry) => registry::created(entry),
             ToolEvent::Removed(by, entry) => registry::removed(entry, by.origin),
             ToolEvent::Copy(copy) => return transfers::begin(copy),
+            ToolEvent::Update(by, list) => transfers::update_unnamed_globals(by, list),
             ToolEvent::UpdatedInPlace(by, entry, part, direction) => {
                 transfers::update_in_place(by, entry, part, direction);
             }
@@ -80,7 +82,7 @@ impl Tool for Strict {
             }
             // The updates that were still to come are not missing.
             ToolEvent::Refused(_, Refusal::Fatal) => {
-                (registry::all().iter()).for_each(|pair| pair.state.lock().unsent.clear());
+                (registry::all().iter()).for_each(|pair| pair.state.lock().early_reads.clear());
             }
             _ => {}
         }
@@ -89,8 +91,8 @@ impl Tool for Strict {
 
     fn finish(&self, ending: Ending) -> Verdict {
         for pair in registry::all().iter().filter(|_| ending == Ending::Exit) {
-            let unsent = std::mem::take(&mut pair.state.lock().unsent);
-            pair.report_unsent(unsent);
+            let early_reads = std::mem::take(&mut pair.state.lock().early_reads);
+            pair.report_early_reads(early_reads);
         }
         if let count @ 1.. = code::unchecked_functions() {
             let text = format_args!("{count} functions could not be copied, and ran unchecked");

@@ -20,7 +20,7 @@ use crate::tools::findings::{Kind, Severity, report, report_as};
 /// What new device memory is filled with.
 pub const POISON: u8 = 0xfb;
 const COMPARED_BYTES: usize = 4096;
-const MAX_UNSENT: usize = 16;
+const MAX_EARLY_READS: usize = 16;
 
 /// In blocks of `COMPARED_BYTES`.
 static COMPARING: Allowance = Allowance::new();
@@ -54,8 +54,11 @@ impl Story {
     }
 }
 
-/// A kernel's read of bytes that the host had changed. It is a fault if they are never uploaded.
-pub struct Unsent {
+/// A read of an old copy that correct programs make too. It is a fault if the newer bytes never
+/// follow.
+pub struct EarlyRead {
+    /// `Stale` for a kernel's, and `StaleHost` for the host's.
+    pub kind: Kind,
     pub offset: usize,
     pub site: Site,
     pub element: String,
@@ -69,8 +72,10 @@ pub struct State {
     pub known: Vec<u8>,
     /// The clock of `shadow` when each side was last looked at.
     seen: [u32; 2],
-    pub unsent: Vec<Unsent>,
+    pub early_reads: Vec<EarlyRead>,
     pub uploads_late: bool,
+    /// An update may have named it without our knowing.
+    pub is_in_doubt: bool,
     /// The program has its device address, and may give that to code that is not checked.
     pub is_exposed: bool,
     pub running_kernels: usize,
@@ -214,10 +219,9 @@ impl Pair {
         state.story.removed_by = None;
         self.agree(&mut state, &offsets);
         shadow::change(device, DEVICE_OLD | UNWRITTEN, WATCHED);
-        let unsent = state.unsent.len();
-        state.unsent.retain(|it| !offsets.contains(&it.offset));
-        state.uploads_late |= state.unsent.len() < unsent;
+        let unanswered = Self::answer_early_reads(&mut state, &offsets, Kind::Stale);
         drop(state);
+        self.report_early_reads(unanswered);
         lost.inspect(|story| self.report_lost_results(story));
     }
 
@@ -252,31 +256,65 @@ impl Pair {
             let start = run.start - self.device.start;
             shadow::change(self.on_host(&(start..start + run.len())), WATCHED, HOST_OLD);
         }
-        let lost: Vec<_> = (state
-            .unsent
-            .extract_if(.., |it| offsets.contains(&it.offset)))
-        .collect();
+        let unanswered = Self::answer_early_reads(&mut state, &offsets, Kind::StaleHost);
         drop(state);
-        self.report_unsent(lost);
+        self.report_early_reads(unanswered);
     }
 
-    pub fn note_unsent(&self, unsent: Unsent) {
+    /// After a copy that brings what reads of one kind lacked. Returns those of the other kind,
+    /// whose newer bytes it has overwritten.
+    fn answer_early_reads(state: &mut State, offsets: &Range<usize>, kind: Kind) -> Vec<EarlyRead> {
+        let reads = (state.early_reads).extract_if(.., |it| offsets.contains(&it.offset));
+        let (answered, others): (Vec<_>, _) = reads.partition(|read| read.kind == kind);
+        state.uploads_late |= kind == Kind::Stale && !answered.is_empty();
+        others
+    }
+
+    pub fn doubt_old_marks(&self) {
+        let state = &mut *self.state.lock();
+        self.after_host_writes(state);
+        state.is_in_doubt = shadow::first_with(self.host.clone(), HOST_OLD | DEVICE_OLD).is_some();
+        state.early_reads.clear();
+    }
+
+    /// A compiler makes several instructions of one statement.
+    pub fn has_early_read_at(&self, site: Site) -> bool {
+        let sites: Vec<_> = self
+            .state
+            .lock()
+            .early_reads
+            .iter()
+            .map(|it| it.site)
+            .collect();
+        sites.iter().any(|other| other.place() == site.place())
+    }
+
+    pub fn note_early_read(&self, read: EarlyRead) {
         let mut state = self.state.lock();
-        if !state.uploads_late && !state.is_exposed && state.unsent.len() < MAX_UNSENT {
-            state.unsent.push(unsent);
+        let is_excused = read.kind == Kind::Stale && (state.uploads_late || state.is_exposed);
+        if !is_excused && !state.is_in_doubt && state.early_reads.len() < MAX_EARLY_READS {
+            state.early_reads.push(read);
         }
     }
 
-    pub fn report_unsent(&self, lost: Vec<Unsent>) {
-        for Unsent { site, element, .. } in lost {
-            let story = self.state.lock().story.clone();
-            report(Kind::Stale, site, || {
-                format!(
+    pub fn report_early_reads(&self, reads: Vec<EarlyRead>) {
+        for EarlyRead {
+            kind,
+            site,
+            element,
+            ..
+        } in reads
+        {
+            let whole = self.state.lock().story.describe(&self.host);
+            report(kind, site, || match kind {
+                Kind::Stale => format!(
                     "the host's change to {element}, which a kernel reads at {site}, was never \
-                     uploaded\n  it is in {}\n  \
-                     try: update the device after the host writes it",
-                    story.describe(&self.host)
-                )
+                     uploaded\n  it is in {whole}\n  try: update the device after the host writes it"
+                ),
+                _ => format!(
+                    "a kernel's change to {element}, which the host reads at {site}, was never \
+                     copied back\n  it is in {whole}\n  try: update the host before the read"
+                ),
             });
         }
     }
@@ -290,7 +328,7 @@ impl Drop for Pair {
         shadow::change(self.device.clone(), WATCHED | DEVICE_OLD | ATTACHED, 0);
         shadow::change(self.host.clone(), WATCHED, 0);
         self.state.get_mut().story = state.story.clone();
-        self.report_unsent(std::mem::take(&mut state.unsent));
+        self.report_early_reads(std::mem::take(&mut state.early_reads));
         match self.is_shared() {
             true => shadow::change(self.host.clone(), HOST_OLD, 0),
             false => registry::keep_lost_results(self, state),

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::ops::Range;
+use std::sync::atomic::Ordering;
 
 use iced_x86::{Instruction, Register};
 
@@ -55,7 +56,8 @@ struct Visit<'a> {
 
 impl Visit<'_> {
     fn look(&self, range: &Range<usize>, marks: u64, is_write: bool, is_copy: bool) {
-        if self.may_look && shadow::first_with(range.clone(), marks as u8).is_some() {
+        let is_open = self.may_look && !self.stop.is_settled.load(Ordering::Relaxed);
+        if is_open && shadow::first_with(range.clone(), marks as u8).is_some() {
             judge::look_into(&Access {
                 range: range.clone(),
                 is_write,

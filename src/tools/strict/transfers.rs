@@ -13,7 +13,7 @@ use super::{launches, registry};
 use crate::device::event::Event;
 use crate::device::{Direction, HostWork, Observer, Stream};
 use crate::mapping::tool::{Scope, Transfer};
-use crate::mapping::{Action, Entry, Requester};
+use crate::mapping::{Action, Entry, FrontEnd, MapList, Requester};
 use crate::tools::findings::{Kind, report};
 
 pub struct Memory;
@@ -65,7 +65,13 @@ impl Observer for Memory {
 
     fn writing(&self, memory: copresent_table::Range) -> HostWork {
         let is_pointer = registry::on_device(memory.start()).is_some();
-        Box::new(move || shadow::change(span(memory), STATE, if is_pointer { ATTACHED } else { 0 }))
+        Box::new(move || {
+            shadow::change(
+                span(memory),
+                STATE | CLOSED,
+                if is_pointer { ATTACHED } else { 0 },
+            )
+        })
     }
 
     fn awaited(&self, waiter: Option<Stream>, stream: Stream) {
@@ -82,6 +88,26 @@ pub fn update_in_place(by: &Requester, entry: &Entry, part: copresent_table::Ran
     launches::in_order(by, move || match to {
         Direction::ToDevice => pair.uploaded(offsets),
         _ => pair.downloaded(offsets),
+    });
+}
+
+/// GCC leaves declared variables of a fixed size out of an OpenACC update's list. An empty list
+/// is taken to stand for all, and any other may stand for some.
+pub fn update_unnamed_globals(by: &Requester, list: &MapList) {
+    let mut globals = registry::globals();
+    globals.retain(|pair| pair.is_shared());
+    if by.origin.front_end != FrontEnd::OpenAcc || globals.is_empty() {
+        return;
+    }
+    let is_empty = list.clauses.is_empty();
+    launches::in_order(by, move || {
+        for pair in globals {
+            if is_empty {
+                pair.uploaded(0..pair.host.len());
+            } else {
+                pair.doubt_old_marks();
+            }
+        }
     });
 }
 

@@ -175,7 +175,7 @@ impl Copier<'_> {
     }
 
     fn stop_here(&mut self, why: Why, instruction: &Instruction, code: &[u8]) {
-        let onward = self.out.stop(why, instruction.ip() as usize, code);
+        let onward = self.out.stop(why, instruction.ip() as usize, code, None);
         self.out.fill(onward, self.out.here());
     }
 
@@ -366,9 +366,12 @@ impl Copier<'_> {
                     self.out.leave(test);
                     let Test { reads, writes, .. } = test;
                     let code = &self.code[offset..offset + length];
-                    let onward = self
-                        .out
-                        .stop(Why::Access { reads, writes }, start + offset, code);
+                    let onward = self.out.stop(
+                        Why::Access { reads, writes },
+                        start + offset,
+                        code,
+                        Some(jump),
+                    );
                     self.out.fill(onward, back[1]);
                 }
             }

@@ -2,7 +2,7 @@
 //! keeps on the stack, so a signal handler may interrupt it anywhere.
 
 use std::mem::offset_of;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::AtomicBool;
 
 use iced_x86::{Instruction, Register};
 
@@ -97,8 +97,14 @@ impl Emitter<'_> {
         self.put(&bytes.to_le_bytes());
     }
 
-    /// Calls us, and goes on at the hole.
-    pub fn stop(&mut self, why: Why, original: usize, instruction: &[u8]) -> Hole {
+    /// Calls us, and goes on at the hole. `jump` is the conditional one that leads here.
+    pub fn stop(
+        &mut self,
+        why: Why,
+        original: usize,
+        instruction: &[u8],
+        jump: Option<Hole>,
+    ) -> Hole {
         self.move_stack(-RED_ZONE);
         self.to(
             &[0xff, 0x15],
@@ -114,7 +120,8 @@ impl Emitter<'_> {
         bytes[..length].copy_from_slice(&instruction[..length]);
         let stop = Stop {
             original,
-            settled: AtomicU32::new(0),
+            condition: jump.map_or(0, |Hole(at)| (self.here() - (at - 1)) as u32),
+            is_settled: AtomicBool::new(false),
             why,
             code: self.code,
             bytes,

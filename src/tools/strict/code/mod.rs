@@ -186,7 +186,7 @@ fn take_over(
     for function in &functions {
         let stub = out.here();
         out.to(&JUMP, stub + JUMP_BYTES);
-        let again = out.stop(Why::Entry, function.start, bytes(function.clone()));
+        let again = out.stop(Why::Entry, function.start, bytes(function.clone()), None);
         out.fill(again, stub);
         assert!(out.here() <= stub + STUB_BYTES);
         out.align(STUB_BYTES);

@@ -1,12 +1,11 @@
 //! The way from checked code to us and back, which keeps every register.
 
 use std::arch::naked_asm;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use iced_x86::{Decoder, DecoderOptions, Instruction, OpKind, Register};
 
 use super::Code;
-use crate::tools::findings::Kind;
 use crate::tools::strict::calls::Call;
 
 /// Leaf functions keep data in so many bytes below the stack pointer.
@@ -36,8 +35,9 @@ pub enum Why {
 pub struct Stop {
     /// Of the instruction in the program.
     pub original: usize,
-    /// A bit for each kind of finding that needs no second look here.
-    pub settled: AtomicU32,
+    /// How far back the condition of the jump that leads here lies, or 0 if none does.
+    pub condition: u32,
+    pub is_settled: AtomicBool,
     pub why: Why,
     pub code: Code,
     /// As they were before the entry of a function was changed.
@@ -49,12 +49,16 @@ impl Stop {
         Decoder::with_ip(64, &self.bytes, self.original as u64, DecoderOptions::NONE).decode()
     }
 
-    pub fn is_settled(&self, kind: Kind) -> bool {
-        self.settled.load(Ordering::Relaxed) & 1 << kind as u32 != 0
-    }
-
-    pub fn settle(&self, kind: Kind) {
-        self.settled.fetch_or(1 << kind as u32, Ordering::Relaxed);
+    /// Nothing more is looked into here, since a loop may repeat a mistake millions of times.
+    pub fn settle(&self) {
+        /// A `test` never overflows.
+        const NEVER: u8 = 0x80;
+        self.is_settled.store(true, Ordering::Relaxed);
+        if self.condition != 0 {
+            let condition = std::ptr::from_ref(self).addr() - self.condition as usize;
+            // SAFETY: caches are writable, and another thread runs either of two valid jumps.
+            unsafe { (condition as *mut u8).write_volatile(NEVER) };
+        }
     }
 }
 
