@@ -3,7 +3,10 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::{Absent, Clause, Entry, Flags, Requester, SourceName, allocation, opened_tables, tool};
+use super::{
+    Absent, Clause, DeviceTable, Entry, Flags, Requester, SourceName, allocation, opened_tables,
+    tool,
+};
 use crate::sys::error::{Error, Result, error};
 use crate::sys::host::ProcessMemory;
 use crate::sys::pages;
@@ -43,7 +46,16 @@ fn is_descriptor_of(entry: &Entry, range: Range) -> bool {
         && gfortran_array(entry.host, &ProcessMemory).is_some_and(|it| it.holds(range.start()))
 }
 
-fn why_absent(range: Range) -> String {
+/// An entry for another section of the variable that holds the range.
+fn other_section(range: Range, site: Site) -> Option<Arc<Entry>> {
+    let variable = variables::find(range, site, Effort::Thrifty)?;
+    let slowest = variable.dimensions.last()?;
+    let bytes = (slowest.extent).map_or(variable.offset, |it| it.saturating_mul(slowest.stride));
+    let whole = Range::new(range.start() - variable.offset, bytes).ok()?;
+    (opened_tables().iter()).find_map(|env| env.table.overlapping(whole).into_iter().next())
+}
+
+fn why_absent(range: Range, site: Site) -> String {
     const PASS_AS_DEVICE_ADDRESS: &str = "try: name it in `deviceptr` or `is_device_ptr`, or pass \
         the host's address, outside `host_data` and `use_device_ptr`";
     let tables = || opened_tables().iter();
@@ -57,7 +69,7 @@ fn why_absent(range: Range) -> String {
     if allocation::is_device_only(range.start()) {
         return format!("it is a device address, which was allocated\n  {PASS_AS_DEVICE_ADDRESS}");
     }
-    let mut entries = tables().flat_map(|env| env.table.entries());
+    let mut entries = tables().flat_map(DeviceTable::global_entries);
     if let Some(global) = entries.find(|entry| is_descriptor_of(entry, range)) {
         return format!(
             "it was allocated for {}, which is in a `declare` directive, but GCC maps nothing at \
@@ -73,7 +85,12 @@ fn why_absent(range: Range) -> String {
         "try: map it first on this device, and check that nothing has unmapped or reallocated it";
     match tables().find(|env| env.visible(range).is_some()) {
         Some(env) => format!("it is present on device {}\n  {advice}", env.number()),
-        None => advice.into(),
+        None => other_section(range, site).map_or(advice.into(), |entry| {
+            format!(
+                "the device has only {}\n  try: map all that is used",
+                describe_entry(&entry)
+            )
+        }),
     }
 }
 
@@ -151,7 +168,7 @@ impl Requester {
             self.subject(clause.range, clause.name),
             self.env.number(),
             self.origin,
-            why_absent(clause.range)
+            why_absent(clause.range, self.origin.site)
         )
         .at(self.origin.site)
     }

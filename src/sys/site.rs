@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
@@ -62,6 +62,16 @@ impl Site {
         outer.find(|&call| accept(call)).unwrap_or(this)
     }
 
+    /// As against in one of its libraries.
+    pub fn is_in_program(self) -> bool {
+        self.object()
+            .is_some_and(|path| path.as_os_str().is_empty())
+    }
+
+    fn object(self) -> Option<PathBuf> {
+        loader::path_at(copied_code::original(tenants::without_stamp(self.0)))
+    }
+
     pub fn has_line(self) -> bool {
         Source::before(self.0).line.is_some()
     }
@@ -72,7 +82,7 @@ impl Site {
         match Source::before(call.0).line {
             Some((file, _)) => (Path::new(&file).extension())
                 .is_some_and(|it| it.to_string_lossy().starts_with(['f', 'F']) || it == "inc"),
-            None => loader::path_at(copied_code::original(tenants::without_stamp(self.0)))
+            None => (call.object())
                 .is_some_and(|object| loader::object_imports(&object, &["_gfortran_"])),
         }
     }

@@ -2,6 +2,8 @@
 
 use std::ffi::{c_int, c_void};
 
+use super::copied_code;
+
 /// By their numbers in DWARF.
 #[cfg(target_arch = "x86_64")]
 const PRESERVED: [u16; 6] = [3, 6, 12, 13, 14, 15];
@@ -18,7 +20,7 @@ pub struct Frame {
     pub address: usize,
     /// The stack pointer of its caller.
     pub top: usize,
-    stack_pointer: usize,
+    pub stack_pointer: usize,
     preserved: [usize; PRESERVED.len()],
 }
 
@@ -40,12 +42,12 @@ unsafe extern "C" {
     fn _Unwind_GetGR(context: *mut c_void, register: c_int) -> usize;
 }
 
-/// Innermost first.
-pub fn frames(limit: usize) -> Vec<Frame> {
-    unsafe extern "C" fn visit(context: *mut c_void, frames: *mut c_void) -> c_int {
+/// Visits the frames outwards, until `visit` returns false. Their tops are not filled in.
+fn walk(mut visit: &mut dyn FnMut(Frame) -> bool) {
+    unsafe extern "C" fn step(context: *mut c_void, visit: *mut c_void) -> c_int {
         // SAFETY: the context is the unwinder's, which knows where every preserved register is,
-        // and the argument is the vector below.
-        let (frames, frame) = unsafe {
+        // and the argument is the closure below.
+        let (visit, frame) = unsafe {
             let frame = Frame {
                 address: _Unwind_GetIP(context).saturating_sub(1),
                 top: 0,
@@ -53,19 +55,35 @@ pub fn frames(limit: usize) -> Vec<Frame> {
                 stack_pointer: _Unwind_GetCFA(context) & !1,
                 preserved: PRESERVED.map(|number| _Unwind_GetGR(context, number.into())),
             };
-            (&mut *frames.cast::<Vec<Frame>>(), frame)
+            (&mut *visit.cast::<&mut dyn FnMut(Frame) -> bool>(), frame)
         };
+        (!copied_code::holds(frame.address) && !visit(frame)).into()
+    }
+    // SAFETY: `step` reads its argument as the closure that it is.
+    unsafe { _Unwind_Backtrace(step, (&raw mut visit).cast()) };
+}
+
+/// Innermost first.
+pub fn frames(limit: usize) -> Vec<Frame> {
+    let mut frames = Vec::<Frame>::new();
+    walk(&mut |frame| {
         if let Some(callee) = frames.last_mut() {
             callee.top = frame.stack_pointer;
         }
         frames.push(frame);
-        (frames.len() == frames.capacity()).into()
-    }
-    let mut frames = Vec::<Frame>::with_capacity(limit + 1);
-    // SAFETY: `visit` reads its argument as the vector that it is.
-    unsafe { _Unwind_Backtrace(visit, (&raw mut frames).cast()) };
+        frames.len() <= limit
+    });
     // The top of the last is not known.
     frames.pop();
-    frames.retain(|frame| !super::copied_code::holds(frame.address));
     frames
+}
+
+#[cfg(target_arch = "x86_64")]
+pub fn innermost(is_wanted: impl Fn(&Frame) -> bool) -> Option<Frame> {
+    let mut found = None;
+    walk(&mut |frame| {
+        found = Some(frame).filter(&is_wanted);
+        found.is_none()
+    });
+    found
 }

@@ -66,6 +66,10 @@ prepare() {
     done >../variants
 }
 
+answer() {
+    sed 's/, moves [0-9]* bytes//' "$1"
+}
+
 # Whether a tool fails the run, and names one of the lines.
 traces() {
     local line
@@ -96,7 +100,7 @@ try() {
     link
     # The delay keeps a missing wait from being lucky.
     COPRESENT_CPU_DELAY_MS=$([[ $kind == *wait ]] && echo 2 || echo 0) run plain.log || true
-    ! cmp -s plain.log ../original/plain.log || changed=0
+    ! cmp -s <(answer plain.log) <(answer ../original/plain.log) || changed=0
     traces compare.log --compare ../original/recording || compared=0
     traces strict.log --check=strict || checked=0
     rm -f ./*.o ./*.so program

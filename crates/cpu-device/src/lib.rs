@@ -8,6 +8,7 @@ mod globals;
 mod libgomp;
 mod memory;
 mod native;
+mod observer;
 mod openacc;
 mod plugin;
 mod queue;

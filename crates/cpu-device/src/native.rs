@@ -5,7 +5,8 @@
 
 use std::ffi::c_void;
 
-use crate::queue::{Caller, Stream, WAIT_OBSERVER};
+use crate::observer::{OBSERVER, Observer};
+use crate::queue::{Caller, Stream};
 use crate::transfer::Transfer;
 use crate::{Function, globals};
 
@@ -70,8 +71,11 @@ extern "C" fn copresent_cpu_queue_synchronize(stream: Stream) {
 
 /// Only the first observer counts.
 #[unsafe(no_mangle)]
-extern "C" fn copresent_cpu_observe_waits(observer: extern "C" fn(Stream, Stream)) {
-    WAIT_OBSERVER.get_or_init(|| observer);
+extern "C" fn copresent_cpu_observe(
+    wait: extern "C" fn(Stream, Stream),
+    kernel: extern "C" fn(bool),
+) {
+    OBSERVER.get_or_init(|| Observer { wait, kernel });
 }
 
 /// Registers the declared globals of the libraries that are loaded. Repeatable. The caller must

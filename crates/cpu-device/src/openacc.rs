@@ -9,6 +9,7 @@ use crossbeam_utils::atomic::AtomicCell;
 
 use crate::exit::{self, Abandoned};
 use crate::libgomp::{self, Interface};
+use crate::observer::around_kernel;
 use crate::queue::{Caller, Stream};
 use crate::stack::Frames;
 use crate::transfer::Transfer;
@@ -63,7 +64,7 @@ impl Arguments {
             Self::OnDevice(address) => *address as *mut c_void,
         };
         // SAFETY: as the caller promises.
-        unsafe { kernel(block) };
+        around_kernel(|| unsafe { kernel(block) });
     }
 }
 

@@ -7,6 +7,7 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 
 use crate::globals::{self, AddressRange};
 use crate::libgomp::{self, Interface, Libgomp};
+use crate::observer::around_kernel;
 use crate::transfer::Transfer;
 use crate::{Function, SETTINGS, exit, memory};
 
@@ -152,11 +153,11 @@ unsafe extern "C" fn GOMP_OFFLOAD_run(
     launch: *const c_void,
 ) {
     // SAFETY: libgomp prepared the arguments for this kernel.
-    unsafe {
+    around_kernel(|| unsafe {
         match Libgomp::get() {
             Some(libgomp) => libgomp.run_region(kernel, arguments, launch),
             // A libgomp that is linked into the program cannot be called back.
             None => kernel(arguments),
         }
-    }
+    });
 }

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, VecDeque};
 use std::ffi::c_void;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
 use std::time::Instant;
 
@@ -14,6 +14,7 @@ use parking_lot::{Condvar, Mutex, RwLock};
 
 use crate::exit::{self, Abandoned};
 use crate::memory::Lease;
+use crate::observer::OBSERVER;
 use crate::{SETTINGS, stack};
 
 /// What C code holds in place of a CUDA stream. It is a number that is never reused, so a stale
@@ -43,9 +44,6 @@ impl Default for Queues {
         }
     }
 }
-
-/// Hears of each wait: the queue that waits, or null for the host, and the one that is waited for.
-pub static WAIT_OBSERVER: OnceLock<extern "C" fn(Stream, Stream)> = OnceLock::new();
 
 /// Who waits for a queue.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -160,7 +158,9 @@ impl Stream {
     }
 
     pub fn is_awaited_by(self, waiter: Self) {
-        WAIT_OBSERVER.get().inspect(|observe| observe(waiter, self));
+        OBSERVER
+            .get()
+            .inspect(|observer| (observer.wait)(waiter, self));
     }
 
     /// The end of the work now on the queue, unless it is idle.

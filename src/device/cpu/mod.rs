@@ -28,7 +28,7 @@ function_table! {
         copresent_cpu_register_globals: unsafe extern "C" fn(),
         copresent_cpu_library_starts: unsafe extern "C" fn(usize),
         copresent_cpu_library_ends: unsafe extern "C" fn(usize),
-        copresent_cpu_observe_waits: unsafe extern "C" fn(extern "C" fn(usize, usize)),
+        copresent_cpu_observe: unsafe extern "C" fn(extern "C" fn(usize, usize), extern "C" fn(bool)),
         copresent_cpu_queue_create: unsafe extern "C" fn() -> usize,
         copresent_cpu_queue_destroy: unsafe extern "C" fn(usize),
         copresent_cpu_queue_exists: unsafe extern "C" fn(usize) -> bool,
@@ -47,8 +47,10 @@ fn plugin() -> Result<&'static Plugin> {
         let plugin = Plugin::load(|name| library.address(name))
             .map_err(|name| error!(NoDevice, "the CPU device's plugin lacks {name}"))?;
         if observer().is_some() {
-            // SAFETY: the plugin only keeps the function, which lives as long as the process.
-            unsafe { (plugin.copresent_cpu_observe_waits)(observer::tell_of_wait) };
+            // SAFETY: the plugin only keeps the functions, which live as long as the process.
+            unsafe {
+                (plugin.copresent_cpu_observe)(observer::tell_of_wait, observer::tell_of_kernel)
+            };
         }
         Ok(Box::new(plugin))
     })

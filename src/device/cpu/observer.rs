@@ -15,6 +15,8 @@ pub trait Observer: Sync {
     fn copying(&self, block: &StridedCopy, direction: Direction) -> HostWork;
     /// The same for bytes of our own, such as pointers.
     fn writing(&self, memory: Range) -> HostWork;
+    /// On the thread that runs a kernel of GCC's, just before and after it.
+    fn runs_kernel(&self, is_starting: bool);
     /// A queue, or the host for `None`, has waited for the work that was on `stream`.
     fn awaited(&self, waiter: Option<Stream>, stream: Stream);
 }
@@ -38,6 +40,10 @@ pub fn margin(bytes: usize) -> usize {
     observer().map_or(0, |_| {
         bytes.clamp(4 << 10, 256 << 10).next_multiple_of(ALIGNMENT)
     })
+}
+
+pub extern "C" fn tell_of_kernel(is_starting: bool) {
+    observer().inspect(|observer| observer.runs_kernel(is_starting));
 }
 
 pub extern "C" fn tell_of_wait(waiter: usize, stream: usize) {

@@ -63,6 +63,11 @@ pub struct Imports {
 }
 
 impl DeviceTable {
+    pub(super) fn global_entries(&self) -> Vec<Arc<Entry>> {
+        let known = self.imports.known.lock();
+        known.globals.values().map(|it| it.entry.clone()).collect()
+    }
+
     /// How many entries are declared globals.
     pub fn declared_globals(&self) -> usize {
         self.imports.known.lock().globals.len()

@@ -17,7 +17,7 @@ use crate::tools::findings::{Kind, Severity, report_as};
 /// So many entries of one construct, or enters of one entry, are a pattern.
 const REPEATS: usize = 3;
 /// The same, where no kernel has used them.
-const IDLE_REPEATS: usize = 32;
+const IDLE_REPEATS: usize = 16;
 
 /// Counts the constructs that map or use data.
 static CLOCK: AtomicU64 = AtomicU64::new(1);
@@ -96,11 +96,11 @@ fn keep_growing(entries: &[Arc<Watched>]) -> bool {
         .collect();
     lives.sort_unstable();
     lives.dedup_by_key(|(created, ..)| *created);
-    let abandoned = lives.windows(2).filter(|pair| pair[0].1 <= pair[1].0);
-    let (all, used) = abandoned.fold((1, 1), |(all, used), pair| {
-        (all + 1, used + usize::from(pair[0].2 > 0))
-    });
-    used >= REPEATS || all >= IDLE_REPEATS
+    let abandoned = lives
+        .windows(2)
+        .filter(|pair| pair[0].1 <= pair[1].0 && pair[0].2 > 0);
+    let is_idle = lives.iter().all(|&(.., kernels)| kernels == 0);
+    abandoned.count() + 1 >= REPEATS || is_idle && lives.len() >= IDLE_REPEATS
 }
 
 pub fn report_all() {

@@ -123,7 +123,7 @@ pub fn host_freed(freed: Range, caller: Site, is_realloc: bool) {
             if !std::mem::replace(&mut notes.lock().is_gone, true) {
                 let verb = if is_realloc { "reallocated" } else { "freed" };
                 // A language's runtime may be freeing it on the program's behalf.
-                let site = caller.outwards(Site::has_line);
+                let site = caller.outwards(|call| call.has_line() || call.is_in_program());
                 report(Kind::Freed, site, || {
                     format!(
                         "host memory is {verb} at {site} while it is mapped\n  \

@@ -10,6 +10,7 @@ use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
 
 use copresent_formats::Wildcard;
+use copresent_formats::recording::Transfer;
 use copresent_setup::{Settings, printable, say};
 use parking_lot::Mutex;
 
@@ -20,7 +21,7 @@ use super::output::is_bystander;
 use crate::device::{Direction, When};
 use crate::exec::queue::catch_up;
 use crate::mapping::tool::{Ending, Kinds, Refusal, Scope, Tool, ToolEvent, Verdict};
-use crate::mapping::{Entry, MapList, Mapped, Origin, Requester};
+use crate::mapping::{Action, Entry, MapList, Mapped, Origin, Requester};
 
 type Result<T> = std::result::Result<T, String>;
 
@@ -54,7 +55,7 @@ trait Listener: Send {
     /// `unchanged` has the launch's other arrays.
     fn launched(&mut self, _: Launch, changed: &[Change], unchanged: &[Change]) -> Result<()>;
 
-    fn downloaded(&mut self, subject: usize) -> Result<()>;
+    fn copied(&mut self, subject: &Subject, transfer: Transfer, by: Origin) -> Result<()>;
 
     fn finish(self: Box<Self>, is_cut_off: bool) -> Result<()>;
 }
@@ -65,6 +66,8 @@ struct Session {
     /// By place, since a compiler may make several copies of one construct.
     steps: HashMap<Arc<str>, u64>,
     launches: u64,
+    /// Whether the last launch was looked at. Copies are noted only then.
+    is_watching: bool,
     has_met_fatal_error: bool,
 }
 
@@ -109,6 +112,7 @@ impl Replay {
             subjects: Subjects::new(wildcards(&settings.arrays)),
             steps: HashMap::new(),
             launches: 0,
+            is_watching: true,
             has_met_fatal_error: false,
         })
     }
@@ -148,12 +152,30 @@ impl Tool for &'static Replay {
             match *event {
                 ToolEvent::Created(by, entry) => session.subjects.created(by, entry),
                 ToolEvent::Removed(_, entry) => session.subjects.removed(entry),
-                ToolEvent::Copied(_, entry, _, Direction::ToHost) => {
-                    if let Some(subject) = session.subjects.if_seen_as_it_is(entry) {
-                        session.listener.downloaded(subject)?;
+                ToolEvent::Copied(by, entry, part, direction) => {
+                    let is_upload = direction != Direction::ToHost;
+                    if let Some(subject) =
+                        session.subjects.at(entry).filter(|_| session.is_watching)
+                    {
+                        let transfer = Transfer {
+                            is_upload,
+                            offset: subject.array.offset + (part.start() - entry.host.start()),
+                            bytes: part.len(),
+                        };
+                        // Of a plain copy, the event gives only the entry.
+                        let transfer = match by.origin.action {
+                            Action::Copy => Transfer {
+                                bytes: 0,
+                                ..transfer
+                            },
+                            _ => transfer,
+                        };
+                        session.listener.copied(subject, transfer, by.origin)?;
+                    }
+                    if is_upload {
+                        session.subjects.touch(entry, by.origin);
                     }
                 }
-                ToolEvent::Copied(by, entry, ..) => session.subjects.touch(entry, by.origin),
                 ToolEvent::Refused(_, Refusal::Fatal) => session.has_met_fatal_error = true,
                 _ => {}
             }
@@ -215,6 +237,7 @@ impl Replay {
                 number: session.launches,
             };
             let is_in_steps = session.listener.steps().contains(&launch.step);
+            session.is_watching = is_in_steps;
             if is_in_steps && session.listener.selects(launch) {
                 return Ok(Some(launch));
             }
@@ -280,7 +303,15 @@ impl Drop for Running {
             }
             listener.launched(self.launch, &changed, &unchanged)?;
             let mut returned = uses.iter().filter(|used| used.is_returned());
-            returned.try_for_each(|used| listener.downloaded(subjects.get(used).number))
+            returned.try_for_each(|used| {
+                let subject = subjects.get(used);
+                let transfer = Transfer {
+                    is_upload: false,
+                    offset: subject.array.offset,
+                    bytes: subject.array.bytes,
+                };
+                listener.copied(subject, transfer, by.origin)
+            })
         });
     }
 }

@@ -6,9 +6,10 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use copresent_formats::Wildcard;
-use copresent_formats::recording::{self, Extent, State, Writer};
+use copresent_formats::recording::{self, Copied, Extent, State, Transfer, Writer};
 use copresent_setup::{Settings, printable, say};
 
+use super::subjects::Subject;
 use super::{Change, Launch, Listener, Result, wildcards};
 use crate::mapping::Origin;
 use crate::sys::signals::without_write_signals;
@@ -59,13 +60,17 @@ impl Recorder {
         Ok(self.origins[&origin])
     }
 
-    fn state(&mut self, Change { subject, view }: &Change, by: Origin) -> io::Result<State> {
+    fn array(&mut self, subject: &Subject) -> io::Result<usize> {
         if !self.arrays.contains_key(&subject.number) {
             let number = self.writer.array(subject.array.clone())?;
             self.arrays.insert(subject.number, number);
         }
+        Ok(self.arrays[&subject.number])
+    }
+
+    fn state(&mut self, Change { subject, view }: &Change, by: Origin) -> io::Result<State> {
         Ok(State {
-            array: self.arrays[&subject.number],
+            array: self.array(subject)?,
             by: self.origin(by)?,
             blocks: self.writer.blocks(&view.contents, &view.digests)?,
         })
@@ -109,13 +114,17 @@ impl Listener for Recorder {
         self.writing(|this| this.launch(launch, Some(changed)))
     }
 
-    fn downloaded(&mut self, subject: usize) -> Result<()> {
-        // Another thread's kernel may be between its inputs and its launch.
-        let array = self.arrays.get(&subject).copied();
-        match array.filter(|&array| self.inputs.iter().all(|state| state.array != array)) {
-            Some(array) => self.writing(|this| this.writer.download(array)),
-            None => Ok(()),
-        }
+    fn copied(&mut self, subject: &Subject, transfer: Transfer, by: Origin) -> Result<()> {
+        self.writing(|this| {
+            let copy = Copied {
+                array: this.array(subject)?,
+                by: this.origin(by)?,
+                transfer,
+                is_of_latest: !transfer.is_upload && subject.is_as_last_seen(),
+                before_launch: 0,
+            };
+            this.writer.copy(copy)
+        })
     }
 
     fn finish(self: Box<Self>, is_cut_off: bool) -> Result<()> {
@@ -126,7 +135,7 @@ impl Listener for Recorder {
         };
         let remark = match self.writer.is_full() {
             true => "; the size limit left out the rest",
-            false if self.arrays.is_empty() => "; no kernel and array was selected, or used",
+            false if self.launches == 0 => "; no kernel has run that was selected",
             false => "",
         };
         let writer = self.writer;

@@ -25,6 +25,12 @@ pub struct Subject {
     touched_by: Option<Origin>,
 }
 
+impl Subject {
+    pub fn is_as_last_seen(&self) -> bool {
+        self.touched_by.is_none()
+    }
+}
+
 /// A subject's contents at one moment.
 pub struct View {
     pub contents: Contents,
@@ -227,8 +233,8 @@ impl Subjects {
         self.all[used.subject].touched_by = Some(by);
     }
 
-    pub fn if_seen_as_it_is(&self, entry: &Arc<Entry>) -> Option<usize> {
-        (self.of_entry(entry)).filter(|&subject| self.all[subject].touched_by.is_none())
+    pub fn at(&self, entry: &Arc<Entry>) -> Option<&Subject> {
+        Some(&self.all[self.of_entry(entry)?])
     }
 
     pub fn resolve(&mut self, by: &Requester, mut reach: Vec<Memory>) -> Vec<Use> {

@@ -76,12 +76,12 @@ impl Launch {
             };
             // libgomp starts threads for each OpenMP kernel, which end with it.
             let has_threads = self.origin.front_end == FrontEnd::GccOpenMp;
-            mode::set(own, if has_threads { own } else { ON_HOST });
+            mode::prepare(own, if has_threads { own } else { ON_HOST });
         }
     }
 
     fn end(&self) {
-        mode::set(ON_HOST, ON_HOST);
+        mode::switch(false);
         RUNNING.lock().remove(&self.number);
         self.mark_overtaken(PENDING, 0);
         for Part { pair, writes, .. } in &self.parts {

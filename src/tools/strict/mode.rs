@@ -5,10 +5,11 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use super::code::{self, Code};
 use super::shadow::{self, CLOSED, DEVICE_OLD, HOST, HOST_OLD, PENDING, STATE, UNWRITTEN};
 use crate::sys::host::is_on_stack;
 use crate::sys::loader::Library;
-use crate::sys::unwind;
+use crate::sys::unwind::{self, Frame};
 
 /// Each byte of a mask is the same.
 #[repr(C)]
@@ -84,7 +85,20 @@ pub fn current() -> Mode {
     unsafe { modes().read_volatile().own }
 }
 
-pub fn set(own: Mode, heirs: Mode) {
+/// The next kernel of GCC's on this thread gets these. Around it, libgomp may call the host's code.
+pub fn prepare(own: Mode, heirs: Mode) {
+    PREPARED.set(Some((own, heirs)));
+}
+
+pub fn switch(is_in_kernel: bool) {
+    let (own, heirs) = PREPARED
+        .take()
+        .filter(|_| is_in_kernel)
+        .unwrap_or((ON_HOST, ON_HOST));
+    set(own, heirs);
+}
+
+fn set(own: Mode, heirs: Mode) {
     // SAFETY: as above.
     unsafe { modes().write_volatile(Modes { own, heirs }) };
 }
@@ -100,26 +114,22 @@ impl Drop for HostFrames {
 }
 
 thread_local! {
+    static PREPARED: Cell<Option<(Mode, Mode)>> = const { Cell::new(None) };
     static HOST_FRAMES: RefCell<HostFrames> = RefCell::default();
     static LOWEST_HOST_FRAME: Cell<usize> = const { Cell::new(usize::MAX) };
 }
 
 /// Before a kernel: the callers' frames are the host's, and the kernel's own will lie below them.
-#[inline(never)]
 pub fn mark_callers_frames() {
-    let here = 0_u8;
-    let here = std::ptr::from_ref(std::hint::black_box(&here)).addr();
-    // Ours are between the two.
-    let lowest = here + 256;
-    if !is_on_stack(lowest) {
-        return;
-    }
+    let is_programs = |frame: &Frame| code::kind_at(frame.address) == Some(Code::Program);
+    let caller = unwind::innermost(is_programs).map(|frame| frame.stack_pointer);
+    let lowest = caller.filter(|&it| is_on_stack(it)).unwrap_or(usize::MAX);
     _ = HOST_FRAMES.try_with(|frames| {
         let HostFrames(marked) = &mut *frames.borrow_mut();
         if marked.end == 0 {
             // The thread's own variables lie above its outermost frame.
             let tops = unwind::frames(1 << 12).into_iter().map(|frame| frame.top);
-            let top = tops.filter(|&top| is_on_stack(top)).max().unwrap_or(lowest);
+            let top = tops.filter(|&top| is_on_stack(top)).max().unwrap_or(0);
             *marked = top..top;
         }
         let lowest = lowest.min(marked.end);

@@ -203,40 +203,40 @@ impl Pair {
 
     pub fn uploaded(&self, offsets: Range<usize>) {
         let mut state = self.state.lock();
-        let (host, device) = (self.on_host(&offsets), self.on_device(&offsets));
-        let overwritten = shadow::first_with(host.clone(), HOST_OLD).filter(|&at| {
-            let (offset, end) = (at - self.host.start, host.end.min(at + 8));
-            let old = bytes(at..end);
-            let on_device = bytes(self.on_device(&(offset..offset + old.len())));
-            let is_garbage = old.iter().all(|&byte| byte == POISON);
-            !self.is_shared()
-                && !is_garbage
-                && state.story.removed_by.is_some()
-                && old == on_device
-                && state.known[offset..].starts_with(old)
-        });
-        let lost = overwritten.map(|_| state.story.clone());
+        let device = self.on_device(&offsets);
         state.story.removed_by = None;
         self.agree(&mut state, &offsets);
         shadow::change(device, DEVICE_OLD | UNWRITTEN, WATCHED);
         let unanswered = Self::answer_early_reads(&mut state, &offsets, Kind::Stale);
         drop(state);
         self.report_early_reads(unanswered);
-        lost.inspect(|story| self.report_lost_results(story));
     }
 
-    fn report_lost_results(&self, story: &Story) {
-        let (Some(writer), Some(removal)) = (story.writer, story.removed_by) else {
-            return;
+    /// Before an upload. A program may mean to start again from the host's values.
+    pub fn look_for_overwritten_results(&self, offsets: Range<usize>, upload: Origin) {
+        let (host, state) = (self.on_host(&offsets), self.state.lock());
+        let is_lost = |at: usize| {
+            let (old, offset) = (bytes(at..host.end.min(at + 8)), at - self.host.start);
+            old.iter().any(|&byte| byte != POISON)
+                && state.known[offset..].starts_with(old)
+                && bytes(self.on_device(&(offset..offset + old.len()))) != old
         };
-        report_as(Severity::Warning, Kind::Dropped, removal.site, || {
-            format!(
-                "{}, is uploaded from an old host copy\n  the {writer} had changed it, and the \
-                 {removal} did not copy it back\n  \
-                 try: `copy`, `copyout` or `from`, if a later kernel needs those results",
-                story.describe(&self.host)
-            )
-        });
+        let is_lost = shadow::first_with(host.clone(), HOST_OLD).is_some_and(is_lost);
+        let story = state.story.clone();
+        drop(state);
+        if let Some(writer) = story.writer.filter(|_| is_lost && !self.is_shared()) {
+            report_as(Severity::Warning, Kind::Dropped, upload.site, || {
+                let removal = story
+                    .removed_by
+                    .map(|it| format!(", and the {it} removed it"));
+                format!(
+                    "{upload} uploads an old host copy of {}\n  the {writer} had changed it{}\n  \
+                     try: copy those results back first, if a later kernel needs them",
+                    story.describe(&self.host),
+                    removal.unwrap_or_default()
+                )
+            });
+        }
     }
 
     fn agree(&self, state: &mut State, offsets: &Range<usize>) {

@@ -131,7 +131,8 @@ impl Visit<'_> {
             Call::SendFromFortran if bytes(second..second + 4) != [0; 4] => {
                 self.read_first_item(first)
             }
-            Call::Wait | Call::DependentTask => self.after(Call::Wait),
+            Call::Wait => self.after(Call::Wait),
+            Call::DependentTask if self.is_on_host() => waits::earlier_tasks_awaited(),
             _ => {}
         }
     }
@@ -145,8 +146,12 @@ impl Visit<'_> {
         );
     }
 
+    fn is_on_host(&self) -> bool {
+        self.mode.refused == 0 && self.may_look
+    }
+
     fn after(&self, call: Call) {
-        let is_on_host = self.mode.refused == 0 && self.may_look;
+        let is_on_host = self.is_on_host();
         match (call, self.registers.get(Register::RAX)) {
             (Call::Allocate, start @ 1..) if is_on_host && self.stop.code == Code::Program => {
                 // SAFETY: `malloc` has just returned it.

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::pairs::POISON;
 use super::shadow::{self, ATTACHED, CLOSED, STATE, UNWRITTEN};
 use super::waits::{self, Writes};
-use super::{launches, registry};
+use super::{launches, mode, registry};
 use crate::device::event::Event;
 use crate::device::{Direction, HostWork, Observer, Stream};
 use crate::mapping::tool::{Scope, Transfer};
@@ -72,6 +72,10 @@ impl Observer for Memory {
                 if is_pointer { ATTACHED } else { 0 },
             )
         })
+    }
+
+    fn runs_kernel(&self, is_starting: bool) {
+        mode::switch(is_starting);
     }
 
     fn awaited(&self, waiter: Option<Stream>, stream: Stream) {
@@ -153,6 +157,10 @@ pub fn begin(copy: Transfer) -> Option<Box<dyn Scope>> {
         waits::expect_arrival(by, span(part));
         return Some(Box::new(Copying(*by, None)));
     }
+    let (uploaded, origin) = ((pair.clone(), offsets.clone()), by.origin);
+    launches::in_order(by, move || {
+        uploaded.0.look_for_overwritten_results(uploaded.1, origin)
+    });
     let (turn, done) = (waits::take_turn(by)?, Event::manual());
     let writes = Writes {
         origin: by.origin,

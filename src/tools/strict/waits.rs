@@ -42,6 +42,7 @@ static CLOCKS: Mutex<Clocks> = Mutex::new(Clocks {
 static HAS_WAITED_IN_VAIN: AtomicBool = AtomicBool::new(false);
 /// The `nowait` tasks up to this one may have been waited for.
 static AWAITED_TASK: AtomicU64 = AtomicU64::new(0);
+static SUBMITTED_TASK: AtomicU64 = AtomicU64::new(0);
 
 #[derive(Clone, Copy)]
 pub enum Turn {
@@ -123,16 +124,32 @@ pub fn awaited(waiter: Option<Stream>, stream: Stream) {
     }
 }
 
-/// Before a call that may wait for tasks, or run those that depend on them.
+fn await_tasks_up_to(task: u64) {
+    // A task's own calls are no wait of its maker's.
+    if tasks::running().is_none() {
+        AWAITED_TASK.fetch_max(task, Ordering::Relaxed);
+        CLOCKS.lock().release_arrivals();
+    }
+}
+
+/// Around a call that may wait for tasks.
 pub fn tasks_awaited() {
-    AWAITED_TASK.store(tasks::latest(), Ordering::Relaxed);
-    CLOCKS.lock().release_arrivals();
+    await_tasks_up_to(tasks::latest());
+}
+
+/// Before a call that may run a task that depends on earlier ones. LLVM has announced it by now.
+pub fn earlier_tasks_awaited() {
+    await_tasks_up_to(SUBMITTED_TASK.load(Ordering::Relaxed));
 }
 
 /// After a call that may have made a `nowait` task: its download is known only once it has run.
 pub fn let_tasks_run() {
+    SUBMITTED_TASK.store(tasks::latest(), Ordering::Relaxed);
     let start = Instant::now();
-    while tasks::any_unfinished() && !HAS_WAITED_IN_VAIN.load(Ordering::Relaxed) {
+    while tasks::any_unfinished()
+        && tasks::running().is_none()
+        && !HAS_WAITED_IN_VAIN.load(Ordering::Relaxed)
+    {
         let limit = if tasks::any_running() {
             PATIENCE
         } else {

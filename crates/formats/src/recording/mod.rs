@@ -68,6 +68,29 @@ pub struct Launch {
     pub outputs: Vec<State>,
 }
 
+/// Some bytes of a variable, counted from its start, on their way between host and device.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Transfer {
+    pub is_upload: bool,
+    pub offset: usize,
+    /// 0 for a copy by address, of which only the array is known.
+    pub bytes: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Copied {
+    pub array: usize,
+    /// An origin.
+    pub by: usize,
+    #[serde(flatten)]
+    pub transfer: Transfer,
+    /// For a download: the host has been given the array's latest state in the file.
+    pub is_of_latest: bool,
+    /// Known from its place in the file.
+    #[serde(skip)]
+    pub before_launch: usize,
+}
+
 /// What was left out on purpose, apart from arrays and kernels.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Extent {
@@ -83,8 +106,7 @@ enum Note {
     Origin(Origin),
     Array(Array),
     Launch(Launch),
-    /// The host has been given this array's latest state.
-    Download(usize),
+    Copy(Copied),
     End(Extent),
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::frame::{self, BLOCK_HEAD_BYTES, HEAD_BYTES, Head};
 use super::writer::unfinished_path;
-use super::{Array, BLOCK_BYTES, Digest, Extent, LABEL, Launch, Note, VERSION, invalid};
+use super::{Array, BLOCK_BYTES, Copied, Digest, Extent, LABEL, Launch, Note, VERSION, invalid};
 use crate::report::Origin;
 
 #[derive(Debug, thiserror::Error)]
@@ -50,6 +50,7 @@ pub struct Version {
 pub struct History {
     pub array: Array,
     pub versions: Vec<Version>,
+    pub copies: Vec<Copied>,
 }
 
 struct Block {
@@ -162,7 +163,11 @@ impl Reader {
                     && (1..1 << 48).contains(&array.bytes)
                     && array.offset < 1 << 48;
                 let versions = is_sound.then(Vec::new).ok_or_else(bad)?;
-                self.arrays.push(History { array, versions });
+                self.arrays.push(History {
+                    array,
+                    versions,
+                    copies: Vec::new(),
+                });
             }
             Note::Launch(mut launch) => {
                 self.origins.get(launch.kernel).ok_or_else(bad)?;
@@ -190,9 +195,14 @@ impl Reader {
                 }
                 self.launches.push(launch);
             }
-            Note::Download(array) => {
-                let history = self.arrays.get_mut(array).ok_or_else(bad)?;
-                history.versions.last_mut().ok_or_else(bad)?.is_downloaded = true;
+            Note::Copy(mut copy) => {
+                self.origins.get(copy.by).ok_or_else(bad)?;
+                let history = self.arrays.get_mut(copy.array).ok_or_else(bad)?;
+                if let Some(latest) = history.versions.last_mut() {
+                    latest.is_downloaded |= copy.is_of_latest;
+                }
+                copy.before_launch = self.launches.len();
+                history.copies.push(copy);
             }
             Note::End(extent) => {
                 self.extent = extent;

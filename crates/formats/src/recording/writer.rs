@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Array, BLOCK_BYTES, Digest, Extent, LABEL, Launch, Note, VERSION, frame};
+use super::{Array, BLOCK_BYTES, Copied, Digest, Extent, LABEL, Launch, Note, VERSION, frame};
 use crate::report::Origin;
 
 const BUFFER_BYTES: usize = 1 << 20;
@@ -88,7 +88,7 @@ impl Writer {
     }
 
     fn note(&mut self, note: Note) -> io::Result<()> {
-        let ends_launch = matches!(note, Note::Launch(_) | Note::Download(_));
+        let ends_launch = matches!(note, Note::Launch(_) | Note::Copy(_));
         self.append(frame::NOTE, &serde_json::to_vec(&note)?)?;
         if ends_launch && !self.is_full {
             self.kept = self.bytes();
@@ -125,8 +125,8 @@ impl Writer {
         self.note(Note::Launch(launch))
     }
 
-    pub fn download(&mut self, array: usize) -> io::Result<()> {
-        self.note(Note::Download(array))
+    pub fn copy(&mut self, copy: Copied) -> io::Result<()> {
+        self.note(Note::Copy(copy))
     }
 
     /// Returns the size of the file.

@@ -2,6 +2,7 @@
 //! moves them. Each array is followed along its recorded states instead: it diverges when a kernel
 //! leaves it in none of them, and recovers when a later kernel does.
 
+mod copies;
 mod course;
 mod differences;
 mod numbers;
@@ -12,12 +13,14 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
-use copresent_formats::recording::{Array, Reader};
+use copresent_formats::recording::{Array, Reader, Transfer};
 use copresent_formats::variable::{Element, Language, Variable};
 use copresent_setup::{Settings, Tolerance};
 
+use self::copies::Copies;
 use self::course::{Course, outputs, version_at};
 use self::differences::{Differences, MAX_SCALAR_BYTES, Probe, Target};
+use super::subjects::Subject;
 use super::{Change, Launch, Listener, Result};
 use crate::mapping::Origin;
 
@@ -41,6 +44,7 @@ struct Own {
     /// Whether the host has been given the array while it diverged.
     has_escaped: bool,
     last_match: Option<Target>,
+    copies: Copies,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,6 +64,7 @@ struct Suspect {
     differences: Differences,
     by: Option<Origin>,
     target: Target,
+    other_copies: Vec<String>,
 }
 
 struct Divergence {
@@ -91,6 +96,7 @@ pub struct Comparer {
     launches: u64,
     matches: u64,
     is_narrowed: bool,
+    has_said_so_far: bool,
 }
 
 impl Comparer {
@@ -107,11 +113,12 @@ impl Comparer {
             kernels_that_matched: HashSet::new(),
             launches: 0,
             matches: 0,
+            has_said_so_far: false,
             is_narrowed: !settings.arrays.is_empty(),
         })
     }
 
-    fn own(&mut self, Change { subject, .. }: &Change) -> &mut Own {
+    fn own(&mut self, subject: &Subject) -> &mut Own {
         self.own.entry(subject.number).or_insert_with(|| Own {
             array: subject.array.clone(),
             title: subject.title.clone(),
@@ -123,6 +130,7 @@ impl Comparer {
             divergence: None,
             has_escaped: false,
             last_match: None,
+            copies: Copies::default(),
         })
     }
 
@@ -297,8 +305,15 @@ impl Comparer {
             suspects: self.suspects(all)?,
             cause: causes.min_by_key(|cause| cause.launch.number),
         };
+        let has_spread = (divergence.cause.iter()).any(|it| it.weight == Weight::Sure);
+        if has_spread
+            && weight == Weight::Sure
+            && !std::mem::replace(&mut self.has_said_so_far, true)
+        {
+            verdict::say_so_far(&divergence);
+        }
         self.account_for(target);
-        self.own(change).divergence = Some(Arc::new(divergence));
+        self.own(change.subject).divergence = Some(Arc::new(divergence));
         Ok(())
     }
 
@@ -323,7 +338,7 @@ impl Comparer {
     fn suspects(&self, all: &[&Change]) -> Result<Vec<Suspect>> {
         let mut suspects = Vec::new();
         for own in all.iter().filter_map(|it| self.own.get(&it.subject.number)) {
-            let partner = (own.namesakes.first().copied()).or(own.last_match.map(|it| it.array));
+            let partner = own.partner();
             let Some(target) = partner.and_then(|array| self.state_before(array)) else {
                 continue;
             };
@@ -351,6 +366,7 @@ impl Comparer {
                     variable,
                     differences,
                     by: own.input_by,
+                    other_copies: self.other_copies(own),
                     target,
                 });
             }
@@ -379,6 +395,11 @@ impl Comparer {
 }
 
 impl Own {
+    /// The recorded array that it most likely is.
+    fn partner(&self) -> Option<usize> {
+        (self.namesakes.first().copied()).or(self.last_match.map(|it| it.array))
+    }
+
     fn title(&self) -> String {
         match &self.title {
             Some(title) => format!("'{}'", copresent_setup::printable(title)),
@@ -403,7 +424,7 @@ impl Listener for Comparer {
     }
 
     fn input(&mut self, change: Change, by: Origin) -> Result<()> {
-        let partner = self.own(&change).namesakes.first().copied();
+        let partner = self.own(change.subject).namesakes.first().copied();
         let target = partner.and_then(|array| self.state_before(array));
         let own = &self.own[&change.subject.number];
         let element = Element::plain(copresent_formats::variable::Scalar::Unsigned, 1);
@@ -412,7 +433,7 @@ impl Listener for Comparer {
             let is_output = self.reader.arrays[target.array].versions[target.version].is_output;
             !is_output && probe.is_exactly(&self.reader, target)
         });
-        let own = self.own(&change);
+        let own = self.own(change.subject);
         own.contents.clear();
         own.contents.extend_from_slice(&change.view.contents);
         own.input = (!is_as_recorded).then(|| own.contents.clone());
@@ -424,7 +445,7 @@ impl Listener for Comparer {
         self.launches += 1;
         self.course.arrive(launch);
         let all: Vec<_> = changed.iter().chain(unchanged).collect();
-        all.iter().for_each(|change| _ = self.own(change));
+        all.iter().for_each(|change| _ = self.own(change.subject));
         let (mut matched, mut unmatched) = (Vec::new(), Vec::new());
         for change in changed {
             let Own {
@@ -437,11 +458,7 @@ impl Listener for Comparer {
             }
         }
         for array in outputs(&self.reader, self.course.position) {
-            let is_partner = |change: &&Change| {
-                let own = &self.own[&change.subject.number];
-                let partner = own.namesakes.first().copied();
-                partner.or(own.last_match.map(|it| it.array)) == Some(array)
-            };
+            let is_partner = |it: &&Change| self.own[&it.subject.number].partner() == Some(array);
             let version = version_at(&self.reader.arrays[array], self.course.position);
             if let Some(change) = unchanged.iter().find(is_partner)
                 && let Some(version) = version.filter(|_| version > self.course.reached[array])
@@ -469,19 +486,22 @@ impl Listener for Comparer {
             self.reach(change.subject.number, target, scale);
         }
         for change in changed {
-            let own = self.own(change);
+            let own = self.own(change.subject);
             own.contents.clear();
             own.contents.extend_from_slice(&change.view.contents);
             own.input_by = None;
         }
         self.advance(launch, furthest);
+        let position = self.course.position;
+        (all.iter()).for_each(|change| self.own(change.subject).copies.restart(position));
         Ok(())
     }
 
-    fn downloaded(&mut self, subject: usize) -> Result<()> {
-        if let Some(own) = self.own.get_mut(&subject) {
-            own.has_escaped |= own.divergence.is_some();
-        }
+    fn copied(&mut self, subject: &Subject, transfer: Transfer, by: Origin) -> Result<()> {
+        let own = self.own(subject);
+        own.has_escaped |=
+            !transfer.is_upload && subject.is_as_last_seen() && own.divergence.is_some();
+        own.copies.add(transfer, by);
         Ok(())
     }
 

@@ -48,6 +48,22 @@ fn root(mut divergence: &Arc<Divergence>) -> &Arc<Divergence> {
     divergence
 }
 
+/// The verdict comes at the end, which a program with wrong data may not reach.
+pub fn say_so_far(spread: &Divergence) {
+    if let Some(first) = spread
+        .cause
+        .as_ref()
+        .map(root)
+        .filter(|it| !is_suppressed(Kind::Differs, it.site()))
+    {
+        let (title, launch) = (&first.title, when(first.launch));
+        say_as_tool(
+            "compare",
+            format_args!("so far, {title} is the first to differ, after the {launch}"),
+        );
+    }
+}
+
 impl Divergence {
     fn site(&self) -> Site {
         self.launch.origin.site
@@ -109,6 +125,7 @@ impl Comparer {
                 Some(origin) => write!(text, ", and this run from the {origin}"),
                 None => write!(text, ", and this run has not uploaded it"),
             };
+            (suspect.other_copies.iter()).for_each(|line| _ = write!(text, "\n    {line}"));
         }
         if others > 0 {
             _ = write!(text, "\n  more arrays that differ from then on: {others}");
@@ -158,7 +175,7 @@ impl Comparer {
         let has_lost_result =
             !is_cut_off && !self.is_narrowed && self.report_lost_results(first)?;
         let has_results = self.reader.launches.iter().any(|it| !it.outputs.is_empty());
-        if self.matches == 0 && all.is_empty() && !has_lost_result && has_results {
+        if self.matches == 0 && all.is_empty() && !has_lost_result && has_results && !is_cut_off {
             return Err(
                 "nothing could be compared: no array of this run's kernels has the name or \
                  the size of a recorded one; is the recording of this program and this input?"
@@ -262,12 +279,26 @@ impl Comparer {
             ),
             None => format!(
                 "this run ends before the result {result}, which the recording has from the \
-                 {recorded}, at step {}\n  \
-                 try: look at what ends the loop, or record only the steps that both runs make",
-                self.reader.launches[version.launch].step
+                 {recorded}, at step {}{}\n  \
+                 try: look at what ends the run, or record only the steps that both runs make",
+                self.reader.launches[version.launch].step,
+                self.last_copies()
             ),
         });
         Ok(is_fault && !is_suppressed(Kind::Differs, site))
+    }
+
+    /// A line for each of the first arrays whose copies since the last kernel are not as recorded.
+    fn last_copies(&self) -> String {
+        let mut arrays: Vec<_> = self.own.iter().collect();
+        arrays.sort_by_key(|&(number, own)| (own.copies.is_empty(), number));
+        let lines = arrays
+            .into_iter()
+            .flat_map(|(_, own)| self.other_copies(own));
+        lines
+            .take(MAX_LISTED)
+            .map(|line| format!("\n  {line}"))
+            .collect()
     }
 
     /// Whether it is the array's last state, so that no later one could have made up for it.
