@@ -1,4 +1,4 @@
-# --check, conflict messages, assertions, the report, the summary, the trace and merge.
+# The checks, conflict messages, assertions, recordings, the report, the summary, the trace and merge.
 
 include(../support/models/models.cmake)
 include(findings.cmake)
@@ -15,6 +15,10 @@ add_models_executable(check_c API
 copresent_add_mixed_executable(check_fortran API
   GNU_SOURCES fortran/main.f90 fortran/cases.F90
   LLVM_SOURCES fortran/cases.F90)
+
+copresent_add_mixed_executable(check_names GNU_SOURCES fortran/names.f90)
+copresent_add_mixed_executable(check_port GNU_SOURCES c/port_main.c c/port.c LLVM_SOURCES c/port.c
+  LLVM_FLAGS -Wno-source-uses-openacc)
 
 set(models openacc gcc_openmp llvm_openmp)
 set(range "('[^ ]*' )?.0x[0-9a-f]+, 0x[0-9a-f]+. ")
@@ -33,16 +37,27 @@ add_twins(check_c stack EACH ${models} KIND stack AT c/lifetimes.c enter
   SAYS ".*dead stack frame.*noticed by Open")
 add_twins(check_c stack_at_exit EACH ${models} KIND stack AT c/lifetimes.c enter
   SAYS ".*noticed by the end of the program")
-add_twins(check_c leak EACH ${models} KIND leak AT c/lifetimes.c enter TIMES 3
+add_twins(check_c leak EACH ${models} KIND leak AT c/lifetimes.c enter TIMES 3 WARNING
   SAYS ".*still mapped at exit")
+add_twins(check_c growing_leak EACH ${models} KIND leak AT c/lifetimes.c enter TIMES 3
+  SAYS ".*still mapped at exit, as are 2 from that line")
+add_twins(check_c entered_again EACH ${models} KIND leak AT c/lifetimes.c enter
+  SAYS ".*still mapped at exit, after 3 more enters than exits")
+add_twins(check_c results_left EACH ${models} KIND leak AT c/lifetimes.c enter
+  SAYS ".*with results that were never downloaded")
 add_twins(check_c dropped EACH ${models} KIND dropped AT c/contents.c dropped TIMES 3 WARNING
   SAYS ".*never copied back")
-add_twins(check_c stale EACH ${models} KIND stale AT c/contents.c stale TIMES 3
+add_twins(check_c stale EACH ${models} KIND stale AT c/contents.c stale TIMES 3 AFTER_WARNING
+  SAYS "the host's change to 'values.0:[0-9A-Z]*.' .* was never uploaded")
+add_twins(check_c filled_early EACH ${models} KIND stale AT c/contents.c filled_early TIMES 2 WARNING
   SAYS ".*older than the host's.*near byte 256")
+add_twins(check_c by_value KIND host-pointer AT c/contents.c by_value WARNING
+  SAYS ".*is given the host address 0x[0-9a-f]* by value")
 add_twins(check_c host_pointer EACH ${models} KIND host-pointer AT c/contents.c host_pointer TIMES 3
+  WARNING
   SAYS ".*member at offset 8.*not on the device")
 add_twins(check_c unattached EACH ${models} KIND host-pointer AT c/contents.c unattached
-  SAYS ".*member at offset 8.*points at [^\n]*mapped by")
+  AFTER_WARNING SAYS "no kernel could reach '[a-z.]*values.*only its host address, in 'holder.values'")
 add_twins(check_c repointed EACH ${models} KIND repointed AT c/contents.c repointed
   SAYS ".*member at offset 0 is still attached")
 add_twins(check_c host_only_array EACH ${models} KIND host-pointer AT c/contents.c selective WARNING
@@ -61,7 +76,7 @@ add_twins(check_c moved KIND moved AT c/assertions.c moved TIMES 3
 foreach(model IN LISTS models)
   add_sound_test(check.c.no_alarm_${model} check_c RUN_FLAGS --check
     ARGS input_and_scratch_${model} halves_${model} output_${model} hidden_copy_${model}
-      swapped_on_both_sides_${model})
+      swapped_on_both_sides_${model} partly_uploaded_${model} old_addresses_${model})
 endforeach()
 
 # ---- Findings in Fortran ----
@@ -78,12 +93,12 @@ add_twins(check_fortran freed EACH ${fortran_models} KIND freed AT fortran/cases
 add_twins(check_fortran stack EACH ${fortran_models} KIND stack AT fortran/cases.F90 enter
   SAYS ".*dead stack frame")
 add_twins(check_fortran stale EACH ${fortran_models} KIND stale AT fortran/cases.F90 add
-  SAYS ".*older than the host's")
-add_twins(check_fortran host_pointer KIND host-pointer AT fortran/main.f90 host_pointer
+  AFTER_WARNING SAYS "the host's change to .* was never uploaded")
+add_twins(check_fortran host_pointer KIND host-pointer AT fortran/main.f90 host_pointer WARNING
   SAYS ".*member at offset 8")
-add_twins(check_fortran routine KIND leak AT fortran/main.f90 routine
+add_twins(check_fortran routine KIND leak AT fortran/main.f90 routine WARNING
   SAYS ".*still mapped at exit")
-add_twins(check_fortran main_variable KIND leak AT fortran/main.f90 main_variable
+add_twins(check_fortran main_variable KIND leak AT fortran/main.f90 main_variable WARNING
   SAYS ".*still mapped at exit")
 add_twins(check_fortran assert_present KIND absent AT fortran/main.f90 assert_present
   SAYS ".* is not present")
@@ -92,6 +107,21 @@ add_twins(check_fortran moved KIND moved AT fortran/main.f90 moved
 add_twins(check_fortran verify RUN_FLAGS --no-auto KIND disagreement AT fortran/main.f90 verify
   TIMES 2 SAYS "the tables disagree")
 add_sound_test(check.fortran.empty_member check_fortran ARGS empty_member RUN_FLAGS --check)
+
+# ---- Names from the debug information ----
+
+foreach(name "chunk%density.1:96,1:96." "column.11:70." "fixed.0:4,-1:3." "chunk%weights.1:40."
+    "tiles.2.%density.-1:6,4:6.")
+  string(MAKE_C_IDENTIFIER "${name}" case)
+  copresent_add_test(NAME check.names.${case} PROGRAM check_names RUN_FLAGS --summary
+    OUTPUT "to host  '${name}' ")
+endforeach()
+
+if(COPRESENT_CAN_BE_STRICT)
+  block()
+    include(strict.cmake)
+  endblock()
+endif()
 
 # ---- Conflicts, from every model to every model, with and without --check ----
 
@@ -168,17 +198,19 @@ endforeach()
 
 # ---- Files. Each function test_NAME of these scripts is a test. ----
 
-foreach(topic report trace merge endings destinations)
+foreach(topic report trace merge endings destinations compare)
   set(script "${CMAKE_CURRENT_SOURCE_DIR}/${topic}.sh")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${script}")
   file(STRINGS "${script}" cases REGEX "^test_")
   list(TRANSFORM cases REPLACE "^test_([a-z_]+).*" "\\1")
   foreach(case IN LISTS cases)
     copresent_add_test(NAME check.${topic}.${case} PROGRAM "${script}" ARGS ${case} DIRECT CPU_ONLY
-      ENV PROGRAM=$<TARGET_FILE:check_c>)
+      ENV PROGRAM=$<TARGET_FILE:check_c> PORT=$<TARGET_FILE:check_port>)
   endforeach()
 endforeach()
 
 # The scripts need jq, which a GPU node may lack.
 copresent_add_test(NAME check.trace.queued_kernel PROGRAM check_c ARGS queued
   RUN_FLAGS --trace /dev/stdout GPU_ONLY OUTPUT "queue 0 of device 0")
+copresent_add_test(NAME check.summary.queued_kernel_is_timed PROGRAM check_c ARGS queued
+  RUN_FLAGS --summary OUTPUT "[1-9]0* ms +[0-9]+% +1 launches  OpenACC")

@@ -27,11 +27,12 @@ function(add_sound_test name program)
 endfunction()
 
 # add_twins(PROGRAM CASE [EACH model...] KIND kind AT file mark [TIMES n] SAYS regex [WARNING]
-#           [RUN_FLAGS ...])
+#           [AFTER_WARNING] [STRICT] [RUN_FLAGS ...])
 #
-# The faulty twin must have this one finding, printed once, and the other twin none.
+# The faulty twin must have this one finding, printed once, and the other twin none. With
+# AFTER_WARNING the fault follows a warning of its kind, to which TIMES then applies.
 function(add_twins program case)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "WARNING" "KIND;TIMES;SAYS" "EACH;AT;RUN_FLAGS")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "WARNING;AFTER_WARNING;STRICT" "KIND;TIMES;SAYS" "EACH;AT;RUN_FLAGS")
   set(cases ${case})
   if(arg_EACH)
     list(TRANSFORM arg_EACH PREPEND ${case}_ OUTPUT_VARIABLE cases)
@@ -39,6 +40,12 @@ function(add_twins program case)
   set(times once)
   if(arg_TIMES)
     set(times "${arg_TIMES} times")
+  endif()
+  set(flags --check ${arg_RUN_FLAGS})
+  if(arg_STRICT)
+    set(flags --check=strict)
+    # A compiler makes several instructions of a line.
+    set(times "(once|[0-9] times)")
   endif()
   set(finding "fault .${arg_KIND}.")
   set(outcome FAILS)
@@ -51,10 +58,14 @@ function(add_twins program case)
     place_of(place ${arg_AT} ${case})
     set(message "copresent: ${finding}: ${arg_SAYS}[^\n]*(\n  [^\n]*)*\n  try: [^\n]*")
     set(tally "copresent: check: ${finding} at ${place}, ${times}")
+    if(arg_AFTER_WARNING)
+      set(message "copresent: warning .${arg_KIND}.: [^\n]*(\n  [^\n]*)*\n${message}")
+      set(tally "copresent: check: warning .${arg_KIND}. at ${place}, ${times}")
+      string(APPEND tally "\ncopresent: check: ${finding} at ${place}, (once|[0-9] times)")
+    endif()
     set(fatal_error "(copresent: error: [^\n]*(\n  [^\n]*)*\n)?")
     copresent_add_test(NAME ${prefix}.${case}.faulty PROGRAM ${program} ARGS --faulty ${case}
-      RUN_FLAGS --check ${arg_RUN_FLAGS} ${outcome} "^${fatal_error}${message}\n${tally}$")
-    add_sound_test(${prefix}.${case}.sound ${program} ARGS ${case}
-      RUN_FLAGS --check ${arg_RUN_FLAGS})
+      RUN_FLAGS ${flags} ${outcome} "^${fatal_error}${message}\n${tally}$")
+    add_sound_test(${prefix}.${case}.sound ${program} ARGS ${case} RUN_FLAGS ${flags})
   endforeach()
 endfunction()

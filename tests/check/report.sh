@@ -19,13 +19,13 @@ test_fields() {
             "gcc-openmp": [0, 512, 1, 1]}' \
         '.arrays | map([.bytes, .owner, .runtime, .kernels, .hand_overs, .crosses_on_every_call])
             == [[512, "table", "gcc-openacc", 3, 2, false]]' \
-        '.arrays[0] | (.name | startswith("values[")) and (.place | test("openacc.c:[0-9]+$"))' \
+        '.arrays[0] | (.name | startswith("shared[")) and (.place | test("openacc.c:[0-9]+$"))' \
         '.sites | length == 5 and (map(.bytes_to_device + .bytes_to_host) == [512, 512, 0, 0, 0])'
 }
 
 test_fields_of_the_samples_remain() {
     local keys='[paths | map(strings) | select(.[0] != "runtimes") | join(".")] | unique'
-    observe 1 --check -- "$PROGRAM" --faulty leak_openacc
+    observe 1 --check -- "$PROGRAM" --faulty growing_leak_openacc
     holds report.json "$(jq "$keys" "$(dirname "$0")/samples/report-0.json") - ($keys) == []"
 }
 
@@ -38,7 +38,7 @@ test_hidden_copies() {
 }
 
 test_findings_and_statuses() {
-    observe 1 --check -- "$PROGRAM" --faulty leak_openacc dropped_llvm_openmp
+    observe 1 --check -- "$PROGRAM" --faulty growing_leak_openacc dropped_llvm_openmp
     holds report.json '.live_mappings == 3' \
         '.findings | map([.kind, .severity, .count])
             == [["dropped", "warning", 3], ["leak", "fault", 3]]' \
@@ -102,8 +102,8 @@ test_names_are_printed_as_text() {
     (($(grep -cF "'a\u{1b}[H\nb'" <<<"$output") == 3)) || fail "not in error, finding and summary"
     lacks $'\e'
     holds report.json '.arrays[0].name == "a\u001b[H\nb"'
-    observe 1 --check --summary -- "$PROGRAM" steering_place
-    shows 'check: fault .leak. at .*a.u.1b..Hb.c:7'
+    observe 0 --check --summary -- "$PROGRAM" steering_place
+    shows 'check: warning .leak. at .*a.u.1b..Hb.c:7'
     lacks $'\e'
     holds report.json '[.sites[0], .findings[0]] | all(.place | endswith("a\u001b[Hb.c:7"))'
 }

@@ -10,7 +10,8 @@ test_transfers_kernels_and_memory() {
     holds trace.json \
         '.format == "copresent-trace" and .version == 1 and .start_unix_us > 0' \
         '[slices("transfer") | [.name, .args.bytes, .args.runtime]]
-            == [["upload", 512, "gcc-openacc"], ["download", 512, "gcc-openmp"]]' \
+            == [["upload shared[0:64]", 512, "gcc-openacc"],
+                ["download shared[0:64]", 512, "gcc-openmp"]]' \
         '[slices("kernel").args.runtime] == ["gcc-openacc", "llvm-openmp", "gcc-openmp"]' \
         'all(slices("kernel"); .name | test("^kernel open(acc|mp).c:[0-9]+$"))' \
         '[.traceEvents[] | select(.ph == "X") | .ts, .ts + .dur] | . == sort' \

@@ -108,7 +108,7 @@ fn array_change(pair: &Pair<Array>) -> Option<String> {
     let totals = |array: &Option<Array>| array.as_ref().map_or(Totals::default(), |it| it.totals);
     let [before, after] = pair.each_ref().map(totals);
     // Once in and once out is what any mapped array may cost.
-    let moves = |it: Totals| it.bytes_to_device.max(it.bytes_to_host) > array.bytes;
+    let moves = |it: Totals| it.bytes_to_device.max(it.bytes_to_host) / 2 >= array.bytes;
     let verb = match (before.bytes_moved(), after.bytes_moved()) {
         (old, new) if old == new => return None,
         (old, new) if new < old => "moves less",

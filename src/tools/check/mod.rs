@@ -57,7 +57,7 @@ impl Tool for Checker {
         match *event {
             ToolEvent::Created(by, entry) => created(by, entry),
             ToolEvent::Withdrawing(env, entry) => agreement::before_withdrawal(env, entry),
-            ToolEvent::Removed(by, entry) => removed(by, entry),
+            ToolEvent::Removed(by, entry) => removed(by, entry, self.guesses),
             ToolEvent::Used(by, _, mapped) => {
                 leaks::used(mapped);
                 stack::glance_for_dead_frames(by.origin);
@@ -117,9 +117,9 @@ fn created(by: &Requester, entry: &Arc<Entry>) {
     }
 }
 
-fn removed(by: &Requester, entry: &Arc<Entry>) {
+fn removed(by: &Requester, entry: &Arc<Entry>, guesses: bool) {
     stack::glance_for_dead_frames(by.origin);
-    if let Some(watched) = watch::remove(entry) {
+    if let Some(watched) = watch::remove(entry).filter(|_| guesses) {
         contents::look_for_lost_writes(by.env, &watched);
         contents::look_for_dropped_results(by, &watched);
         pointers::look_for_unreached_target(&watched);

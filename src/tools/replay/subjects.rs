@@ -15,6 +15,9 @@ use crate::sys::host;
 use crate::sys::site::{Site, variable_at};
 use crate::sys::variables::{self, Effort, Variable};
 
+/// A complex number is the largest thing that a kernel reduces to.
+pub const MAX_SCALAR_BYTES: usize = 16;
+
 pub struct Subject {
     pub number: usize,
     pub array: Array,
@@ -148,7 +151,11 @@ impl Subjects {
         let path = variable.as_ref().map(|variable| &*variable.path);
         let names = [path, given.as_deref().map(without_section)];
         let is_selected = |pattern: &Wildcard| names.iter().flatten().any(|it| pattern.matches(it));
-        if !self.selection.is_empty() && !self.selection.iter().any(is_selected) {
+        // Reductions are small, and often have no name.
+        if bytes > MAX_SCALAR_BYTES
+            && !self.selection.is_empty()
+            && !self.selection.iter().any(is_selected)
+        {
             return None;
         }
         let name = names

@@ -40,6 +40,61 @@ TEST_THIS_MODEL(stale) {
     }
 }
 
+/* The host fills the next chunk before the kernel has used the last. */
+TEST_THIS_MODEL(filled_early) {
+    double *values = new_array();
+#pragma acc data create(values[0:COUNT])
+#pragma omp target data map(alloc: values[0:COUNT])
+    for (int i = 0; i < repeats; i++) {
+#pragma acc update device(values[0:COUNT])
+#pragma omp target update to(values[0:COUNT])
+        values[HALF] += is_faulty;
+#pragma acc parallel loop present(values[0:COUNT]) if(i < repeats - 1) // @filled_early
+#pragma omp target map(alloc: values[0:COUNT]) if(i < repeats - 1)     // @filled_early
+        for (int k = 0; k < COUNT; k++) {
+            (void)*(volatile double *)&values[k];
+        }
+    }
+}
+
+/* The upload ends in the middle of a block, whose rest the device never gets. */
+TEST_THIS_MODEL(partly_uploaded) {
+    double *table = new_array(), sum = 0;
+#pragma acc data create(table[0:COUNT])
+#pragma omp target data map(alloc: table[0:COUNT])
+    {
+#pragma acc update device(table[0:11])
+#pragma omp target update to(table[0:11])
+#pragma acc serial present(table[0:COUNT]) copyout(sum)
+#pragma omp target map(alloc: table[0:COUNT]) map(from: sum)
+        sum = table[10];
+    }
+    CHECK_EQUAL(sum, 10);
+}
+
+/* An array of numbers holds no pointers, whatever its bytes look like. */
+TEST_THIS_MODEL(old_addresses) {
+    double *values = new_array();
+    memcpy(values, &shared, sizeof shared);
+#pragma acc parallel loop copy(values[0:COUNT])
+#pragma omp target map(values[0:COUNT])
+    for (int i = 0; i < COUNT; i++) {
+        values[i] = 0;
+    }
+    free(values);
+}
+
+#ifdef _OPENACC
+TEST(by_value) {
+    double *values = new_array(), *given = is_faulty ? values : NULL;
+    bool is_null;
+#pragma acc data copyin(values[0:COUNT])
+#pragma acc serial firstprivate(given) copyout(is_null) // @by_value
+    is_null = given == NULL;
+    CHECK(is_null != is_faulty);
+}
+#endif
+
 /* The host works on one half, and the device on the other. */
 TEST_THIS_MODEL(halves) {
     double *values = new_array();

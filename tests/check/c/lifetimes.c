@@ -61,3 +61,40 @@ TEST_THIS_MODEL(leak) {
         mapped_if_faulty(new_array());
     }
 }
+
+static void add_one(double *values) {
+#pragma acc parallel loop present(values[0:COUNT])
+#pragma omp target map(alloc: values[0:COUNT])
+    ADD_TO_EACH(values, COUNT, 1)
+}
+
+static void step(double *values) {
+    enter(values);
+    add_one(values);
+#pragma acc update self(values[0:COUNT])
+#pragma omp target update from(values[0:COUNT])
+    if (!is_faulty) {
+        leave(values);
+    }
+}
+
+TEST_THIS_MODEL(growing_leak) {
+    for (int i = 0; i < repeats; i++) {
+        step(new_array());
+    }
+}
+
+TEST_THIS_MODEL(entered_again) {
+    for (int i = 0; i < repeats; i++) {
+        step(shared);
+    }
+}
+
+TEST_THIS_MODEL(results_left) {
+    if (!is_faulty) {
+        step(shared);
+        return;
+    }
+    enter(shared);
+    add_one(shared);
+}

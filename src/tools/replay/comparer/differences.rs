@@ -6,9 +6,7 @@ use copresent_setup::Tolerance;
 
 use super::numbers::{Limits, Number};
 use crate::tools::replay::Result;
-
-/// A complex number is the largest thing that a kernel reduces to.
-pub const MAX_SCALAR_BYTES: usize = 16;
+pub use crate::tools::replay::subjects::MAX_SCALAR_BYTES;
 
 /// A recorded array, and one of its states.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -142,7 +142,7 @@ impl Comparer {
         let mut known = known.filter_map(|array| array.variable.as_ref());
         let typed = known.find(|variable| !variable.element.fields.is_empty());
         typed.cloned().unwrap_or_else(|| {
-            let name = own.array.name.clone().unwrap_or("element".into());
+            let name = own.array.name.clone().unwrap_or("value".into());
             let element = numbers::guess_element(contents);
             Variable::flat(name, Language::C, element, contents.len())
         })
@@ -183,6 +183,27 @@ impl Comparer {
             }
         }
         Ok(None)
+    }
+
+    /// Moves the array on to the first of the targets that it matches. `None` if there is none;
+    /// otherwise the recorded launch that this shows the run to have come to, if it does.
+    fn follow(
+        &mut self,
+        launch: Launch,
+        change: &Change,
+        targets: &[Target],
+    ) -> Result<Option<Option<usize>>> {
+        let Some((target, scale)) = self.find_match(change, targets)? else {
+            return Ok(None);
+        };
+        let version = &self.reader.arrays[target.array].versions[target.version];
+        // A state that comes back, such as all zeros, says little of the position.
+        let is_progress =
+            version.is_output && self.course.reached[target.array] < Some(target.version);
+        let position = is_progress.then_some(version.launch);
+        self.kernels_that_matched.insert(launch.origin);
+        self.reach(change.subject.number, target, scale);
+        Ok(Some(position))
     }
 
     fn account_for(&mut self, Target { array, version }: Target) {
@@ -292,7 +313,12 @@ impl Comparer {
         let others = all.iter().filter(|other| other.subject.number != subject);
         let causes = others.filter_map(|it| self.own.get(&it.subject.number)?.divergence.clone());
         // A kernel that should have written the array comes before one that reads it.
-        let causes = causes.chain(own.divergence.clone().filter(|_| earlier.is_none()));
+        let causes = causes.chain(
+            own.divergence
+                .clone()
+                .filter(|it| earlier.is_none() && it.target != target),
+        );
+        let causes = causes.filter(|cause| cause.weight != Weight::Unwritten || is_recent(cause));
         let causes = causes.filter(|cause| cause.launch.number < culprit.number);
         let divergence = Divergence {
             launch: culprit,
@@ -403,6 +429,7 @@ impl Own {
     fn title(&self) -> String {
         match &self.title {
             Some(title) => format!("'{}'", copresent_setup::printable(title)),
+            None if self.array.bytes <= MAX_SCALAR_BYTES => "a scalar result".into(),
             None => format!("an array of {} bytes", self.array.bytes),
         }
     }
@@ -446,44 +473,32 @@ impl Listener for Comparer {
         self.course.arrive(launch);
         let all: Vec<_> = changed.iter().chain(unchanged).collect();
         all.iter().for_each(|change| _ = self.own(change.subject));
-        let (mut matched, mut unmatched) = (Vec::new(), Vec::new());
+        let (mut unmatched, mut furthest) = (Vec::new(), None);
         for change in changed {
-            let Own {
-                namesakes, array, ..
-            } = &self.own[&change.subject.number];
-            let targets = (self.course).candidates(&self.reader, namesakes, array.bytes);
-            match self.find_match(change, &targets)? {
-                Some(found) => matched.push((change, found)),
+            let own = &self.own[&change.subject.number];
+            let targets = (self.course).candidates(&self.reader, &own.namesakes, own.array.bytes);
+            match self.follow(launch, change, &targets)? {
+                Some(position) => furthest = furthest.max(position),
                 None => unmatched.push((change, targets, Weight::Sure)),
             }
         }
-        for array in outputs(&self.reader, self.course.position) {
+        // What the recorded kernel has changed, this one should have.
+        let position = furthest.unwrap_or(self.course.position);
+        for array in outputs(&self.reader, position).collect::<Vec<_>>() {
             let is_partner = |it: &&Change| self.own[&it.subject.number].partner() == Some(array);
-            let version = version_at(&self.reader.arrays[array], self.course.position);
+            let version = version_at(&self.reader.arrays[array], position);
             if let Some(change) = unchanged.iter().find(is_partner)
                 && let Some(version) = version.filter(|_| version > self.course.reached[array])
+                && let targets = vec![Target { array, version }]
+                && self.follow(launch, change, &targets)?.is_none()
             {
-                let targets = vec![Target { array, version }];
-                match self.find_match(change, &targets)? {
-                    Some(found) => matched.push((change, found)),
-                    None => unmatched.push((change, targets, Weight::Unwritten)),
-                }
+                unmatched.push((change, targets, Weight::Unwritten));
             }
         }
         if self.course.is_covered(&self.reader) {
             for (change, targets, weight) in unmatched {
                 self.diverge(launch, (change, &targets), weight, &all)?;
             }
-        }
-        let mut furthest = None;
-        for (change, (target, scale)) in matched {
-            let version = &self.reader.arrays[target.array].versions[target.version];
-            // A state that comes back, such as all zeros, says little of the position.
-            if self.course.reached[target.array] < Some(target.version) && version.is_output {
-                furthest = furthest.max(Some(version.launch));
-            }
-            self.kernels_that_matched.insert(launch.origin);
-            self.reach(change.subject.number, target, scale);
         }
         for change in changed {
             let own = self.own(change.subject);

@@ -8,7 +8,7 @@ use copresent_formats::variable::{Scalar, Variable};
 use copresent_setup::printable;
 
 use super::differences::{Difference, MAX_SCALAR_BYTES, Target};
-use super::numbers::Number;
+use super::numbers::{Number, guess_element};
 use super::{Comparer, Divergence, Own, Weight};
 use crate::sys::site::Site;
 use crate::tools::findings::{Kind, Severity, is_suppressed, report_as, say_as_tool};
@@ -29,6 +29,7 @@ fn title(history: &History) -> String {
     let variable = history.array.variable.as_ref().map(Variable::to_string);
     match variable.or(history.array.name.clone()) {
         Some(name) => format!("'{}'", printable(&name)),
+        None if history.array.bytes <= MAX_SCALAR_BYTES => "of one scalar".into(),
         None => format!("an array of {} bytes", history.array.bytes),
     }
 }
@@ -123,7 +124,7 @@ impl Comparer {
             );
             _ = match suspect.by {
                 Some(origin) => write!(text, ", and this run from the {origin}"),
-                None => write!(text, ", and this run has not uploaded it"),
+                None => Ok(()),
             };
             (suspect.other_copies.iter()).for_each(|line| _ = write!(text, "\n    {line}"));
         }
@@ -185,7 +186,7 @@ impl Comparer {
         say_as_tool(
             "compare",
             format_args!(
-                "{} launches against {} recorded; {} results were equal",
+                "{} launches against {} recorded; equal results: {}",
                 self.launches,
                 self.reader
                     .launches
@@ -235,20 +236,21 @@ impl Comparer {
     fn report_lost(&self, target: Target, counterpart: Option<&Launch>) -> Result<bool> {
         let history = &self.reader.arrays[target.array];
         let version = &history.versions[target.version];
-        let field = history
-            .array
-            .variable
-            .as_ref()
-            .and_then(|it| it.field_at(0));
-        let field = field.filter(|field| field.bytes == history.array.bytes);
-        let mut result = title(history);
-        if let Some(field) = field {
-            let block = self.reader.block(version.blocks[0]);
-            let block = block.map_err(|cause| cause.to_string())?;
-            _ = write!(result, " = {}", Number::read(field, &block));
-        }
-        let recorded = self.recorded_origin(target);
         let is_scalar = history.array.bytes <= MAX_SCALAR_BYTES;
+        let block = is_scalar
+            .then(|| self.reader.block(version.blocks[0]))
+            .transpose();
+        let block = block
+            .map_err(|cause| cause.to_string())?
+            .unwrap_or_default();
+        let element = history.array.variable.as_ref().map(|it| it.element.clone());
+        let element = element.unwrap_or_else(|| guess_element(&block));
+        let field = element
+            .field_at(0)
+            .filter(|field| field.bytes == block.len());
+        let mut result = title(history);
+        field.inspect(|field| _ = write!(result, " = {}", Number::read(field, &block)));
+        let recorded = self.recorded_origin(target);
         // OpenACC's `kernels` returns loop counters too.
         let may_be_counter = |launch: &Launch| {
             field.is_some_and(|field| field.scalar != Scalar::Real)
