@@ -1,6 +1,7 @@
 #include "gate.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 
 #ifdef COPRESENT_TEST_GPU
 #include "check_status.h"
@@ -19,8 +20,9 @@ static uintptr_t allocate_state(void) {
     CHECK_OK(copresent_host_device_address(state, &device));
     return (uintptr_t)device;
 #else
-    static int word;
-    state = &word;
+    /* Not static or from malloc, which --check=strict would keep from kernels. */
+    state = mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(state != MAP_FAILED);
     return (uintptr_t)state;
 #endif
 }

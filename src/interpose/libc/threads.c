@@ -16,6 +16,8 @@ _Thread_local struct {
     struct mode own, heirs;
 } copresent_check_modes __attribute__((tls_model("initial-exec")));
 
+static __typeof__(pthread_create) *next_create;
+
 struct start {
     void *(*routine)(void *);
     void *argument;
@@ -29,23 +31,25 @@ static void *run(void *argument) {
     return start.routine(start.argument);
 }
 
+/* dlsym waits for the dynamic loader, which a thread that starts others must not. */
+__attribute__((constructor)) static void find_next(void) {
+    next_create = (__typeof__(next_create))dlsym(RTLD_NEXT, "pthread_create");
+}
+
 int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
                    void *argument) {
-    static __typeof__(pthread_create) *cache;
-    __typeof__(pthread_create) *create = __atomic_load_n(&cache, __ATOMIC_RELAXED);
-    if (create == NULL) {
-        create = (__typeof__(create))dlsym(RTLD_NEXT, "pthread_create");
-        __atomic_store_n(&cache, create, __ATOMIC_RELAXED);
+    if (next_create == NULL) {
+        find_next();
     }
     if (copresent_check_modes.heirs.write == 0) {
-        return create(thread, attributes, routine, argument);
+        return next_create(thread, attributes, routine, argument);
     }
     struct start *start = malloc(sizeof *start);
     if (start == NULL) {
         return EAGAIN;
     }
     *start = (struct start){routine, argument, copresent_check_modes.heirs};
-    int status = create(thread, attributes, run, start);
+    int status = next_create(thread, attributes, run, start);
     if (status != 0) {
         free(start);
     }

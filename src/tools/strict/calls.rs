@@ -27,9 +27,14 @@ pub enum Call {
     Task,
     /// May make a task, or run one that depends on others.
     DependentTask,
+    /// From a double, or a single, to the nearest integer.
+    Round,
+    RoundSingle,
     /// Goes by its return address.
     Load,
 }
+
+const OTHER_MODELS: [&str; 4] = ["GOACC_", "acc_", "copresent_", "omp_target_"];
 
 impl Call {
     pub fn named(name: &str) -> Option<Self> {
@@ -47,19 +52,24 @@ impl Call {
             "MPI_Send" | "MPI_Isend" | "MPI_Ssend" | "MPI_Sendrecv" => Self::Send,
             "mpi_send_" | "mpi_isend_" | "mpi_ssend_" | "mpi_sendrecv_" => Self::SendFromFortran,
             "malloc" | "calloc" | "realloc" | "aligned_alloc" | "memalign" => Self::Allocate,
+            "lround" | "llround" => Self::Round,
+            "lroundf" | "llroundf" => Self::RoundSingle,
             "__kmpc_omp_task" => Self::Task,
             "__kmpc_omp_task_with_deps" | "GOMP_task" => Self::DependentTask,
             "dlopen" | "dlmopen" | "dlsym" | "dlvsym" => Self::Load,
             name if name.starts_with("GOMP_target") && name != "GOMP_target_end_data" => {
                 Self::DependentTask
             }
+            // Another model's construct waits for the tasks on its data.
+            name if OTHER_MODELS.iter().any(|it| name.starts_with(it)) => Self::Wait,
             name if may_wait(name) => Self::Wait,
             _ => return None,
         })
     }
 
     pub fn matters_before(self) -> bool {
-        !matches!(self, Self::Allocate | Self::Task | Self::Load)
+        use Call::{Allocate, Load, Round, RoundSingle, Task};
+        !matches!(self, Allocate | Task | Load | Round | RoundSingle)
     }
 
     pub fn matters_after(self) -> bool {

@@ -13,6 +13,7 @@ use super::code::{self, Code, Registers, Why};
 use super::judge::Access;
 use super::pairs::bytes;
 use super::shadow;
+use crate::sys::host;
 use crate::sys::signals::set_of;
 
 /// Enough for a short sum. A step takes about 20 µs.
@@ -163,6 +164,7 @@ extern "C" fn step(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
         machine.gregs[libc::REG_EFL as usize] |= TRAP_FLAG;
         walk.phase = Phase::Following;
     }
+    walk.pass_rounding(machine);
     let place = &mut machine.gregs[libc::REG_RIP as usize];
     // The program's own code is stepped through, not our copy of it.
     let next = code::revert_to_original(*place as usize);
@@ -192,6 +194,24 @@ fn writes(access: OpAccess) -> bool {
 }
 
 impl Walk<'_> {
+    /// Does the work of Fortran's `nint`, since the walk ends at any other library function.
+    fn pass_rounding(&mut self, machine: &mut libc::mcontext_t) {
+        let jump = code::original_at(machine.gregs[libc::REG_RIP as usize] as usize);
+        // SAFETY: the kernel has saved the vector registers there.
+        let [low, high, ..] = unsafe { (*machine.fpregs)._xmm[0].element };
+        let value = match code::call_through(&jump) {
+            Some(Call::Round) => f64::from_bits(u64::from(high) << 32 | u64::from(low)),
+            Some(Call::RoundSingle) => f32::from_bits(low).into(),
+            _ => return,
+        };
+        let registers = &mut machine.gregs;
+        registers[libc::REG_RAX as usize] = value.round() as i64;
+        registers[libc::REG_RIP as usize] =
+            host::read_pointer(registers[libc::REG_RSP as usize] as usize) as i64;
+        registers[libc::REG_RSP as usize] += 8;
+        self.old_registers[Register::RAX as usize] = self.old_registers[Register::ZMM0 as usize];
+    }
+
     /// Looks at the instruction that is about to run, and returns the answer once it is known.
     fn before(&mut self, instruction: &Instruction, machine: &libc::mcontext_t) -> Option<Fate> {
         self.steps += 1;

@@ -12,7 +12,7 @@ use super::shadow::{self, ATTACHED, DEVICE_OLD, HOST_OLD, PENDING, STATE, UNWRIT
 use super::waits::Writes;
 use crate::mapping::{Entry, Origin, label};
 use crate::sys::allowance::Allowance;
-use crate::sys::host::is_mapped;
+use crate::sys::pages;
 use crate::sys::site::Site;
 use crate::sys::variables::Variable;
 use crate::tools::findings::{Kind, Severity, report, report_as};
@@ -129,9 +129,11 @@ impl Pair {
         self.device.start + offsets.start..self.device.start + offsets.end
     }
 
-    /// False if the program has freed it while it is mapped.
+    /// False if the program has freed it while it is mapped, or uses its address only as a key.
     pub fn has_host_memory(&self) -> bool {
-        is_mapped(self.host.start) && is_mapped(self.host.end - 1)
+        [self.host.start, self.host.end - 1]
+            .iter()
+            .all(|&end| pages::try_to_read(end, &mut [0]))
     }
 
     /// The offsets in which the side that starts at `start` has been written since the last look.

@@ -12,7 +12,7 @@ use super::waits::{self, Writes};
 use super::{launches, mode, registry};
 use crate::device::event::Event;
 use crate::device::{Direction, HostWork, Observer, Stream};
-use crate::mapping::tool::{Scope, Transfer};
+use crate::mapping::tool::{self, Scope, Transfer};
 use crate::mapping::{Action, Entry, FrontEnd, MapList, Requester};
 use crate::tools::findings::{Kind, report};
 
@@ -34,6 +34,9 @@ impl Observer for Memory {
     }
 
     fn copying(&self, block: &StridedCopy, direction: Direction) -> HostWork {
+        if tool::is_left_to_parent() {
+            return Box::new(|| ());
+        }
         let (host, device) = match direction {
             Direction::ToDevice => (block.source, block.destination),
             _ => (block.destination, block.source),
@@ -56,6 +59,12 @@ impl Observer for Memory {
                         pair.uploaded(offsets)
                     }
                     Some((pair, offsets)) => pair.downloaded(offsets),
+                    // A struct takes over the entries of its attached pointers.
+                    None if direction == Direction::BetweenDevices
+                        && shadow::at(block.source + from) & ATTACHED != 0 =>
+                    {
+                        shadow::change(row, STATE, ATTACHED);
+                    }
                     None => shadow::note_write(row),
                 }
                 Ok::<_, ()>(())
@@ -64,7 +73,8 @@ impl Observer for Memory {
     }
 
     fn writing(&self, memory: copresent_table::Range) -> HostWork {
-        let is_pointer = registry::on_device(memory.start()).is_some();
+        let is_pointer =
+            !tool::is_left_to_parent() && registry::on_device(memory.start()).is_some();
         Box::new(move || {
             shadow::change(
                 span(memory),
@@ -79,7 +89,9 @@ impl Observer for Memory {
     }
 
     fn awaited(&self, waiter: Option<Stream>, stream: Stream) {
-        waits::awaited(waiter, stream);
+        if !tool::is_left_to_parent() {
+            waits::awaited(waiter, stream);
+        }
     }
 }
 

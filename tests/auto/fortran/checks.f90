@@ -41,8 +41,9 @@ contains
     integer :: i
 
     do i = 1, size(values)
+      if (abs(values(i) - (i + amount)) < epsilon(1.0_dp)) cycle
       write (claim, '(a, i0, a, g0, a, i0)') 'element ', i, ' is ', values(i), ', not ', i + amount
-      call check(abs(values(i) - (i + amount)) < epsilon(1.0_dp), trim(claim))
+      call check(.false., trim(claim))
     end do
   end subroutine
 

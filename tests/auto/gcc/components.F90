@@ -68,7 +68,7 @@ contains
     x%a(:) = x%a(:) + x%b(1, 2)
     !$acc end parallel
     call check_added(x%a, 2)
-    call check(all(x%b < 2), 'copyin leaves the host alone')
+    call check(all(nint(x%b) == 1), 'copyin leaves the host alone')
   end subroutine
 
   subroutine component_leaves_first
@@ -128,7 +128,7 @@ contains
     x%a(:) = x%a(:) + x%one
     !$omp end target
     call check_added(values, 8)
-    call check(one < 2, 'to leaves the host alone')
+    call check(nint(one) == 1, 'to leaves the host alone')
   end subroutine
 
   subroutine null_component

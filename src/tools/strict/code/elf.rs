@@ -11,29 +11,34 @@ use super::Code;
 use crate::tools::strict::calls::Call;
 
 /// Runtimes and allocators, which a distribution may ship with debug information.
-const FOREIGN: [&str; 24] = [
+const FOREIGN: &[&str] = &[
     "ld-",
     "libc.",
     "libm.",
-    "libmvec",
-    "libpthread",
+    "libmvec.",
+    "libpthread.",
     "libdl.",
     "librt.",
-    "libgcc_s",
-    "libstdc++",
+    "libgcc_s.",
+    "libstdc++.",
     "libc++",
-    "libquadmath",
-    "libatomic",
-    "libgomp",
-    "libomp",
-    "libiomp",
+    "libquadmath.",
+    "libatomic.",
+    "libgomp.",
+    "libgomp-plugin",
+    "libomp.",
+    "libomptarget.",
+    "libiomp5.",
     "libLLVM",
-    "libarcher",
+    "libarcher.",
     "libcopresent.",
     "libcopresent-",
-    "libmpi",
-    "libopen-",
-    "libjemalloc",
+    "libmpi.",
+    "libmpi_mpifh.",
+    "libmpi_usempi",
+    "libopen-pal.",
+    "libopen-rte.",
+    "libjemalloc.",
     "libtcmalloc",
     "mca_",
 ];
@@ -75,7 +80,7 @@ pub fn read(path: &Path, file: &Path, base: usize, is_wanted: bool) -> Option<Co
         )
     };
     let code = match () {
-        () if name.starts_with("libgfortran") => Code::Runtime,
+        () if name.starts_with("libgfortran.") => Code::Runtime,
         () if !name.is_empty() && !offloads() && has_symbol(true, &["__omp_offloading_"]) => {
             Code::Image
         }

@@ -14,7 +14,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
 use copresent_setup::{file_of, map_objects};
 use iced_x86::{Decoder, DecoderOptions, Instruction};
@@ -72,18 +72,25 @@ static SCRATCH: Mutex<Option<Scratch>> = Mutex::new(None);
 static SEEN: Mutex<Option<HashSet<(usize, PathBuf)>>> = Mutex::new(None);
 static UNCHECKED: AtomicU64 = AtomicU64::new(0);
 
+/// Held while a function is copied, and across `fork`. Nobody sleeps on it, so a child has no
+/// waiter to hand it to.
+static IS_COPYING: AtomicBool = AtomicBool::new(false);
+
+extern "C" fn take_turn() {
+    while IS_COPYING.swap(true, Ordering::Acquire) {
+        std::thread::yield_now();
+    }
+}
+
+extern "C" fn end_turn() {
+    IS_COPYING.store(false, Ordering::Release);
+}
+
 pub fn start(handler: fn(&Stop, &Registers)) {
-    extern "C" fn lock() {
-        std::mem::forget(SCRATCH.lock());
-    }
-    extern "C" fn unlock() {
-        // SAFETY: `lock` has run on this thread, or on the one that this child is a copy of.
-        unsafe { SCRATCH.force_unlock() };
-    }
     HANDLER.get_or_init(|| handler);
     *SCRATCH.lock() = Some(Scratch::new());
     // SAFETY: the handlers are plain functions in a library that is never unloaded.
-    unsafe { libc::pthread_atfork(Some(lock), Some(unlock), Some(unlock)) };
+    unsafe { libc::pthread_atfork(Some(take_turn), Some(end_turn), Some(end_turn)) };
 }
 
 fn objects() -> impl Iterator<Item = &'static Checked> {
@@ -103,6 +110,14 @@ pub fn function_at(address: usize) -> Option<Range<usize>> {
     let functions = &object_at(address)?.functions;
     let function = functions.get(functions.partition_point(|it| it.end <= address))?;
     function.contains(&address).then(|| function.clone())
+}
+
+/// The library function that an instruction jumps to.
+pub fn call_through(jump: &Instruction) -> Option<Call> {
+    let slot = jump
+        .is_jmp_near_indirect()
+        .then(|| jump.ip_rel_memory_address() as usize)?;
+    object_at(slot)?.calls.get(&slot).copied()
 }
 
 pub fn unchecked_functions() -> u64 {
@@ -295,7 +310,12 @@ fn handle(stop: &Stop, registers: &Registers) {
         return HANDLER.get().expect("it has started")(stop, registers);
     }
     let all = set_of(1..=libc::SIGRTMAX());
-    let copied = with_blocked(&all, || object_at(stop.original)?.copy_function(stop));
+    let copied = with_blocked(&all, || {
+        take_turn();
+        let copied = object_at(stop.original).and_then(|object| object.copy_function(stop));
+        end_turn();
+        copied
+    });
     copied.expect("a function's entry can be changed back");
 }
 
