@@ -57,6 +57,7 @@ faulty() {
 
 test_summary() {
     faulty 0 --summary hidden_copy_llvm_openmp unchanged_upload_openacc
+    output=$(sed -E 's/ +[0-9.]+ ms/       6.052 ms/' <<<"$output")
     prints docs/report.md 'copresent: summary'
 }
 
@@ -69,14 +70,14 @@ test_findings() {
     prints docs/troubleshooting.md '[freed]:'
     faulty 1 --check stack_openacc
     prints docs/troubleshooting.md '[stack]:'
-    faulty 1 --check leak_llvm_openmp
+    faulty 1 --check results_left_llvm_openmp
     prints docs/troubleshooting.md '[leak]:'
     faulty 1 --check stale_llvm_openmp
-    prints docs/troubleshooting.md '[stale]:'
-    prints docs/troubleshooting.md 'check: fault [stale]'
+    prints docs/troubleshooting.md 'warning [stale]:'
+    prints docs/troubleshooting.md 'check: warning [stale]'
     faulty 0 --check dropped_openacc
     prints docs/troubleshooting.md '[dropped]:'
-    faulty 1 --check host_pointer_openacc
+    faulty 0 --check host_pointer_openacc
     prints docs/troubleshooting.md '[host-pointer]:'
     faulty 1 --check repointed_openacc
     prints docs/troubleshooting.md '[repointed]:'
@@ -84,6 +85,54 @@ test_findings() {
     prints docs/troubleshooting.md '[disagreement]:'
     faulty 1 --check moved
     prints docs/troubleshooting.md '[moved]:'
+}
+
+strictly() {
+    expect 1 copresent run --check=strict -- "$BUILT/check/check_strict" --faulty "$1"
+}
+
+test_strict_findings() {
+    strictly unwritten_openacc
+    prints docs/troubleshooting.md '[unwritten]:'
+    strictly past_the_end_openacc
+    prints docs/troubleshooting.md '[overrun]:'
+    strictly old_stack_openacc
+    prints docs/troubleshooting.md '[stale-host]:'
+    strictly no_wait_openacc
+    prints docs/troubleshooting.md '[missing-wait]:'
+    block docs/checking.md '# The halo is' >known
+    faulty 0 '--check --suppress known' stale_openacc
+    shows 'suppressed'
+}
+
+# build_diffusion SED-SCRIPT
+build_diffusion() {
+    sed "$1" "$checkout/fortran-examples/diffusion/diffusion.f90" >diffusion.f90
+    gfortran -O2 -g -fopenacc -foffload=disable diffusion.f90 -o app
+}
+
+test_my_answer_changed() {
+    build_diffusion ''
+    expect 0 copresent run --record good -- ./app
+    build_diffusion 's/0.2d0\*/merge(0.3d0, 0.2d0, i == 7 .and. j > 40)*/'
+    expect 1 copresent run --compare good -- ./app
+    prints docs/troubleshooting.md "[differs]: 'chunk%energy"
+    build_diffusion 's/!.acc update device(energy(1:n, 0))//'
+    expect 1 copresent run --compare good -- ./app
+    prints docs/troubleshooting.md "[differs]: 'chunk%flux"
+    expect 1 copresent run --check=strict -- ./app
+    prints docs/troubleshooting.md "[stale]: the host's change"
+}
+
+# The times are those of the page.
+test_diff() {
+    copresent run --report first -- "$BUILT/check/check_port"
+    copresent run --report second -- "$BUILT/check/check_port" openmp moves
+    jq '.kernel_ns = 4e6 | .sites[].kernel_ns = 1e6' first >before.json
+    jq '.kernel_ns = 6e6 | .sites[] |= (.kernel_ns = if .kernels_before == 2 then 3e6 else 1e6 end)' \
+        second >after.json
+    expect 0 copresent diff before.json after.json
+    prints docs/report.md 'kernels: 24 ->'
 }
 
 # Each example checks its own answer.

@@ -18,9 +18,9 @@ block() {
         END { exit !chosen }' "$checkout/$1" || fail "$1 has no block that starts with: $2"
 }
 
-# Addresses, folders and line numbers may differ from those on a page.
+# Addresses, folders, line numbers and last digits may differ from those on a page.
 generalised() {
-    sed -E 's/0x[0-9a-f]+/0x/g; s|[^ ]*/([^ /]+)|\1|g; s/(\.\w+):[0-9]+/\1/g; s/^ *\.\.\.$//'
+    sed -E 's/0x[0-9a-f]+/0x/g; s/(\.[0-9]{10})[0-9]+/\1/g; s|[^ ]*/([^ /]+)|\1|g; s/(\.\w+):[0-9]+/\1/g; s/^ *\.\.\.$//'
 }
 
 # prints PAGE 'WORDS': $output has each line of that block, but for "...".

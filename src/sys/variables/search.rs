@@ -248,7 +248,10 @@ impl Search {
             self.steps += 4;
             let mut value = |bound| machine.bound((array.unit, bound), address, memory);
             let first = (way.language == Language::Fortran).into();
-            let lower = subrange.lower.map_or(Some(first), &mut value);
+            // gfortran's own type for an array of unknown shape is `[0:]`.
+            let has_end = subrange.upper.is_some() || subrange.count.is_some();
+            let lower = subrange.lower.filter(|_| has_end || array.subranges.len() > 1);
+            let lower = lower.map_or(Some(first), &mut value);
             let stride = match subrange.stride {
                 Some(stride) => value(stride).and_then(|stride| stride.try_into().ok()),
                 None => bytes,

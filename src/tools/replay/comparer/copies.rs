@@ -64,8 +64,15 @@ impl Comparer {
         let start = all.partition_point(|it| it.before_launch < own.copies.since);
         let end = all.partition_point(|it| it.before_launch <= self.course.position);
         let (recorded, made) = (&all[start..end.max(start)], &own.copies.made);
-        let mut known = recorded.iter().filter(|it| it.transfer.bytes > 0);
-        let lacking = known.find(|it| !made.iter().any(|(own, _)| covers(own, &it.transfer)));
+        let recorded: Vec<_> = recorded.iter().filter(|it| it.transfer.bytes > 0).collect();
+        let mut spare: Vec<_> = made.iter().filter(|(transfer, _)| transfer.bytes > 0).collect();
+        let mut lacking = None;
+        for copy in recorded {
+            match spare.iter().position(|(own, _)| covers(own, &copy.transfer)) {
+                Some(position) => _ = spare.remove(position),
+                None => lacking = lacking.or(Some(copy)),
+            }
+        }
         let lacking = lacking.map(|it| {
             let (copy, by) = (
                 describe(own, &it.transfer),
@@ -76,8 +83,7 @@ impl Comparer {
                 printable(&by)
             )
         });
-        let mut uploads = made.iter().filter(|(it, _)| it.is_upload && it.bytes > 0);
-        let extra = uploads.find(|(own, _)| !recorded.iter().any(|it| covers(&it.transfer, own)));
+        let extra = spare.into_iter().find(|(transfer, _)| transfer.is_upload);
         let extra = extra.map(|(transfer, by)| {
             format!(
                 "this run {} at the {by}, and the recording does not",
