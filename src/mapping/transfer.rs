@@ -146,7 +146,7 @@ impl Turn<'_> {
         }
         // Managed memory that is associated with itself, or a global on the CPU device.
         if address(span.start()) == span.start() {
-            tool::updated_in_place(&by, entry, span, direction);
+            tool::updated_in_place(by, entry, span, direction);
             return Ok(());
         }
         by.check_host_memory(span, Some(entry))?;

@@ -130,7 +130,7 @@ test_a_recording_can_be_narrowed() {
 test_a_bad_recording_is_refused_before_the_run() {
     local file="good run/rank-0.recording"
     compare 125
-    output_is 'copresent: error: good run holds no recording of rank 0; make one with `copresent run --record`'
+    output_is "copresent: error: good run holds no recording of rank 0; make one with \`copresent run --record\`"
     record
     cp "$file" whole
     truncate -s -1 "$file"

@@ -79,7 +79,8 @@ fn pair_kernels(sites: [Vec<Site>; 2]) -> Vec<Pair<Site>> {
     }
     let mut pairs: Vec<_> = before.into_iter().map(|old| [Some(old), None]).collect();
     let has_same_place = |old: &Site, new: &Site| old.origin.place == new.origin.place;
-    let tests: [&dyn Fn(&Site, &Site) -> bool; 2] = [&has_same_place, &runs_alike];
+    type Test<'a> = &'a dyn Fn(&Site, &Site) -> bool;
+    let tests: [Test; 2] = [&has_same_place, &runs_alike];
     for is_same in tests {
         for pair in &mut pairs {
             if let [Some(old), new @ None] = pair {

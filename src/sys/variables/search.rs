@@ -217,7 +217,9 @@ impl Search {
         const HEADER: usize = size_of::<usize>();
         const FOLLOWS_USED_BLOCK: usize = 1;
         const HAS_OWN_PAGES: usize = 2;
-        let header = address.checked_sub(HEADER).filter(|_| address % 16 == 0)?;
+        let header = address
+            .checked_sub(HEADER)
+            .filter(|_| address.is_multiple_of(16))?;
         let word = self.memory.pointer(header)?;
         let bytes =
             Some(word & !7).filter(|bytes| bytes % 16 == 0 && (32..1 << 44).contains(bytes))?;
@@ -250,7 +252,9 @@ impl Search {
             let first = (way.language == Language::Fortran).into();
             // gfortran's own type for an array of unknown shape is `[0:]`.
             let has_end = subrange.upper.is_some() || subrange.count.is_some();
-            let lower = subrange.lower.filter(|_| has_end || array.subranges.len() > 1);
+            let lower = subrange
+                .lower
+                .filter(|_| has_end || array.subranges.len() > 1);
             let lower = lower.map_or(Some(first), &mut value);
             let stride = match subrange.stride {
                 Some(stride) => value(stride).and_then(|stride| stride.try_into().ok()),
@@ -299,7 +303,7 @@ impl Search {
         };
         if offset < elements.bytes.unwrap_or(1) {
             let is_in_one = self.range.len() < stride - offset % stride
-                || offset % stride != 0 && self.range.len() == stride - offset % stride;
+                || !offset.is_multiple_of(stride) && self.range.len() == stride - offset % stride;
             if let Some(found) = is_in_one.then(|| enter(self, offset / stride)).flatten() {
                 return Some(found);
             }
@@ -311,7 +315,8 @@ impl Search {
                 elements.dimensions.splice(..0, row.dimensions);
             }
             let element = object.element(elements.of_type, way.language)?;
-            return (offset % element.bytes == 0)
+            return offset
+                .is_multiple_of(element.bytes)
                 .then(|| self.found(way, elements.dimensions, element, offset));
         }
         if way.hops == 0 || !object.leads_on(elements.of_type, 0) {

@@ -65,10 +65,16 @@ impl Comparer {
         let end = all.partition_point(|it| it.before_launch <= self.course.position);
         let (recorded, made) = (&all[start..end.max(start)], &own.copies.made);
         let recorded: Vec<_> = recorded.iter().filter(|it| it.transfer.bytes > 0).collect();
-        let mut spare: Vec<_> = made.iter().filter(|(transfer, _)| transfer.bytes > 0).collect();
+        let mut spare: Vec<_> = made
+            .iter()
+            .filter(|(transfer, _)| transfer.bytes > 0)
+            .collect();
         let mut lacking = None;
         for copy in recorded {
-            match spare.iter().position(|(own, _)| covers(own, &copy.transfer)) {
+            match spare
+                .iter()
+                .position(|(own, _)| covers(own, &copy.transfer))
+            {
                 Some(position) => _ = spare.remove(position),
                 None => lacking = lacking.or(Some(copy)),
             }

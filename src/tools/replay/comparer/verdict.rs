@@ -123,7 +123,9 @@ impl Comparer {
                 self.recorded_origin(suspect.target)
             );
             _ = match suspect.by {
-                Some(origin) if suspect.other_copies.is_empty() => write!(text, ", and this run from the {origin}"),
+                Some(origin) if suspect.other_copies.is_empty() => {
+                    write!(text, ", and this run from the {origin}")
+                }
                 _ => Ok(()),
             };
             (suspect.other_copies.iter()).for_each(|line| _ = write!(text, "\n    {line}"));
