@@ -6,22 +6,25 @@ add_compile_definitions(_GNU_SOURCE)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 add_executable(copresent-bench cores.c runner/contenders.c runner/data_rows.c runner/experiment.c
-  runner/main.c runner/process.c runner/program_rows.c runner/report.c runner/table_rows.c)
+  runner/main.c runner/process.c runner/program_rows.c runner/report.c runner/step_rows.c
+  runner/table_rows.c)
 target_link_libraries(copresent-bench PRIVATE m)
 
 # Objects rather than an archive: nothing refers to a case but its own constructor.
-add_library(bench_cases OBJECT cores.c worker/cuda.c worker/data_cases.c worker/kernel_cases.c
-  worker/measure.c worker/table_cases.c)
+add_library(bench_cases OBJECT cores.c worker/cuda.c worker/data_cases.c worker/floor.c
+  worker/kernel_cases.c worker/measure.c worker/step_cases.c worker/table_cases.c)
 target_link_libraries(bench_cases PUBLIC m pthread ${CMAKE_DL_LIBS})
 
-copresent_add_llvm_library(bench_openmp SOURCES worker/openmp.c)
+copresent_add_llvm_library(bench_openmp SOURCES worker/openmp.c worker/steps.c)
+copresent_add_llvm_library(bench_hydro SOURCES worker/hydro.F90)
 copresent_add_llvm_library(bench_flang SOURCES worker/allocatable.f90)
 
 # Links libgomp only if the worker has OpenACC code.
 function(add_worker name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "OPENACC;OPENMP;LIBRARY" "" "SOURCES;LIBRARIES")
   if(arg_OPENACC)
-    copresent_add_mixed_executable(${name} GNU_SOURCES worker/main.c worker/openacc.c)
+    copresent_add_mixed_executable(${name} GNU_SOURCES worker/main.c worker/openacc.c
+      worker/steps.c)
     target_compile_definitions(${name} PRIVATE WITH_OPENACC)
   else()
     add_executable(${name} worker/main.c)
@@ -40,10 +43,12 @@ function(add_worker name)
   add_dependencies(copresent-bench ${name})
 endfunction()
 
-add_worker(bench-openacc OPENACC SOURCES worker/allocatable_case.c worker/allocatable.f90)
-add_worker(bench-openmp OPENMP)
+add_worker(bench-openacc OPENACC SOURCES worker/allocatable_case.c worker/allocatable.f90
+  worker/loop_cases.c worker/hydro.F90)
+add_worker(bench-openmp OPENMP SOURCES worker/loop_cases.c LIBRARIES bench_hydro)
 add_worker(bench-flang SOURCES worker/allocatable_case.c LIBRARIES bench_flang)
-add_worker(bench-mixed OPENACC OPENMP SOURCES worker/handover_case.c)
+add_worker(bench-mixed OPENACC OPENMP SOURCES worker/handover_case.c worker/loop_cases.c
+  worker/hydro.F90 LIBRARIES bench_hydro)
 add_worker(bench-library OPENACC OPENMP LIBRARY)
 add_worker(bench-table LIBRARY)
 add_worker(bench-fft SOURCES worker/pipeline_case.c LIBRARIES fft_pipeline)

@@ -18,6 +18,9 @@ void pinned_rows(void);
 void sweep_rows(void);
 void strided_rows(void);
 
+void step_rows(void);
+void loop_rows(void);
+
 void kernel_rows(void);
 void handover_rows(void);
 void hook_rows(void);

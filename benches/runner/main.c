@@ -14,6 +14,8 @@ static const struct group {
     const char *heading;
     void (*run)(void);
 } GROUPS[] = {
+    {"loops", "one step of a whole time loop", loop_rows},
+    {"steps", "the parts of a time step", step_rows},
     {"lookup", "time per call, on one thread", lookup_rows},
     {"threads", "time per lookup and thread, while another maps and unmaps", thread_rows},
     {"create", "enter data and exit data, with no copy", create_rows},

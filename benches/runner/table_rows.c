@@ -6,13 +6,13 @@ static size_t usual_entries(void) {
     return sized(10000, 500);
 }
 
-static void report_lookup(const char *title, enum metric metric, double factor,
+static void report_lookup(const char *title, enum metric metric, struct target target,
                           const struct contender *ours, const struct both_models *models,
                           const struct contender *empty_call) {
     report_row((struct row){
         .title = title,
         .size = usual_entries(),
-        .target = faster_by(factor),
+        .target = target,
         .ours = figure(ours, metric),
         .peers = {labelled("acc_deviceptr", &models->peers[OPENACC], metric),
                   labelled("omp_get_mapped_ptr", &models->peers[OPENMP], metric)},
@@ -36,8 +36,9 @@ void lookup_rows(void) {
     RUN(experiment, &ours, EACH_OF(models), &map_data, &empty_call);
 
     report_sizes_as("entries");
-    report_lookup("eight hot arrays", HOT_TIME, 5, &ours, &models, &empty_call);
-    report_lookup("random", RANDOM_TIME, 2, &ours, &models, &empty_call);
+    report_lookup("eight hot arrays", HOT_TIME, (struct target){.kind = SPEED_UP}, &ours, &models,
+                  &empty_call);
+    report_lookup("random", RANDOM_TIME, faster_by(2), &ours, &models, &empty_call);
     report_row((struct row){
         .title = "device to host address",
         .size = experiment.size,

@@ -58,6 +58,7 @@ static bool upload_block(void *device, double *cube, size_t edge, size_t width) 
 
 const struct subject driver = {
     .name = "driver",
+    .steps = &driver_steps,
     .allocate = allocate,
     .release = release,
     .read = read_back,

@@ -36,6 +36,14 @@ struct cuda_copy_3d {
     X(cuMemcpyDtoH, "_v2", void *, void *, size_t)            \
     X(cuMemcpy3D, "_v2", const struct cuda_copy_3d *)         \
     X(cuMemsetD32Async, "", void *, unsigned, size_t, void *) \
+    X(cuMemcpyAsync, "", void *, void *, size_t, void *)      \
+    X(cuStreamCreate, "", void **, unsigned)                  \
+    X(cuStreamSynchronize, "", void *)                        \
+    X(cuModuleLoadData, "", void **, const char *)            \
+    X(cuModuleGetFunction, "", void **, void *, const char *) \
+    X(cuLaunchKernel, "", void *, unsigned, unsigned,         \
+      unsigned, unsigned, unsigned, unsigned, unsigned,       \
+      void *, void **, void **)                               \
     X(cuEventCreate, "", void **, unsigned)                   \
     X(cuEventRecord, "", void *, void *)                      \
     X(cuEventQuery, "", void *)                               \

@@ -24,7 +24,7 @@ const struct subject *const subjects[] = {
 static struct {
     const char *name;
     void (*run)(const struct request *);
-} cases[32];
+} cases[48];
 static size_t case_count;
 
 void register_case(const char *name, void (*run)(const struct request *)) {

@@ -92,6 +92,7 @@ static double reduction(double *a) {
 
 const struct subject openacc = {
     .name = "openacc",
+    .steps = &openacc_steps,
     .start = start,
     .allocate = allocate,
     .release = release,

@@ -78,6 +78,7 @@ static double reduction(double *a) {
 
 const struct subject openmp = {
     .name = "openmp",
+    .steps = &openmp_steps,
     .allocate = allocate,
     .release = release,
     .associate = associate,

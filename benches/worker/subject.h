@@ -3,6 +3,8 @@
 #ifndef SUBJECT_H
 #define SUBJECT_H
 
+#include "steps.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -13,6 +15,7 @@ struct subject {
     const char *name;
     void (*start)(void);
     bool has_no_table;
+    const struct steps *steps;
 
     /* Library routines. Those that return bool say whether they succeeded. */
     void *(*allocate)(size_t bytes);

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
+use super::Gpu;
 use crate::device::event::{Event, Outcome};
 use crate::sys::error::Result;
 use copresent_table::Range;
@@ -84,6 +85,10 @@ pub type Timer = Box<dyn FnOnce(Box<dyn FnOnce(Duration) + Send>) -> Result<()>>
 /// The defaults are those of a device whose memory is the host's, and that has no contexts.
 pub trait Backend: Send + Sync {
     fn describe(&self) -> Result<Description>;
+    /// The GPU itself, unless its fast paths are switched off.
+    fn fast_paths(&self) -> Option<&Gpu> {
+        None
+    }
     /// Readies the device, and makes it the calling thread's for the runtimes to adopt.
     fn activate(&self) -> Result<()> {
         Ok(())

@@ -17,7 +17,10 @@ use copresent_setup::{CPU_DEVICES, DeviceKind};
 #[cfg(target_arch = "x86_64")]
 pub use cpu::observer::{Observer, observe_cpu};
 pub use cpu::{cpu_library_ends, cpu_library_starts, register_cpu_globals};
-pub use cuda::expect_independent_streams;
+pub use cuda::{
+    Arguments, Gpu, Launch, Occupancy, Piece, Redirected, before_host_access,
+    before_host_memory_goes, expect_independent_streams, has_pin,
+};
 use failures::Failures;
 pub use pool::Usage;
 pub use work::{Pending, Work};
@@ -112,6 +115,11 @@ impl Device {
         })
     }
 
+    #[inline]
+    pub fn fast_paths(&self) -> Option<&Gpu> {
+        (self.kind == DeviceKind::Cuda).then(|| self.backend.fast_paths())?
+    }
+
     fn tell_memory_in_use(&self) {
         if let Some(observer) = MEMORY_OBSERVER.get() {
             observer(self.number, self.pool.bytes_in_use());
@@ -120,7 +128,12 @@ impl Device {
 
     /// Starts at a multiple of `ALIGNMENT`.
     pub fn allocate(&self, bytes: usize, stream: Option<Stream>) -> Result<Range> {
-        self.allocate_aligned(bytes, ALIGNMENT, stream)
+        let memory = self.allocate_aligned(bytes, ALIGNMENT, stream)?;
+        // An upload to the block's last owner may be outstanding, and the program may get it.
+        let caught_up = self.fast_paths().map_or(Ok(()), Gpu::catch_up);
+        caught_up
+            .map(|()| memory)
+            .inspect_err(|_| self.release(memory, Pending::default()))
     }
 
     /// Memory for a copy of `host`. It needs no more alignment than `host` has, which lets small

@@ -100,7 +100,8 @@ fn repeat<L: Launcher>(
         return Ok(false);
     }
     let span = tool::kernel(by, &plan.list, &plan.mapped);
-    let has_run = launcher.launch(&mut plan.rewritten);
+    let has_run = (by.catch_up_for(&plan.list, &plan.mapped))
+        .and_then(|()| launcher.launch(&mut plan.rewritten));
     drop(span);
     let privates = plan.upload.as_ref().map(Upload::memory);
     leave(
@@ -132,6 +133,7 @@ fn decode_and_launch<L: Launcher>(
         let rewritten = launcher.rewrite(&decoded, &mut translation)?;
         let (rewritten, _) = made.insert((rewritten, translation.finish()));
         let _span = tool::kernel(by, &list, &mapped);
+        by.catch_up_for(&list, &mapped)?;
         launcher.launch(rewritten)
     });
     let upload = made.as_ref().and_then(|(_, reads)| reads.upload.as_ref());

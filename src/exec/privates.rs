@@ -88,6 +88,10 @@ impl Privates {
         self.copies.iter().map(|&(range, _)| range).collect()
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
     /// For a runtime that uploads the copies itself. Words, so that they are aligned.
     pub fn on_host(&self) -> Box<[usize]> {
         let (words, _) = self.bytes.as_chunks();
@@ -103,17 +107,17 @@ impl Privates {
         if self.bytes.is_empty() {
             return Ok(None);
         }
-        if let Some(upload) =
-            earlier.filter(|it| !self.are_written && it.bytes[..] == self.bytes[..])
-        {
-            return Ok(Some(upload));
-        }
-        let upload = Upload {
-            block: SharedAllocation::new(by.env, self.bytes.len(), by.stream)?,
-            bytes: if self.are_written {
-                Vec::new()
-            } else {
-                self.bytes.to_vec()
+        let earlier = earlier.filter(|it| !self.are_written && it.bytes[..] == self.bytes[..]);
+        let is_new = earlier.is_none();
+        let upload = match earlier {
+            Some(upload) => upload,
+            None => Upload {
+                block: SharedAllocation::new(by.env, self.bytes.len(), by.stream)?,
+                bytes: if self.are_written {
+                    Vec::new()
+                } else {
+                    self.bytes.to_vec()
+                },
             },
         };
         let start = upload.memory().start();
@@ -123,8 +127,10 @@ impl Privates {
                 .expect("the pointer was copied");
             self.set_pointer(offset, usize::from_ne_bytes(target).wrapping_add(start));
         }
-        let when = by.stream.map_or(When::BeforeLaunch, When::Queued);
-        by.env.device.backend.write(start, &self.bytes, when)?;
+        if is_new {
+            let when = by.stream.map_or(When::BeforeLaunch, When::Queued);
+            by.env.device.backend.write(start, &self.bytes, when)?;
+        }
         Ok(Some(upload))
     }
 }

@@ -283,7 +283,9 @@ impl Turn<'_> {
         self.order_pointer(queuers, (holder, place), Effect::Write)?;
         let lease = self.env.lease_current(holder);
         let address = (lease.as_ref()).map_or(place.start(), |it| it.address(pointer.start()));
-        (self.env.device.backend).write(address, bytes, self.when())?;
+        if !self.upload_later(holder, address, bytes)? {
+            (self.env.device.backend).write(address, bytes, self.when())?;
+        }
         tool::copied(self, holder, pointer, Direction::ToDevice);
         self.note(Side::Device, place, Effect::Write);
         self.note(Side::Pointer, place, Effect::Write);

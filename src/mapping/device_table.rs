@@ -170,11 +170,7 @@ impl DeviceTable {
     }
 
     #[inline]
-    pub(super) fn with_visible<R>(
-        &self,
-        range: Range,
-        read: impl Fn(&Arc<Entry>) -> R,
-    ) -> Option<R> {
+    pub fn with_visible<R>(&self, range: Range, read: impl Fn(&Arc<Entry>) -> R) -> Option<R> {
         self.with_cache(|cache| cache.find(&self.table, range, &read))
     }
 
@@ -248,6 +244,11 @@ impl Requester {
     #[inline(always)]
     pub fn prepare(&self) -> Result<()> {
         self.env.enrol(self.rules().lends_to)?;
+        if !self.rules().takes_shortcuts
+            && let Some(gpu) = self.env.device.fast_paths()
+        {
+            gpu.stop_uploading_later()?;
+        }
         self.import_globals()
     }
 

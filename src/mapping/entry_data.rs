@@ -42,6 +42,8 @@ pub struct Extras {
     /// Set for members of a struct; other entries have their allocation to themselves.
     pub shared_allocation: Option<Arc<SharedAllocation>>,
     pub handle: Option<u64>,
+    /// What updates have moved since the last try to pin the host memory.
+    pub moved: usize,
     /// Where the program has associated the entry with the very memory that it has.
     pub redundant_associations: BTreeSet<usize>,
 }

@@ -56,6 +56,10 @@ pub struct Rules {
     pub strict: bool,
     /// Synchronous calls wait for the front end's own queues too.
     pub orders_own_work: bool,
+    /// The copies of a synchronous exit do too: LLVM's queued kernels would hold a reference.
+    pub exits_follow_own_work: bool,
+    /// Its copies may be packed, put off or pinned; see `shortcuts`.
+    pub takes_shortcuts: bool,
     /// What a data region raises.
     pub region_count: Count,
     /// An exit lowers `Count::Region` when no enter is left.
@@ -82,6 +86,8 @@ const OPENACC: Rules = Rules {
     spends_carriers: true,
     strict: false,
     orders_own_work: false,
+    exits_follow_own_work: false,
+    takes_shortcuts: true,
     region_count: Count::Structured,
     ends_regions: false,
     is_revocable: true,
@@ -111,6 +117,7 @@ const LLVM_OPENMP: Rules = Rules {
     overlooks_own_parts: true,
     downloads_constants: true,
     restores_pointers: false,
+    exits_follow_own_work: true,
     copies: When::Now,
     ..GCC_OPENMP
 };
@@ -129,6 +136,7 @@ const API: Rules = Rules {
     overruns_sections: false,
     strict: true,
     orders_own_work: true,
+    takes_shortcuts: false,
     is_revocable: false,
     lends_to: LendTo::All,
     copies: When::Now,

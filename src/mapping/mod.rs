@@ -27,6 +27,7 @@ pub mod pinned;
 mod reach;
 mod removal;
 mod share;
+mod shortcuts;
 #[cfg(test)]
 mod tests;
 pub mod tool;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use copresent_table::{Effect, Marks, Range};
 
-use super::{DeviceTable, Entry, Requester, Turn, tool};
+use super::{Action, DeviceTable, Entry, Requester, Turn, tool};
 use crate::device::{Pending, Work};
 use crate::sys::error::Result;
 
@@ -122,7 +122,9 @@ impl Requester {
     /// Whose work the requester follows. Inside one model we add no waits.
     #[inline]
     pub(super) fn awaited(&self) -> u32 {
-        match self.rules().orders_own_work && self.stream.is_none() {
+        let rules = self.rules();
+        let is_exit = rules.exits_follow_own_work && self.origin.action == Action::Exit;
+        match (rules.orders_own_work || is_exit) && self.stream.is_none() {
             true => !POINTERS,
             false => !POINTERS & !self.queuer(),
         }

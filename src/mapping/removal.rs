@@ -121,6 +121,9 @@ impl Turn<'_> {
         let extras = has_extras
             .then(|| entry.state().payload.take_extras())
             .flatten();
+        if let Some(extras) = &extras {
+            env.end_pin(entry.host, extras);
+        }
         if let Some(handle) = extras.as_ref().and_then(|extras| extras.handle) {
             handles::forget(handle);
         }

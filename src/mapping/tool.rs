@@ -214,6 +214,12 @@ fn is_wanted(kinds: Kinds) -> bool {
     WANTED.load(Ordering::Relaxed) & kinds.bits() != 0
 }
 
+/// Whether a tool keeps track of what each side of an entry holds.
+#[inline]
+pub fn follows_contents() -> bool {
+    is_wanted(Kinds::COPIED | Kinds::UPDATE)
+}
+
 #[inline(always)]
 pub fn is_on() -> bool {
     is_wanted(Kinds::all())

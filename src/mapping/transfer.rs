@@ -159,6 +159,9 @@ impl Turn<'_> {
             )
         });
         let copy = |host: usize, bytes: usize, shape: Option<&Shape>| {
+            if shape.is_none() && by.copy_quickly(entry, Range::new(host, bytes)?, direction)? {
+                return Ok(());
+            }
             let device = address(host);
             let (destination, source) = match direction {
                 Direction::ToDevice => (device, host),
@@ -234,6 +237,9 @@ impl Turn<'_> {
             }
             found.clear();
         };
+        if self.update_together(&found)? {
+            return Ok(());
+        }
         let copied = found.iter().try_for_each(|(entry, range, direction)| {
             let guard = uses.on(entry).expect("each entry has its guard");
             self.transfer_shape(guard, *range, shape, *direction, Purpose::Data)

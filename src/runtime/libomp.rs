@@ -25,6 +25,20 @@ pub struct Dependence {
     flags: u8,
 }
 
+impl Dependence {
+    const IN: u8 = 1;
+    const ALL_MEMORY: u8 = 0x80;
+
+    /// `None` for all memory.
+    pub fn address(&self) -> Option<usize> {
+        (self.flags & Self::ALL_MEMORY == 0 && self.address != usize::MAX).then_some(self.address)
+    }
+
+    pub fn writes(&self) -> bool {
+        self.flags != Self::IN
+    }
+}
+
 function_table! {
     Libomp {
         __kmpc_omp_target_task_alloc: AllocateTask,

@@ -15,10 +15,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 pub use borrower::Borrower;
-pub use libgomp::{ACC_ASYNC_SYNC, ACC_DEVICE_DEFAULT, ACC_DEVICE_HOST, Libgomp, TargetStandalone};
-pub use libomp::{TASK_HEADER_BYTES, TaskRoutine, libomp};
+pub use libgomp::{
+    ACC_ASYNC_SYNC, ACC_DEVICE_DEFAULT, ACC_DEVICE_HOST, GpuKernel, Libgomp, TargetStandalone,
+};
+pub use libomp::{Dependence, TASK_HEADER_BYTES, TaskRoutine, libomp};
 pub use libomptarget::{DataConstruct, Libomptarget};
-pub use program::{has_detached_tasks, has_several_front_ends};
+pub use program::{has_detached_tasks, has_several_front_ends, watches_libgomp};
 pub use registered::{Registered, any_registered, copresent_runtime_info, register, unregister};
 pub use routines::Routines;
 

@@ -44,3 +44,14 @@ pub fn has_detached_tasks() -> bool {
     static FACT: Fact = Fact::new();
     FACT.get(|| loader::program_imports(&["omp_fulfill_event"]))
 }
+
+/// Whether a profiler or a log expects to hear of each launch from libgomp.
+pub fn watches_libgomp() -> bool {
+    static FACT: Fact = Fact::new();
+    FACT.get(|| {
+        let is_set = |name| std::env::var_os(name).is_some_and(|it| !it.is_empty() && it != "0");
+        is_set("ACC_PROFLIB")
+            || is_set("GOMP_DEBUG")
+            || loader::program_imports(&["acc_prof_register", "acc_prof_lookup"])
+    })
+}

@@ -12,6 +12,7 @@ pub mod rect;
 pub mod settings;
 pub mod signals;
 pub mod site;
+pub mod slots;
 mod source;
 pub mod tenants;
 pub mod unwind;

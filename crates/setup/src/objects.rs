@@ -26,6 +26,15 @@ impl LoadedObject<'_> {
         self.segments_of(libc::PT_LOAD)
     }
 
+    pub fn variables(&self) -> impl Iterator<Item = Range<usize>> {
+        self.segments_if(|it| it.p_type == libc::PT_LOAD && it.p_flags & libc::PF_W != 0)
+    }
+
+    pub fn constants(&self) -> impl Iterator<Item = Range<usize>> {
+        let access = libc::PF_R | libc::PF_W;
+        self.segments_if(move |it| it.p_type == libc::PT_LOAD && it.p_flags & access == libc::PF_R)
+    }
+
     pub fn read_only_after_relocation(&self) -> Option<Range<usize>> {
         self.segments_of(libc::PT_GNU_RELRO).next()
     }

@@ -33,6 +33,8 @@ pub struct Reference<'a> {
     pub slot: usize,
     /// Whether that word is one that calls go through, rather than one of the object's variables.
     pub is_call: bool,
+    /// Whether only the object's own stub reads it, anew at each call.
+    pub is_lazy: bool,
 }
 
 impl LoadedObject<'_> {
@@ -120,6 +122,8 @@ impl LoadedObject<'_> {
                 name: Self::text_at(strings?, symbol.st_name as usize),
                 slot: self.base().wrapping_add(relocation.r_offset as usize),
                 is_call: CALL_SLOTS.contains(&(relocation.r_info as u32)),
+                is_lazy: [elf::R_X86_64_JUMP_SLOT.0, elf::R_AARCH64_JUMP_SLOT.0]
+                    .contains(&(relocation.r_info as u32)),
             })
         })
     }

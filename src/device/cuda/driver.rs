@@ -82,6 +82,36 @@ function_table! {
     }
 }
 
+function_table! {
+    /// Only the fast paths need these.
+    Kernels {
+        cuDeviceGetAttribute: unsafe extern "C" fn(*mut c_int, c_uint, c_int) -> Code,
+        cuModuleLoadData: unsafe extern "C" fn(*mut usize, *const u8) -> Code,
+        cuModuleGetFunction: unsafe extern "C" fn(*mut usize, usize, *const c_char) -> Code,
+        cuOccupancyMaxPotentialBlockSize:
+            unsafe extern "C" fn(*mut c_int, *mut c_int, usize, usize, usize, c_int) -> Code,
+        cuLaunchKernel: LaunchKernel,
+        cuStreamQuery: unsafe extern "C" fn(usize) -> Code,
+    }
+}
+
+type Pointers = *mut *mut c_void;
+/// A function, blocks and threads in three dimensions, shared bytes, a stream and the parameters.
+pub type LaunchKernel = unsafe extern "C" fn(
+    usize,
+    u32,
+    u32,
+    u32,
+    u32,
+    u32,
+    u32,
+    u32,
+    usize,
+    Pointers,
+    Pointers,
+) -> Code;
+
+static KERNELS: OnceLock<Option<Kernels>> = OnceLock::new();
 static TIMING: OnceLock<Option<Timing>> = OnceLock::new();
 static EXTRAS: OnceLock<Option<Extras>> = OnceLock::new();
 
@@ -138,6 +168,7 @@ impl Driver {
         let driver = Self::load(|name| library.address(name));
         let driver = driver.map_err(GpuError::Lacks).map_err(refuse)?;
         EXTRAS.get_or_init(|| Extras::load(|name| library.address(name)).ok());
+        KERNELS.get_or_init(|| Kernels::load(|name| library.address(name)).ok());
         TIMING.get_or_init(|| Timing::load(|name| library.address(name)).ok());
         // SAFETY: no preconditions.
         match unsafe { (driver.cuInit)(0) } {
@@ -153,6 +184,11 @@ impl Driver {
 
     pub fn timing(&self) -> Option<&'static Timing> {
         TIMING.get()?.as_ref()
+    }
+
+    pub fn kernels(&self) -> Result<&'static Kernels> {
+        (KERNELS.get().and_then(Option::as_ref))
+            .ok_or_else(|| error!(NoDevice, "the CUDA driver cannot launch kernels"))
     }
 
     fn extras(&self) -> Option<&'static Extras> {

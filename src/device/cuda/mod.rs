@@ -1,12 +1,20 @@
 //! NVIDIA GPUs, through the driver API.
 
+mod arguments;
+mod backlog;
 mod context;
 mod copy;
 mod driver;
 mod gate;
+mod late;
+mod launch;
 mod leftovers;
+mod parcels;
+mod pins;
+mod redirect;
 mod staging;
 mod timer;
+mod watched;
 
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -22,6 +30,7 @@ use super::load_plugin;
 use crate::device::event::Event;
 use crate::sys::error::{Result, error, fail};
 use crate::sys::loader::function_table;
+use crate::sys::settings::settings;
 use context::{Context, DEFAULT_STREAM};
 use copresent_table::Range;
 use copresent_table::section::StridedCopy;
@@ -30,6 +39,10 @@ use driver::{Code, cu, cu_get};
 use gate::Gate;
 use leftovers::{InUse, Leftovers, Memory};
 use staging::Staging;
+pub use {
+    arguments::Arguments, launch::Launch, launch::Occupancy, parcels::Piece, pins::has_pin,
+    redirect::Redirected,
+};
 
 /// `CU_DEVICE_CPU`.
 const HOST_DEVICE: i32 = -1;
@@ -42,6 +55,22 @@ pub fn expect_independent_streams() {
     INDEPENDENT_STREAMS.store(true, Ordering::Relaxed);
 }
 
+/// Before the host, or the driver on its behalf, reads or writes a range at once.
+#[inline]
+pub fn before_host_access(range: Range) {
+    late::settle(range);
+    pins::make_way_for_copy(range);
+}
+
+/// Before a range is freed, or gets other pages.
+#[inline]
+pub fn before_host_memory_goes(range: Range) {
+    if watched::overlaps(range) {
+        late::settle(range);
+        pins::unpin(range);
+    }
+}
+
 pub struct Gpu {
     driver: &'static Driver,
     ordinal: usize,
@@ -50,6 +79,11 @@ pub struct Gpu {
     context: OnceRef<'static, Context>,
     staging: Staging,
     leftovers: Leftovers,
+    has_fast_paths: bool,
+    rings: arguments::Rings,
+    parcels: parcels::Parcels,
+    backlog: backlog::Backlog,
+    buffers: late::Buffers,
     /// Otherwise the driver has read ordinary memory by the time even a queued upload returns.
     reads_host_late: bool,
     awaits_libgomp_uploads: OnceLock<Result<()>>,
@@ -68,6 +102,11 @@ impl Gpu {
                 ordinal: ordinal as usize,
                 device,
                 leftovers: Leftovers::default(),
+                has_fast_paths: !settings()?.no_fast_paths && driver.kernels().is_ok(),
+                rings: Default::default(),
+                parcels: Default::default(),
+                backlog: Default::default(),
+                buffers: Default::default(),
                 reads_host_late: driver.walks_host_page_tables(device),
                 context: OnceRef::new(),
                 staging: Staging::default(),
@@ -84,16 +123,27 @@ impl Gpu {
     fn in_context<T>(&self, work: impl FnOnce(&'static Context) -> Result<T>) -> Result<T> {
         let context = self.context()?;
         let _entered = context.enter()?;
+        self.send_backlog(context)?;
         work(context)
+    }
+
+    fn register(&self, host: Range) -> Result<()> {
+        let flags = sys::CU_MEMHOSTREGISTER_PORTABLE | sys::CU_MEMHOSTREGISTER_DEVICEMAP;
+        // SAFETY: the driver checks the range.
+        self.in_context(|_| unsafe {
+            cu!(
+                self.driver,
+                cuMemHostRegister_v2(host.start(), host.len(), flags)
+            )
+        })
     }
 
     /// The same for an allocation, which may need memory whose freeing has been put off.
     fn with_room<T>(&self, allocate: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.in_context(|_| {
-            self.leftovers
-                .free_what_is_due(self.driver)
-                .and_then(|()| allocate())
-        })
+        let _entered = self.context()?.enter()?;
+        self.leftovers
+            .free_what_is_due(self.driver)
+            .and_then(|()| allocate())
     }
 
     fn keep_for(&self, stream: Stream, kept: InUse) -> Result<()> {
@@ -183,6 +233,10 @@ impl Backend for Gpu {
         Ok(Description { name, memory_bytes })
     }
 
+    fn fast_paths(&self) -> Option<&Gpu> {
+        self.has_fast_paths.then_some(self)
+    }
+
     fn activate(&self) -> Result<()> {
         self.context()?.make_current()
     }
@@ -265,6 +319,10 @@ impl Backend for Gpu {
     }
 
     fn copy(&self, block: &StridedCopy, direction: Direction, when: When) -> Result<()> {
+        let (to, from) = (block.destination, block.source);
+        let written = block.shape.destination_range(to).ok();
+        let read = block.shape.source_range(from).ok();
+        written.into_iter().chain(read).for_each(before_host_access);
         let crosses = matches!(direction, Direction::ToDevice | Direction::ToHost);
         if crosses && matches!(when, When::Now | When::AfterDefaultStream) {
             return self.in_context(|context| self.transfer(context, block, direction, when));
@@ -314,14 +372,8 @@ impl Backend for Gpu {
     }
 
     fn pin(&self, host: Range) -> Result<()> {
-        let flags = sys::CU_MEMHOSTREGISTER_PORTABLE | sys::CU_MEMHOSTREGISTER_DEVICEMAP;
-        // SAFETY: the driver checks the range.
-        self.in_context(|_| unsafe {
-            cu!(
-                self.driver,
-                cuMemHostRegister_v2(host.start(), host.len(), flags)
-            )
-        })
+        pins::unpin(host);
+        self.register(host)
     }
 
     fn unpin(&self, host: usize) -> Result<()> {

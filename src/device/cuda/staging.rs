@@ -1,12 +1,12 @@
 //! Large copies of ordinary host memory, staged through pinned buffers on several threads.
 //!
 //! The driver stages such copies on one thread, whose `memcpy` is several times slower than the
-//! link. The program's own memory is never pinned, so it may be freed at any time.
+//! link.
 
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use super::context::Context;
@@ -37,6 +37,27 @@ static HELPERS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
         .build()
         .ok()
 });
+
+/// Calls no driver, so a host function may use it. The two sides must not overlap.
+pub fn copy_with_helpers(destination: usize, source: usize, bytes: usize) {
+    let piece = |offset: usize, bytes: usize| {
+        let block = StridedCopy::contiguous(destination + offset, source + offset, bytes);
+        drop(copy_in_host_memory(&block));
+    };
+    // A synchronous copy may have the helpers, and keep them until this stream has gone on.
+    let helpers = (bytes >= MIN_BYTES).then(|| HELPERS.as_ref()).flatten();
+    let Some((helpers, _only)) = helpers.and_then(|it| Some((it, HELPING.try_write()?))) else {
+        return piece(0, bytes);
+    };
+    let step = (bytes / helpers.current_num_threads()).next_multiple_of(4096);
+    helpers.in_place_scope(|scope| {
+        for offset in (0..bytes).step_by(step) {
+            scope.spawn(move |_| piece(offset, step.min(bytes - offset)));
+        }
+    });
+}
+
+static HELPING: RwLock<()> = RwLock::new(());
 
 struct Buffer {
     address: usize,
@@ -73,6 +94,7 @@ impl Staging {
     ) -> Option<Result<()>> {
         let helpers = HELPERS.as_ref()?;
         let mut channels = self.channels.try_lock()?;
+        let _helping = HELPING.read();
         let bytes = block.shape.bytes();
         let threads = (helpers.current_num_threads() + 1).min(bytes / (2 * MIN_PIECE_BYTES));
         while channels.len() < threads {

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use crate::device::ALIGNMENT;
 use crate::exec::{self, DeviceAddresses, LaunchCache, Launcher, Translation};
 use crate::interpose::gcc::arrays::{BY_VALUE, Columns, MapArrays, OwnedMap};
+use crate::interpose::gcc::direct::Direct;
 use crate::interpose::gcc::list::{Decoded, Item, Items, Kind, decode};
 use crate::mapping::globals::{self, Compiler};
 use crate::mapping::{Absent, MapList, Requester};
@@ -140,10 +141,17 @@ impl Translator<'_, '_> {
     }
 }
 
+struct Rewritten {
+    for_libgomp: OwnedMap,
+    direct: Option<Direct>,
+}
+
 struct Kernel<'a, F> {
     by: &'a Requester,
     function: usize,
     given: Columns<'a>,
+    /// OpenACC's gangs, workers and lanes.
+    dimensions: Option<[u32; 3]>,
     start: F,
     /// Known once the list is decoded. The same items may then stand for other elements next time.
     has_iterator: Cell<bool>,
@@ -152,7 +160,7 @@ struct Kernel<'a, F> {
 impl<F: FnMut(MapArrays)> Launcher for Kernel<'_, F> {
     type Item = (usize, usize, u16);
     type Decoded = Items;
-    type Rewritten = OwnedMap;
+    type Rewritten = Rewritten;
 
     fn kernel(&self) -> globals::Kernel {
         globals::Kernel {
@@ -191,7 +199,7 @@ impl<F: FnMut(MapArrays)> Launcher for Kernel<'_, F> {
         Ok((decoded.list, decoded.items))
     }
 
-    fn rewrite(&self, items: &Self::Decoded, translation: &mut Translation) -> Result<OwnedMap> {
+    fn rewrite(&self, items: &Self::Decoded, translation: &mut Translation) -> Result<Rewritten> {
         let mut translator = Translator {
             items,
             translation,
@@ -211,20 +219,44 @@ impl<F: FnMut(MapArrays)> Launcher for Kernel<'_, F> {
                 Argument::Unchanged => {}
             }
         }
-        Ok(rewritten)
+        let addresses = translator.arguments.iter().map(|argument| match *argument {
+            Argument::Device(device) => Some(device),
+            Argument::Private(offset) => Some(privates + offset),
+            Argument::Unchanged => None,
+        });
+        let privates = || (privates, translator.translation.privates.bytes().to_vec());
+        let direct = self.dimensions.and_then(|_| {
+            Direct::new(
+                self.by,
+                self.function,
+                (self.given, items),
+                addresses,
+                privates,
+            )
+        });
+        Ok(Rewritten {
+            for_libgomp: rewritten,
+            direct,
+        })
     }
 
     #[inline]
-    fn launch(&mut self, rewritten: &mut OwnedMap) -> Result<bool> {
-        rewritten.take_values(self.given);
+    fn launch(&mut self, rewritten: &mut Rewritten) -> Result<bool> {
         // A kernel of LLVM's on another GPU leaves that one's context behind.
         self.by.env.device.backend.activate()?;
-        (self.start)(rewritten.arrays());
+        if let (Some(direct), Some(dimensions)) = (&mut rewritten.direct, self.dimensions)
+            && direct.launch(self.by, self.given, dimensions)?
+        {
+            return Ok(true);
+        }
+        rewritten.for_libgomp.take_values(self.given);
+        (self.start)(rewritten.for_libgomp.arrays());
         Ok(true)
     }
 }
 
 /// Maps a kernel's data, calls `start` with the list that libgomp should see, and unmaps.
+/// An OpenACC kernel, which has dimensions, may be launched without it.
 ///
 /// # Safety
 /// The arrays must be a map list that GCC made.
@@ -233,10 +265,11 @@ pub unsafe fn run(
     by: &Requester,
     function: usize,
     arrays: MapArrays,
+    dimensions: Option<[u32; 3]>,
     start: impl FnMut(MapArrays),
 ) -> Result<()> {
     thread_local! {
-        static CACHE: LaunchCache<(usize, usize, u16), OwnedMap> = const { LaunchCache::new() };
+        static CACHE: LaunchCache<(usize, usize, u16), Rewritten> = const { LaunchCache::new() };
     }
     // SAFETY: the caller vouches for the list.
     let given = unsafe { arrays.columns() };
@@ -247,6 +280,7 @@ pub unsafe fn run(
             by,
             function,
             given,
+            dimensions,
             start,
             has_iterator: Cell::new(false),
         },

@@ -3,6 +3,8 @@
 mod arrays;
 mod data;
 mod descriptors;
+mod direct;
+mod geometry;
 mod kernel;
 pub mod list;
 pub mod openacc;

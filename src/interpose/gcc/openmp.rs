@@ -128,7 +128,7 @@ pub unsafe extern "C" fn copresent_auto_GOMP_target_ext(
             read_flags(flags, Action::Kernel, caller)?.is_nowait,
             depend,
             move |arrays| {
-                kernel::run(&by, kernel, arrays, |list| {
+                kernel::run(&by, kernel, arrays, None, |list| {
                     let (no_flags, no_dependences) = (0, std::ptr::null_mut());
                     original(
                         device,

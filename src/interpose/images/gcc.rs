@@ -8,8 +8,8 @@ use copresent_abi::gcc::{self, NvptxImage};
 use copresent_setup::{DeviceKind, object_at};
 use copresent_table::Range;
 
-use super::libraries;
 use super::reach::{Symbols, read_ptx, touched_in_process};
+use super::{gcc_kernels, libraries};
 use crate::device::Device;
 use crate::interpose::{is_switched_off, libgomp, or_exit};
 use crate::mapping::current;
@@ -162,10 +162,14 @@ pub unsafe extern "C" fn copresent_auto_GOMP_offload_register_ver(
             name: None,
             is_link: variable.is_link,
         });
-        let nvptx = (device_type == NVPTX_IMAGE && !listed.is_empty())
-            .then(|| NvptxImage::read(version, image, table, &ProcessMemory));
+        let nvptx = (device_type == NVPTX_IMAGE)
+            .then(|| NvptxImage::read(version, image, table, &ProcessMemory))
+            .flatten();
+        if let Some(lists) = &nvptx {
+            gcc_kernels::add(table, lists.clone());
+        }
         let code = GccCode {
-            nvptx: nvptx.flatten(),
+            nvptx,
             ptx: OnceLock::new(),
         };
         globals::declare(table, Compiler::Gcc, variables.collect(), Arc::new(code));
@@ -182,6 +186,7 @@ pub unsafe extern "C" fn copresent_auto_GOMP_offload_unregister_ver(
     image: usize,
 ) {
     or_exit(|| {
+        gcc_kernels::remove(table);
         globals::undeclare(table, libraries::departure())?;
         // SAFETY: the arguments are the program's.
         unsafe {

@@ -2,6 +2,7 @@
 
 use copresent_table::Range;
 
+use crate::device;
 use crate::mapping::tool;
 use crate::sys::site::Site;
 
@@ -14,6 +15,15 @@ pub extern "C" fn copresent_check_freed(
     is_realloc: bool,
 ) {
     if let Some(range) = Range::between(address, address.wrapping_add(bytes)) {
+        device::before_host_memory_goes(range);
         tool::host_freed(range, Site(caller), is_realloc);
+    }
+}
+
+/// Called before host memory may get other pages.
+#[unsafe(no_mangle)]
+pub extern "C" fn copresent_check_replaced(address: usize, bytes: usize) {
+    if let Some(range) = Range::between(address, address.wrapping_add(bytes)) {
+        device::before_host_memory_goes(range);
     }
 }

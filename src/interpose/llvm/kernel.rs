@@ -10,6 +10,7 @@ use crate::exec::{self, DeviceAddresses, LaunchCache, Launcher, Translation};
 use crate::interpose::images::llvm_kernel;
 use crate::interpose::llvm::items::{self, Arrays, Item, KernelArguments, Listed, Type};
 use crate::interpose::llvm::list::{Outcome, decode, host_base};
+use crate::interpose::llvm::{chain, queued};
 use crate::mapping::globals::{self, Compiler};
 use crate::mapping::{MapList, Requester};
 use crate::sys::error::Result;
@@ -99,7 +100,8 @@ fn translate(
     }
 }
 
-struct Kernel<F> {
+struct Kernel<'a, F> {
+    by: &'a Requester,
     host_address: usize,
     arguments: KernelArguments,
     listed: Listed,
@@ -109,7 +111,7 @@ struct Kernel<F> {
 
 type Key = (usize, usize, usize, u64, usize);
 
-impl<F: FnMut(*mut KernelArguments) -> c_int> Launcher for Kernel<F> {
+impl<F: FnMut(*mut KernelArguments) -> c_int> Launcher for Kernel<'_, F> {
     type Item = Key;
     type Decoded = SmallVec<[Outcome; 16]>;
     type Rewritten = Rewritten;
@@ -217,7 +219,13 @@ impl<F: FnMut(*mut KernelArguments) -> c_int> Launcher for Kernel<F> {
         };
         // The kernel's own task is asynchronous already, and must end before we unmap.
         self.arguments.flags &= !KernelArguments::NOWAIT;
-        self.status = (self.start)(&mut self.arguments);
+        self.status = match self.by.stream {
+            Some(stream) => {
+                // SAFETY: the arrays have just been set to the whole list.
+                unsafe { queued::launch(self.by, stream, self.arguments, &mut self.start) }?
+            }
+            None => (self.start)(&mut self.arguments),
+        };
         Ok(self.status == 0)
     }
 }
@@ -237,10 +245,21 @@ pub unsafe fn run(
     thread_local! {
         static CACHE: LaunchCache<Key, Rewritten> = const { LaunchCache::new() };
     }
+    // SAFETY: the caller vouches for the list.
+    let listed = unsafe { items::read(arguments.arrays, arguments.count as usize, by.origin) }?;
+    let mut by = *by;
+    if chain::is_attempted() {
+        let Some(reaches_host) = queued::reaches_host(&by, &listed)? else {
+            chain::decline();
+            return Ok(0);
+        };
+        by = chain::queue(by, reaches_host)?;
+    }
+    let by = &by;
     let mut kernel = Kernel {
+        by,
         host_address,
-        // SAFETY: the caller vouches for the list.
-        listed: unsafe { items::read(arguments.arrays, arguments.count as usize, by.origin) }?,
+        listed,
         arguments,
         start,
         status: 0,

@@ -8,8 +8,8 @@ use copresent_table::Owner;
 use crate::exec::Construct;
 use crate::interpose::gcc::openacc::device::in_region;
 use crate::interpose::llvm::items::{self, Arrays, KernelArguments, Listed, Type};
-use crate::interpose::llvm::kernel;
 use crate::interpose::llvm::list::{Outcome, decode, host_base, kernel_arguments, strided_block};
+use crate::interpose::llvm::{chain, kernel};
 use crate::interpose::sections;
 use crate::interpose::{images, libomptarget, note_action, or_exit, passes_through, sites};
 use crate::mapping::current;
@@ -106,12 +106,19 @@ pub unsafe extern "C" fn copresent_auto___tgt_target_kernel(
         };
         // SAFETY: the location is the program's.
         let site = unsafe { sites::of_llvm_construct(location, Some(kernel), caller) };
+        let pass_through = || match chain::is_attempted() {
+            true => {
+                chain::decline();
+                0
+            }
+            false => launch(arguments),
+        };
         let Some(by) = operation(device, Action::Kernel, site)? else {
-            return Ok(launch(arguments));
+            return Ok(pass_through());
         };
         let read = kernel_arguments(&by, arguments)?;
         if !read.has_list() {
-            return Ok(launch(arguments));
+            return Ok(pass_through());
         }
         // SAFETY: the arguments are the program's.
         unsafe { kernel::run(&by, kernel, read, launch) }
@@ -124,6 +131,11 @@ unsafe fn data_construct(by: &Requester, arrays: Arrays, count: usize) -> Result
     // SAFETY: the caller vouches for the list.
     let listed = unsafe { items::read(arrays, count, by.origin) }?;
     let mut decoded = decode(by, &listed)?;
+    if chain::is_attempted() {
+        let by = chain::queue(*by, listed.items.iter().any(|item| item.is(Type::FROM)))?;
+        return sections::perform(&by, &mut decoded.list)
+            .and_then(|()| update_strided(&by, &listed));
+    }
     if by.origin.action != Action::Enter {
         sections::perform(by, &mut decoded.list)?;
         return update_strided(by, &listed);
@@ -164,6 +176,11 @@ fn update_strided(by: &Requester, listed: &Listed) -> Result<()> {
     Ok(())
 }
 
+/// Another stream's task could find a new entry before its data has come.
+fn may_be_queued(by: &Requester) -> bool {
+    by.origin.action == Action::Update && by.env.device.fast_paths().is_some()
+}
+
 macro_rules! data_entry_point {
     ($name:ident, $original:ident, $action:ident) => {
         #[unsafe(no_mangle)]
@@ -192,8 +209,11 @@ macro_rules! data_entry_point {
                 };
                 let site = sites::of_llvm_construct(location, None, caller);
                 match operation(device, Action::$action, site)? {
-                    Some(by) => data_construct(&by, arrays, count as usize)?,
-                    None => {
+                    Some(by) if !chain::is_attempted() || may_be_queued(&by) => {
+                        data_construct(&by, arrays, count as usize)?
+                    }
+                    _ if chain::is_attempted() => chain::decline(),
+                    _ => {
                         sections::forget();
                         original(
                             location, device, count, bases, begins, sizes, types, names, mappers,

@@ -155,7 +155,7 @@ impl Requester {
     pub fn expose(&self, entry: &Entry) -> Result<()> {
         let _home = self.lease_home(entry)?;
         entry.expose_address();
-        Ok(())
+        (self.env.device.fast_paths()).map_or(Ok(()), |gpu| gpu.stop_uploading_later())
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use copresent_setup::{find_in_objects, map_objects};
 
 use super::survey;
-use crate::sys::pages::page_bytes;
+use crate::sys::slots;
 
 /// Both sides answer these alike, and the shim first lends to a runtime that has come late.
 const STAY_IN_SHIM: [&CStr; 5] = [
@@ -72,18 +72,8 @@ pub fn rebind(leaves_llvm: bool) {
                 .references()
                 .filter(|it| it.is_call && it.name == &*name);
             for slot in calls.map(|call| call.slot) {
-                let page = slot & !(page_bytes() - 1);
-                // The loader protects whole pages only, and leaves the last part of one.
-                let is_protected = (object.read_only_after_relocation())
-                    .is_some_and(|part| part.contains(&slot) && page + page_bytes() <= part.end);
                 // SAFETY: the word is one that the loader fills with this routine's address.
-                unsafe {
-                    let protect = |how| libc::mprotect(page as *mut _, page_bytes(), how) == 0;
-                    if !is_protected || protect(libc::PROT_READ | libc::PROT_WRITE) {
-                        AtomicUsize::from_ptr(slot as *mut _).store(definition, Ordering::Relaxed);
-                    }
-                    _ = is_protected && protect(libc::PROT_READ);
-                }
+                unsafe { slots::bind(&object, slot, definition) };
             }
         });
     }

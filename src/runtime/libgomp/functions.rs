@@ -35,6 +35,7 @@ function_table! {
         acc_free: unsafe extern "C" fn(usize),
         acc_map_data: unsafe extern "C" fn(usize, usize, usize),
         acc_unmap_data: unsafe extern "C" fn(usize),
+        GOMP_PLUGIN_acc_default_dim: unsafe extern "C" fn(c_uint) -> c_int,
         acc_deviceptr: unsafe extern "C" fn(usize) -> usize,
         acc_hostptr: unsafe extern "C" fn(usize) -> usize,
         acc_memcpy_to_device_async: unsafe extern "C" fn(usize, usize, usize, c_int),

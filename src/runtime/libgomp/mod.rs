@@ -2,6 +2,7 @@
 
 mod devices;
 mod functions;
+mod kernels;
 mod tasks;
 
 use std::ffi::{CStr, c_int};
@@ -13,6 +14,7 @@ use copresent_setup::DeviceKind;
 
 use functions::Functions;
 pub use functions::TargetStandalone;
+pub use kernels::GpuKernel;
 
 use super::callback::Call;
 use super::{Refusal, Routines, Runtime, offload_is_disabled};

@@ -6,6 +6,7 @@ mod decode;
 mod expand;
 mod image;
 mod item;
+mod kernel;
 mod nvptx;
 
 pub use construct::{DeviceNumber, OpenAccFlags, OpenMpFlags};
@@ -13,4 +14,5 @@ pub use decode::{Decoded, Model, decode};
 pub use expand::{Items, Iterators, PRIVATE_ARRAY_MARK};
 pub use image::{Variable, image_variables, requirement_of_own_table};
 pub use item::{Columns, Item, Kind};
+pub use kernel::{KernelCode, Sharing};
 pub use nvptx::NvptxImage;

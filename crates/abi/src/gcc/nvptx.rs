@@ -7,7 +7,7 @@ use crate::Memory;
 use crate::host::{extent, field, word};
 
 /// Kernels and variables are each a host address, and the address of a name that ends with a NUL.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NvptxImage {
     /// Text in PTX.
     pub files: Vec<Range>,

@@ -109,7 +109,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     device.select_number(arguments.device_num, &mut environment)?;
     export(&settings, &mut environment)?;
     arguments.checks.export(&settings, &mut environment)?;
-    for library in preloads(&settings) {
+    for library in preloads(&settings, device.kind) {
         environment.preload(&installation.library(library)?)?;
     }
     // An outer `run` may have set up the other kind of device.
@@ -164,14 +164,16 @@ fn prepare_for(
 }
 
 /// Each goes in front of those before it.
-fn preloads(settings: &Settings) -> impl Iterator<Item = &'static str> {
+fn preloads(settings: &Settings, device: DeviceKind) -> impl Iterator<Item = &'static str> {
+    let has_fast_paths = device == DeviceKind::Cuda && !settings.no_auto && !settings.no_fast_paths;
+    let must_hear_of_free = settings.check != Check::Off || has_fast_paths;
     let table = match settings.no_auto {
         false => Some(AUTO_LIBRARY),
         true => settings.has_results().then_some(LIBRARY),
     };
     table
         .into_iter()
-        .chain((settings.check != Check::Off).then_some(CHECK_LIBRARY))
+        .chain(must_hear_of_free.then_some(CHECK_LIBRARY))
 }
 
 fn export(settings: &Settings, environment: &mut Environment) -> Result<()> {

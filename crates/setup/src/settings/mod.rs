@@ -75,6 +75,9 @@ pub struct Settings {
     /// Bytes.
     pub pool_limit: Option<usize>,
     pub transfer_threads: Option<usize>,
+    /// Bytes.
+    pub pin_limit: Option<usize>,
+    pub no_fast_paths: bool,
     /// Leaves CUDA's context sleeping in waits, if LLVM or the program has set it so.
     pub blocking_sync: bool,
     /// Orders queued work by whole entries rather than by the bytes that it names.
@@ -134,6 +137,8 @@ impl Settings {
             trace: variables.file(Variable::Trace)?,
             pool_limit: variables.parse(Variable::PoolLimit, bytes_or_off)?,
             transfer_threads: variables.parse(Variable::TransferThreads, number)?,
+            pin_limit: variables.parse(Variable::PinLimit, bytes_or_off)?,
+            no_fast_paths: variables.is_on(Variable::NoFastPaths)?,
             blocking_sync: variables.is_on(Variable::BlockingSync)?,
             order_by_entry: variables.is_on(Variable::OrderByEntry)?,
             cpu_devices: variables.parse(Variable::CpuDevices, cpu_devices)?,

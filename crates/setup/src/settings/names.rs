@@ -28,6 +28,8 @@ pub enum Variable {
     Trace,
     PoolLimit,
     TransferThreads,
+    PinLimit,
+    NoFastPaths,
     BlockingSync,
     OrderByEntry,
     CpuDevices,

@@ -110,8 +110,10 @@ pub unsafe extern "C" fn copresent_auto_acc_kernel(
             kinds,
         };
         match by {
-            // SAFETY: the list is the program's.
-            Some(by) => unsafe { kernel::run(&by, kernel, arrays, launch) }?,
+            Some(by) => {
+                // SAFETY: the list is the program's.
+                unsafe { kernel::run(&by, kernel, arrays, Some([gangs, workers, lanes]), launch) }?
+            }
             None => launch(arrays),
         }
         Ok(())

@@ -1,0 +1,139 @@
+//! Pins the program's own arrays, once they have been copied often enough to repay it.
+//!
+//! The driver keeps the pages that it has pinned, whatever then lies at their address. So a pin
+//! ends with its entry, before its memory is freed or remapped, and before a `fork`.
+
+use std::os::unix::ffi::OsStrExt;
+use std::sync::Once;
+
+use copresent_setup::{LoadedObject, find_in_objects, forks};
+use copresent_table::Range;
+use parking_lot::Mutex;
+
+use super::Gpu;
+use super::context::Context;
+use super::driver::cu;
+use super::watched::{self, Watch};
+use crate::sys::settings::settings;
+use crate::sys::{host, loader, pages};
+
+/// The default limit is the machine's memory divided by this, since ranks share it.
+const SHARE_OF_MEMORY: usize = 16;
+
+struct Pin {
+    range: Range,
+    context: &'static Context,
+    /// `forks()` in the process that made it.
+    process: usize,
+    _watch: Watch,
+}
+
+/// The driver is called under it, so that nobody frees memory whose pin is still going.
+static PINS: Mutex<Vec<Pin>> = Mutex::new(Vec::new());
+
+impl Drop for Pin {
+    fn drop(&mut self) {
+        if self.process == forks()
+            && let Ok(_entered) = self.context.enter()
+        {
+            // SAFETY: the range is one that we have registered.
+            drop(unsafe { cu!(self.context.driver, cuMemHostUnregister(self.range.start())) });
+        }
+    }
+}
+
+/// Such code would be refused a range that we have pinned, or a copy that runs out of one.
+fn may_pin_memory(object: &LoadedObject) -> bool {
+    const HARMLESS: [&str; 6] = [
+        "libcuda.",
+        "libnvidia-",
+        "libcopresent",
+        "libgomp",
+        "libomptarget",
+        "libLLVM",
+    ];
+    let name = object.path().file_name().unwrap_or_default().as_bytes();
+    let mut constants = object
+        .constants()
+        .filter_map(|it| Range::between(it.start, it.end));
+    let asks = |bytes: &[u8]| memchr::memmem::find(bytes, b"HostRegister").is_some();
+    !HARMLESS.iter().any(|it| name.starts_with(it.as_bytes()))
+        && constants.any(|range| host::with_bytes(range, asks))
+}
+
+fn default_limit() -> usize {
+    /// The count of loaded objects, and the limit with those.
+    static KNOWN: Mutex<(u64, usize)> = Mutex::new((0, 0));
+    let (loads, known) = (loader::load_count(), *KNOWN.lock());
+    if known.0 == loads {
+        return known.1;
+    }
+    let limit = match find_in_objects(|object| may_pin_memory(&object).then_some(())) {
+        Some(()) => 0,
+        // SAFETY: no preconditions.
+        None => (unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) }) as usize * pages::page_bytes(),
+    } / SHARE_OF_MEMORY;
+    *KNOWN.lock() = (loads, limit);
+    limit
+}
+
+extern "C" fn before_fork() {
+    PINS.lock().clear();
+}
+
+impl Gpu {
+    /// Does nothing if the range is pinned, cannot be, or would pass the limit.
+    pub fn try_to_pin(&self, range: Range) {
+        static FORKS: Once = Once::new();
+        if !self
+            .driver
+            .facts(range.start())
+            .is_ok_and(|it| !it.is_known())
+        {
+            return;
+        }
+        let limit = settings().ok().and_then(|settings| settings.pin_limit);
+        let limit = limit.unwrap_or_else(default_limit);
+        let (Ok(context), process) = (self.context(), forks()) else {
+            return;
+        };
+        // SAFETY: the handler is a plain function in a library that is never unloaded.
+        FORKS.call_once(|| _ = unsafe { libc::pthread_atfork(Some(before_fork), None, None) });
+        let mut pins = PINS.lock();
+        let pinned: usize = pins.iter().map(|pin| pin.range.len()).sum();
+        if pinned + range.len() <= limit
+            && let Some(_watch) = Watch::new(range)
+            && self.register(range).is_ok()
+        {
+            pins.push(Pin {
+                range,
+                context,
+                process,
+                _watch,
+            });
+        }
+    }
+}
+
+fn unpin_if(range: Range, is_wanted: impl Fn(Range) -> bool) {
+    if watched::overlaps(range) {
+        let goes = |pin: &Pin| pin.range.intersection(range).is_some() && is_wanted(pin.range);
+        PINS.lock().retain(|pin| !goes(pin));
+    }
+}
+
+pub fn has_pin(range: Range) -> bool {
+    watched::overlaps(range) && PINS.lock().iter().any(|pin| pin.range.contains(range))
+}
+
+/// Takes back each pin that overlaps the range.
+#[inline]
+pub fn unpin(range: Range) {
+    unpin_if(range, |_| true);
+}
+
+/// The driver refuses a copy that runs out of a pinned range.
+#[inline]
+pub fn make_way_for_copy(range: Range) {
+    unpin_if(range, |pinned| !pinned.contains(range));
+}
