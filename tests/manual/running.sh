@@ -116,12 +116,12 @@ test_my_answer_changed() {
     expect 0 copresent run --record good -- ./app
     build_diffusion 's/0.2d0\*/merge(0.3d0, 0.2d0, i == 7 .and. j > 40)*/'
     expect 1 copresent run --compare good -- ./app
-    prints docs/troubleshooting.md "[differs]: 'chunk%energy"
+    prints docs/troubleshooting.md 'diffusion.f90:33, at step 1'
     build_diffusion 's/!.acc update device(energy(1:n, 0))//'
     expect 1 copresent run --compare good -- ./app
-    prints docs/troubleshooting.md "[differs]: 'chunk%flux"
+    prints docs/troubleshooting.md 'diffusion.f90:18, at step 1'
     expect 1 copresent run --check=strict -- ./app
-    prints docs/troubleshooting.md "[stale]: the host's change"
+    prints docs/troubleshooting.md 'which a kernel reads at diffusion.f90'
 }
 
 # The times are those of the page.

@@ -33,6 +33,8 @@ impl Gate {
         let idle = IDLE.lock().pop();
         let gate = Self(idle.map_or_else(|| new_counters(context), Ok)?);
         CLOSED.fetch_add(1, Ordering::SeqCst);
+        // Unpinning waits for the device, so it could not be done while this is closed.
+        super::pins::unpin_all();
         let open = gate.0.load(Ordering::Relaxed).wrapping_add(1);
         let at_least = CUstreamWaitValue_flags::CU_STREAM_WAIT_VALUE_GEQ as u32;
         // SAFETY: the stream is live; the counter is pinned, at the same address on the device.

@@ -119,6 +119,8 @@ impl Gpu {
     pub(super) fn has_mover(&self) -> bool {
         match self.parcels.mover.get() {
             Some(mover) => mover.is_some(),
+            // Loading waits for the device.
+            None if super::gate::any_closed() => false,
             None => (self.in_context(|_| Ok(self.parcels.mover(self.driver))))
                 .is_ok_and(|mover| mover.is_some()),
         }

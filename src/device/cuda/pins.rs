@@ -10,10 +10,10 @@ use copresent_setup::{LoadedObject, find_in_objects, forks};
 use copresent_table::Range;
 use parking_lot::Mutex;
 
-use super::Gpu;
 use super::context::Context;
 use super::driver::cu;
 use super::watched::{self, Watch};
+use super::{Gpu, gate};
 use crate::sys::settings::settings;
 use crate::sys::{host, loader, pages};
 
@@ -77,7 +77,7 @@ fn default_limit() -> usize {
     limit
 }
 
-extern "C" fn before_fork() {
+pub extern "C" fn unpin_all() {
     PINS.lock().clear();
 }
 
@@ -98,10 +98,11 @@ impl Gpu {
             return;
         };
         // SAFETY: the handler is a plain function in a library that is never unloaded.
-        FORKS.call_once(|| _ = unsafe { libc::pthread_atfork(Some(before_fork), None, None) });
+        FORKS.call_once(|| _ = unsafe { libc::pthread_atfork(Some(unpin_all), None, None) });
         let mut pins = PINS.lock();
         let pinned: usize = pins.iter().map(|pin| pin.range.len()).sum();
         if pinned + range.len() <= limit
+            && !gate::any_closed()
             && let Some(_watch) = Watch::new(range)
             && self.register(range).is_ok()
         {

@@ -34,7 +34,9 @@ impl Libgomp {
         // its device address. The record and the image's row last as long as the image.
         unsafe {
             let record = (self.functions.acc_deviceptr)(host_kernel) as *const Descriptor;
-            record.as_ref().map(|record| GpuKernel {
+            // A device that shares memory gives the address back.
+            let is_record = record.addr() != host_kernel;
+            (if is_record { record.as_ref() } else { None }).map(|record| GpuKernel {
                 function: record.function,
                 dimensions: (*record.row).dimensions,
                 max_threads: record.max_threads as u32,

@@ -11,7 +11,7 @@ use super::mode::{self, IN_KERNEL, Mode, ON_HOST};
 use super::pairs::Pair;
 use super::registry;
 use super::shadow::{self, PENDING};
-use super::waits::{self, Turn, Writes};
+use super::waits::{self, Position, Writes};
 use crate::device::event::Event;
 use crate::mapping::tool::Scope;
 use crate::mapping::{Absent, Flags, FrontEnd, MapList, Mapped, Origin, Requester};
@@ -150,12 +150,12 @@ pub fn begin(by: &Requester, list: &MapList, mapped: &Mapped) -> Box<dyn Scope> 
     pairs.dedup_by_key(|pair| pair.device.start);
 
     let overtaken: Vec<_> = pairs.iter().map(|it| waits::overtaken(by, it)).collect();
-    let (turn, done) = (waits::take_turn(by), Event::manual());
+    let (position, done) = (waits::take_position(by), Event::manual());
     let part = |(pair, overtaken): (Arc<Pair>, _)| {
-        let writes = turn.map(|turn: Turn| {
+        let writes = position.map(|position: Position| {
             Arc::new(Writes {
                 origin: by.origin,
-                turn,
+                position,
                 done: done.clone(),
                 offsets: Mutex::default(),
             })

@@ -173,10 +173,10 @@ pub fn begin(copy: Transfer) -> Option<Box<dyn Scope>> {
     launches::in_order(by, move || {
         uploaded.0.look_for_overwritten_results(uploaded.1, origin)
     });
-    let (turn, done) = (waits::take_turn(by)?, Event::manual());
+    let (position, done) = (waits::take_position(by)?, Event::manual());
     let writes = Writes {
         origin: by.origin,
-        turn,
+        position,
         done: done.clone(),
         offsets: Mutex::new(vec![offsets]),
     };

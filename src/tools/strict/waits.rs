@@ -45,7 +45,7 @@ static AWAITED_TASK: AtomicU64 = AtomicU64::new(0);
 static SUBMITTED_TASK: AtomicU64 = AtomicU64::new(0);
 
 #[derive(Clone, Copy)]
-pub enum Turn {
+pub enum Position {
     /// A queue, and a place in it.
     Queued(Stream, u64),
     /// A `nowait` task, and the thread that made it.
@@ -55,7 +55,7 @@ pub enum Turn {
 /// A queued kernel or upload, and the offsets that it wrote in one pair.
 pub struct Writes {
     pub origin: Origin,
-    pub turn: Turn,
+    pub position: Position,
     pub done: Arc<Event>,
     pub offsets: Mutex<Vec<Range<usize>>>,
 }
@@ -65,7 +65,7 @@ pub struct Arrival {
     pub origin: Origin,
     pub host: Range<usize>,
     pub before: Vec<u8>,
-    turn: Turn,
+    position: Position,
     done: Mutex<Option<Arc<Event>>>,
 }
 
@@ -83,30 +83,31 @@ fn join(clock: &mut Clock, other: &Clock) {
 
 impl Clocks {
     /// `None` is the host.
-    fn has_awaited(&self, waiter: Option<Stream>, turn: Turn) -> bool {
+    fn has_awaited(&self, waiter: Option<Stream>, position: Position) -> bool {
         let own = waiter.and_then(|stream| self.queues.get(&stream));
-        match turn {
-            Turn::Queued(stream, place) => (own.into_iter().chain([&self.host]))
+        match position {
+            Position::Queued(stream, place) => (own.into_iter().chain([&self.host]))
                 .any(|clock| clock.get(&stream).is_some_and(|&count| count >= place)),
-            Turn::Task(task, _) => task <= AWAITED_TASK.load(Ordering::Relaxed),
+            Position::Task(task, _) => task <= AWAITED_TASK.load(Ordering::Relaxed),
         }
     }
 
     fn release_arrivals(&mut self) {
         let arrivals = std::mem::take(&mut self.arrivals).into_iter();
-        let (awaited, open): (Vec<_>, _) = arrivals.partition(|it| self.has_awaited(None, it.turn));
+        let (awaited, open): (Vec<_>, _) =
+            arrivals.partition(|it| self.has_awaited(None, it.position));
         (awaited.iter()).for_each(|arrival| shadow::change(arrival.host.clone(), PENDING, 0));
         self.arrivals = open;
     }
 }
 
 /// Only OpenACC leaves the order to the program: we add the waits between models.
-pub fn take_turn(by: &Requester) -> Option<Turn> {
+pub fn take_position(by: &Requester) -> Option<Position> {
     let stream = (by.stream).filter(|_| by.origin.front_end == FrontEnd::OpenAcc)?;
     let mut clocks = CLOCKS.lock();
     let place = (clocks.queues.entry(stream).or_default().entry(stream)).or_default();
     *place += 1;
-    Some(Turn::Queued(stream, *place))
+    Some(Position::Queued(stream, *place))
 }
 
 /// `None` is the host.
@@ -182,13 +183,13 @@ pub fn overtaken(by: &Requester, pair: &Pair) -> Vec<Arc<Writes>> {
         return Vec::new();
     }
     let clocks = CLOCKS.lock();
-    (state.queued_writes).retain(|writes| !clocks.has_awaited(None, writes.turn));
+    (state.queued_writes).retain(|writes| !clocks.has_awaited(None, writes.position));
     let mut found = state.queued_writes.clone();
-    found.retain(|writes| !clocks.has_awaited(by.stream, writes.turn));
+    found.retain(|writes| !clocks.has_awaited(by.stream, writes.position));
     drop((clocks, state));
     if by.origin.front_end != FrontEnd::OpenAcc {
         for writes in found.drain(..) {
-            if let Turn::Queued(stream, _) = writes.turn {
+            if let Position::Queued(stream, _) = writes.position {
                 awaited(None, stream);
             }
         }
@@ -199,23 +200,23 @@ pub fn overtaken(by: &Requester, pair: &Pair) -> Vec<Arc<Writes>> {
 
 pub fn has_unawaited_writes(pair: &Pair) -> bool {
     let (state, clocks) = (pair.state.lock(), CLOCKS.lock());
-    (state.queued_writes.iter()).any(|writes| !clocks.has_awaited(None, writes.turn))
+    (state.queued_writes.iter()).any(|writes| !clocks.has_awaited(None, writes.position))
 }
 
 /// Before a download that the program must wait for, if it is one.
 pub fn expect_arrival(by: &Requester, host: Range<usize>) {
-    let in_task = || tasks::running().map(|(task, maker)| Turn::Task(task, maker));
-    let Some(turn) = take_turn(by).or_else(in_task) else {
+    let in_task = || tasks::running().map(|(task, maker)| Position::Task(task, maker));
+    let Some(position) = take_position(by).or_else(in_task) else {
         return;
     };
     let mut clocks = CLOCKS.lock();
-    if clocks.arrivals.len() < MAX_ARRIVALS && !clocks.has_awaited(None, turn) {
+    if clocks.arrivals.len() < MAX_ARRIVALS && !clocks.has_awaited(None, position) {
         shadow::change(host.clone(), 0, PENDING);
         clocks.arrivals.push(Arc::new(Arrival {
             origin: by.origin,
             before: bytes(host.clone()).into(),
             host,
-            turn,
+            position,
             done: Mutex::default(),
         }));
         HAS_OPEN_ARRIVALS.set(true);
@@ -239,9 +240,9 @@ pub fn unawaited_arrival(host: &Range<usize>) -> Option<Arc<Arrival>> {
     let mut arrivals = CLOCKS.lock().arrivals.clone();
     arrivals.retain(|it| it.host.start < host.end && host.start < it.host.end);
     arrivals.into_iter().find(|arrival| {
-        let is_ours = match arrival.turn {
-            Turn::Task(_, maker) => maker == thread::current().id(),
-            Turn::Queued(..) => arrival.done.lock().clone().is_some_and(|it| has_ended(&it)),
+        let is_ours = match arrival.position {
+            Position::Task(_, maker) => maker == thread::current().id(),
+            Position::Queued(..) => arrival.done.lock().clone().is_some_and(|it| has_ended(&it)),
         };
         let part = host.start.max(arrival.host.start)..host.end.min(arrival.host.end);
         is_ours && !arrival.before[part.start - arrival.host.start..].starts_with(bytes(part))
