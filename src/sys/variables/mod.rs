@@ -7,11 +7,11 @@ mod search;
 mod types;
 
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use copresent_formats::variable::Variable;
 use copresent_table::Range;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 
 use self::objects::Objects;
@@ -48,13 +48,13 @@ pub enum Effort {
 pub fn find(range: Range, site: Site, effort: Effort) -> Option<Arc<Variable>> {
     let key = (site, range.start(), range.len());
     if effort == Effort::Thrifty && !STEPS.earn() {
-        return FINDER.try_lock_for(PATIENCE)?.remembered.get(&key)?.clone();
+        return lock_finder()?.remembered.get(&key)?.clone();
     }
     let frames = unwind::frames(MAX_FRAMES);
     let with_owner = |frame: unwind::Frame| Some((tenants::live_at(frame.address)?, frame));
     let frames: Vec<_> = frames.into_iter().filter_map(with_owner).collect();
 
-    let finder = &mut *FINDER.try_lock_for(PATIENCE)?;
+    let finder = &mut *lock_finder()?;
     let cursor = finder.cursors.entry(site).or_default();
     let mut search = Search::new(range, *cursor);
     let found = search.run(&finder.objects.roots(&frames)).map(Arc::new);
@@ -66,4 +66,16 @@ pub fn find(range: Range, site: Site, effort: Effort) -> Option<Arc<Variable>> {
     }
     finder.remembered.insert(key, found.clone());
     found
+}
+
+/// It polls, since a thread's first wait for a lock takes the loader's. The caller may have an entry
+/// that `dlclose` waits for while it holds that.
+fn lock_finder() -> Option<MutexGuard<'static, Finder>> {
+    let start = Instant::now();
+    loop {
+        match FINDER.try_lock() {
+            None if start.elapsed() < PATIENCE => std::thread::sleep(Duration::from_micros(50)),
+            finder => return finder,
+        }
+    }
 }
