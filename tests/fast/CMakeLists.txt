@@ -10,7 +10,8 @@ copresent_add_mixed_executable(fast_openmp GNU_SOURCES main.c LLVM_SOURCES ${sou
 function(add_fast_cases model)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "CASES;WITH")
   foreach(case IN LISTS arg_CASES)
-    copresent_add_test(NAME fast.${model}.${case} PROGRAM fast_${model} ARGS ${case} ${arg_WITH})
+    copresent_add_test(NAME fast.${model}.${case} PROGRAM fast_${model} ARGS ${case} ${arg_WITH}
+      ENV COPRESENT_FAST_PATHS=1)
   endforeach()
 endfunction()
 
@@ -42,6 +43,6 @@ function(add_gangs_test name gangs)
   copresent_add_test(NAME fast.gangs.${name} PROGRAM fast_openacc ARGS gangs GPU_ONLY ${ARGN}
     OUTPUT "^${gangs} gangs by default, and 10 when asked")
 endfunction()
-add_gangs_test(chosen 4)
-add_gangs_test(from_the_environment 77 ENV GOMP_OPENACC_DIM=77::)
-add_gangs_test(switched_off "[0-9]{3,}" ENV COPRESENT_NO_FAST_PATHS=1)
+add_gangs_test(chosen 4 ENV COPRESENT_FAST_PATHS=1)
+add_gangs_test(from_the_environment 77 ENV COPRESENT_FAST_PATHS=1 GOMP_OPENACC_DIM=77::)
+add_gangs_test(switched_off "[0-9]{3,}" ENV COPRESENT_FAST_PATHS=0)

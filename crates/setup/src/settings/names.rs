@@ -29,7 +29,7 @@ pub enum Variable {
     PoolLimit,
     TransferThreads,
     PinLimit,
-    NoFastPaths,
+    FastPaths,
     BlockingSync,
     OrderByEntry,
     CpuDevices,

@@ -33,7 +33,7 @@ thread_local! {
 static IS_ALLOWED: LazyLock<bool> = LazyLock::new(|| {
     let is_plain = settings().is_ok_and(|it| {
         let has_tool = it.check != Check::Off || it.record.is_some() || it.compare.is_some();
-        !(has_tool || it.no_fast_paths || it.no_auto || it.bridge_llvm)
+        it.fast_paths && !(has_tool || it.no_auto || it.bridge_llvm)
     });
     is_plain
         && device::chosen_kind().is_ok_and(|kind| kind == DeviceKind::Cuda)
