@@ -23,9 +23,9 @@ use once_cell::race::OnceRef;
 
 use fatal::exit_with;
 
-use crate::mapping::{Action, current};
+use crate::mapping::{Action, Origin, current};
 use crate::runtime::{self, Libgomp, Libomptarget};
-use crate::sys::error::{Result, error};
+use crate::sys::error::{Error, Result, error};
 use crate::sys::guard::catching_panics;
 use crate::sys::loader::Library;
 use crate::sys::settings::settings;
@@ -34,6 +34,14 @@ use crate::sys::settings::settings;
 #[inline(always)]
 pub fn or_exit<T>(body: impl FnOnce() -> Result<T>) -> T {
     catching_panics(body).unwrap_or_else(|failure| exit_with(&failure))
+}
+
+/// The driver does not say which of a stream's kernels it was.
+fn failed_work(origin: Origin, cause: Error) -> Error {
+    error!(
+        DeviceError,
+        "{origin} has failed, or queued work before it: {cause}"
+    )
 }
 
 /// `COPRESENT_NO_AUTO` lets a program that links the automatic mode run without it.

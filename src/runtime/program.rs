@@ -1,28 +1,6 @@
 //! What the program's objects call of the runtimes.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
-use crate::sys::loader;
-
-/// An answer that is slow to find, and holds until another object is loaded.
-struct Fact(AtomicU64);
-
-impl Fact {
-    const fn new() -> Self {
-        Self(AtomicU64::new(0))
-    }
-
-    fn get(&self, find: impl FnOnce() -> bool) -> bool {
-        let (loads, known) = (loader::load_count(), self.0.load(Ordering::Relaxed));
-        if known >> 1 == loads {
-            return known & 1 != 0;
-        }
-        let answer = find();
-        self.0
-            .store(loads << 1 | u64::from(answer), Ordering::Relaxed);
-        answer
-    }
-}
+use crate::sys::loader::{self, Fact};
 
 /// With only one, the program means what its runtime does.
 pub fn has_several_front_ends() -> bool {

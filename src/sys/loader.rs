@@ -1,6 +1,7 @@
 //! What the dynamic loader knows: the loaded objects, and their symbols.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use copresent_setup::{Library, function_table};
 use copresent_setup::{file_of, find_in_objects, loaded_paths, object_at};
@@ -10,6 +11,26 @@ use object::{Object, ObjectSymbol};
 /// Grows whenever an object is loaded.
 pub fn load_count() -> u64 {
     find_in_objects(|object| Some(object.loads())).unwrap_or(0)
+}
+
+/// An answer that is slow to find, and holds until another object is loaded.
+pub struct Fact(AtomicU64);
+
+impl Fact {
+    pub const fn new() -> Self {
+        Self(AtomicU64::new(0))
+    }
+
+    pub fn get(&self, find: impl FnOnce() -> bool) -> bool {
+        let (loads, known) = (load_count(), self.0.load(Ordering::Acquire));
+        if known >> 1 == loads {
+            return known & 1 != 0;
+        }
+        let answer = find();
+        self.0
+            .store(loads << 1 | u64::from(answer), Ordering::Release);
+        answer
+    }
 }
 
 /// Returns once no other thread is loading or unloading anything, constructors included.

@@ -13,10 +13,11 @@ use super::arrays::{BY_VALUE, Columns};
 use super::geometry::{self, MAX_WIDE_WORKERS, WARP};
 use super::list::{Item, Kind};
 use crate::device::{Arguments, Gpu, Launch, Occupancy};
+use crate::interpose::failed_work;
 use crate::interpose::{images, libgomp};
 use crate::mapping::{Flags, Requester};
 use crate::runtime::{self, GpuKernel};
-use crate::sys::error::{Result, error};
+use crate::sys::error::Result;
 use crate::sys::{host, tenants};
 
 /// Where the block is taken to lie while the start of its kernel runs on the host.
@@ -242,11 +243,8 @@ impl Direct {
         self.last = Some((dimensions, launch));
         let outcome = (self.gpu).launch(launch, &self.arguments, &self.results, by.stream);
         let origin = by.origin;
-        outcome.map(|()| true).map_err(|cause| {
-            error!(
-                DeviceError,
-                "{origin} has failed, or queued work before it: {cause}"
-            )
-        })
+        outcome
+            .map(|()| true)
+            .map_err(|cause| failed_work(origin, cause))
     }
 }

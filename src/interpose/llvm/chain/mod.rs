@@ -18,8 +18,9 @@ use self::lanes::{Access, LANES, Lanes, Set, members};
 pub use self::task::allocate;
 use crate::device::Stream;
 use crate::device::event::Event;
+use crate::interpose::failed_work;
 use crate::mapping::{Action, DeviceTable, Origin, Requester, tool};
-use crate::sys::error::{Result, error};
+use crate::sys::error::Result;
 
 /// With more dependences than this unfinished, the thread waits for them all.
 const MAX_ADDRESSES: usize = 1 << 14;
@@ -79,12 +80,9 @@ impl Chain {
         self.lanes.finished(lanes);
         self.queues(lanes).try_for_each(|(env, stream, origin)| {
             let _span = tool::host_wait(origin.front_end);
-            env.device.synchronize(stream).map_err(|cause| {
-                error!(
-                    DeviceError,
-                    "{origin} has failed, or queued work before it: {cause}"
-                )
-            })
+            env.device
+                .synchronize(stream)
+                .map_err(|cause| failed_work(origin, cause))
         })
     }
 

@@ -3,7 +3,6 @@
 
 use std::ffi::CStr;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use copresent_setup::map_objects;
 use smallvec::SmallVec;
@@ -15,7 +14,7 @@ use crate::interpose::llvm::tasks;
 use crate::interpose::or_exit;
 use crate::runtime::{Dependence, libomp};
 use crate::sys::error::Result;
-use crate::sys::loader::{self, Library, function_table};
+use crate::sys::loader::{self, Fact, Library, function_table};
 use crate::sys::slots;
 
 type List = *const Dependence;
@@ -59,16 +58,11 @@ fn replacement(name: &CStr) -> Option<usize> {
 
 /// Whether every loaded object calls ours.
 pub fn are_intercepted() -> bool {
-    /// The count of loaded objects, doubled, plus the answer with those.
-    static KNOWN: AtomicU64 = AtomicU64::new(0);
-    let (loads, known) = (loader::load_count(), KNOWN.load(Ordering::Acquire));
-    if known >> 1 == loads {
-        return known & 1 != 0;
-    }
-    loader::wait_until_idle();
-    let answer = intercept();
-    KNOWN.store(loads << 1 | u64::from(answer), Ordering::Release);
-    answer
+    static FACT: Fact = Fact::new();
+    FACT.get(|| {
+        loader::wait_until_idle();
+        intercept()
+    })
 }
 
 fn intercept() -> bool {
