@@ -18,7 +18,7 @@ use copresent_setup::{CPU_DEVICES, DeviceKind};
 pub use cpu::observer::{Observer, observe_cpu};
 pub use cpu::{cpu_library_ends, cpu_library_starts, register_cpu_globals};
 pub use cuda::{
-    Arguments, Gpu, Launch, Occupancy, Piece, Redirected, before_host_access,
+    Arguments, Gpu, Launch, Observed, Occupancy, Piece, before_host_access,
     before_host_memory_goes, expect_independent_streams, has_pin,
 };
 use failures::Failures;

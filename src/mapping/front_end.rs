@@ -58,6 +58,8 @@ pub struct Rules {
     pub orders_own_work: bool,
     /// The copies of a synchronous exit do too: LLVM's queued kernels would hold a reference.
     pub exits_follow_own_work: bool,
+    /// Its copy routines serve another compiler's code too, which must follow its work.
+    pub shares_copy_routines: bool,
     /// Its copies may be packed, put off or pinned; see `shortcuts`.
     pub takes_shortcuts: bool,
     /// What a data region raises.
@@ -87,6 +89,7 @@ const OPENACC: Rules = Rules {
     strict: false,
     orders_own_work: false,
     exits_follow_own_work: false,
+    shares_copy_routines: false,
     takes_shortcuts: true,
     region_count: Count::Structured,
     ends_regions: false,
@@ -118,6 +121,7 @@ const LLVM_OPENMP: Rules = Rules {
     downloads_constants: true,
     restores_pointers: false,
     exits_follow_own_work: true,
+    shares_copy_routines: true,
     copies: When::Now,
     ..GCC_OPENMP
 };

@@ -7,6 +7,7 @@ use copresent_table::{Effect, Marks, Range};
 
 use super::{Action, DeviceTable, Entry, Requester, Turn, tool};
 use crate::device::{Pending, Work};
+use crate::runtime;
 use crate::sys::error::Result;
 
 /// Binds every front end: a library's work, and work on memory that has been freed since.
@@ -123,8 +124,12 @@ impl Requester {
     #[inline]
     pub(super) fn awaited(&self) -> u32 {
         let rules = self.rules();
-        let is_exit = rules.exits_follow_own_work && self.origin.action == Action::Exit;
-        match (rules.orders_own_work || is_exit) && self.stream.is_none() {
+        let follows_own = match self.origin.action {
+            Action::Exit => rules.exits_follow_own_work,
+            Action::Copy => rules.shares_copy_routines && runtime::has_several_front_ends(),
+            _ => false,
+        };
+        match (rules.orders_own_work || follows_own) && self.stream.is_none() {
             true => !POINTERS,
             false => !POINTERS & !self.queuer(),
         }

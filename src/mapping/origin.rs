@@ -109,7 +109,7 @@ impl Requester {
     }
 
     #[inline]
-    pub(super) fn when(&self) -> When {
+    pub fn when(&self) -> When {
         self.stream.map_or(self.rules().copies, When::Queued)
     }
 }

@@ -20,7 +20,9 @@ pub use libgomp::{
 };
 pub use libomp::{Dependence, TASK_HEADER_BYTES, TaskRoutine, libomp};
 pub use libomptarget::{DataConstruct, Libomptarget};
-pub use program::{has_detached_tasks, has_several_front_ends, watches_libgomp};
+pub use program::{
+    has_detached_tasks, has_several_front_ends, watches_libgomp, watches_libomptarget,
+};
 pub use registered::{Registered, any_registered, copresent_runtime_info, register, unregister};
 pub use routines::Routines;
 

@@ -1,5 +1,9 @@
 //! What the program's objects call of the runtimes.
 
+use std::os::unix::ffi::OsStrExt;
+
+use copresent_setup::{LoadedObject, find_in_objects};
+
 use crate::sys::loader::{self, Fact};
 
 /// With only one, the program means what its runtime does.
@@ -23,13 +27,39 @@ pub fn has_detached_tasks() -> bool {
     FACT.get(|| loader::program_imports(&["omp_fulfill_event"]))
 }
 
+fn is_set(name: &str) -> bool {
+    std::env::var_os(name).is_some_and(|it| !it.is_empty() && it != "0")
+}
+
 /// Whether a profiler or a log expects to hear of each launch from libgomp.
 pub fn watches_libgomp() -> bool {
     static FACT: Fact = Fact::new();
     FACT.get(|| {
-        let is_set = |name| std::env::var_os(name).is_some_and(|it| !it.is_empty() && it != "0");
         is_set("ACC_PROFLIB")
             || is_set("GOMP_DEBUG")
             || loader::program_imports(&["acc_prof_register", "acc_prof_lookup"])
+    })
+}
+
+/// The same for libomptarget.
+pub fn watches_libomptarget() -> bool {
+    static FACT: Fact = Fact::new();
+    FACT.get(|| {
+        let is_tool = |object: LoadedObject| {
+            let name = object.path().file_name().unwrap_or_default().as_bytes();
+            let is_runtime = [&b"libomp"[..], b"libcopresent"]
+                .iter()
+                .any(|it| name.starts_with(it));
+            object
+                .definition(c"ompt_start_tool")
+                .filter(|_| !is_runtime)
+        };
+        let logs = ["INFO", "DEBUG", "PROFILE", "RECORD"];
+        is_set("OMP_TOOL_LIBRARIES")
+            || logs
+                .iter()
+                .any(|log| is_set(&format!("LIBOMPTARGET_{log}")))
+            || loader::program_imports(&["__tgt_set_info_flag"])
+            || find_in_objects(is_tool).is_some()
     })
 }

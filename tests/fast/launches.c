@@ -1,6 +1,14 @@
 /* Kernels' arguments, results and shapes. */
 #include "support.h"
 
+#include <pthread.h>
+
+#ifdef __clang__
+#define FENCE_FOR_GCC() (void)0
+#else
+#define FENCE_FOR_GCC() __sync_synchronize()
+#endif
+
 TEST(each_kernel_of_a_deep_queue_has_its_own_arguments) {
     int kernels = ON_GPU ? 50000 : 500, *seen = present_zeros(kernels);
     for (int k = 0; k < kernels; k++) {
@@ -50,6 +58,32 @@ TEST(reductions_of_any_length_are_whole) {
     }
 }
 
+static void *sum_again_and_again(void *own) {
+    int length = 20000, value = *(int *)own, *values = present_zeros(length);
+    fill(values, length, value);
+    UPLOAD(values[:length])
+    for (int round = 0; round < (ON_GPU ? 500 : 3); round++) {
+        long sum = round;
+        LOOP(reduction(+ : sum), values[:length])
+        for (int i = 0; i < length; i++) {
+            sum += values[i];
+        }
+        CHECK_EQUAL(sum, (long)length * value + round);
+    }
+    return NULL;
+}
+
+TEST(reductions_of_several_threads_keep_apart) {
+    int values[] = {1, 10, 100, 1000};
+    pthread_t threads[COUNT_OF(values)];
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        CHECK_EQUAL(pthread_create(&threads[i], NULL, sum_again_and_again, &values[i]), 0);
+    }
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        CHECK_EQUAL(pthread_join(threads[i], NULL), 0);
+    }
+}
+
 TEST(queued_work_returns_before_it_runs) {
     int counts[] = {16, 8 << 20}, *marks = present_zeros(1), *gate = closed_gate();
     for (size_t k = 0; k < COUNT_OF(counts); k++) {
@@ -60,6 +94,8 @@ TEST(queued_work_returns_before_it_runs) {
             QUEUE_LOOP(DEVICE_POINTER(gate), marks[:1])
             for (int i = 0; i < 1; i++) {
                 while (*(volatile int *)gate == 0) {
+                    /* GCC's PTX does not mark the load as volatile. */
+                    FENCE_FOR_GCC();
                 }
                 marks[0]++;
             }
@@ -84,13 +120,25 @@ TEST(a_kernel_fails) {
     }
 }
 
+TEST(a_repeated_kernel_fails) {
+    int *data = present_zeros(1), *volatile null = NULL, *nowhere = null;
+    for (int round = 0; round < 4; round++) {
+        LOOP(DEVICE_POINTER(nowhere), data[:1])
+        for (int i = 0; i < 1; i++) {
+            (round == 3 ? nowhere : data)[i] = 1;
+        }
+    }
+}
+
 TEST(a_queued_kernel_fails) {
     int *data = present_zeros(1), *volatile null = NULL, *nowhere = null;
-    QUEUE_LOOP(DEVICE_POINTER(nowhere), data[:1])
-    for (int i = 0; i < 1; i++) {
-        nowhere[i] = data[i];
+    for (int round = 0; round < 4; round++) {
+        QUEUE_LOOP(DEVICE_POINTER(nowhere), data[:1])
+        for (int i = 0; i < 1; i++) {
+            (round == 3 ? nowhere : data)[i] = 1;
+        }
+        WAIT
     }
-    WAIT
 }
 
 #ifdef _OPENACC

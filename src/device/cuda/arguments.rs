@@ -22,6 +22,8 @@ pub struct Arguments {
     pub bytes: Vec<u8>,
     /// The offsets of words that hold an offset, and must become an address.
     pub pointers: SmallVec<[u32; 16]>,
+    /// The offset of a word that must lead to memory of this size, which the kernel may overwrite.
+    pub scratch: Option<(usize, usize)>,
     /// Whether the kernel may change the block, which then serves only one launch.
     pub are_written: bool,
 }
@@ -57,10 +59,19 @@ impl Arguments {
 struct Ring {
     memory: Option<Range>,
     used: usize,
+    scratch: Option<Range>,
     blocks: FxHashMap<Arguments, usize>,
 }
 
 impl Ring {
+    fn scratch(&mut self, backend: &dyn Backend, wanted: usize) -> Result<usize> {
+        if self.scratch.is_none_or(|it| it.len() < wanted) {
+            let bytes = wanted.next_power_of_two();
+            self.scratch = Some(Range::new(backend.allocate(bytes)?, bytes)?);
+        }
+        Ok(self.scratch.map_or(0, Range::start))
+    }
+
     fn place(&mut self, backend: &dyn Backend, stream: Stream, new: &Arguments) -> Result<usize> {
         if let Some(&address) = self.blocks.get(new) {
             return Ok(address);
@@ -76,7 +87,12 @@ impl Ring {
             self.blocks.clear();
         }
         let address = self.memory.map_or(0, Range::start) + self.used;
-        backend.write(address, &new.placed_at(address), When::Queued(stream))?;
+        let mut bytes = new.placed_at(address);
+        if let Some((offset, wanted)) = new.scratch {
+            let scratch = self.scratch(backend, wanted)?;
+            bytes[offset..][..POINTER_BYTES].copy_from_slice(&scratch.to_ne_bytes());
+        }
+        backend.write(address, &bytes, When::Queued(stream))?;
         self.used += new.bytes.len().next_multiple_of(ALIGNMENT);
         if !new.are_written {
             self.blocks.insert(new.clone(), address);

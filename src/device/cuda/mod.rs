@@ -41,7 +41,7 @@ use leftovers::{InUse, Leftovers, Memory};
 use staging::Staging;
 pub use {
     arguments::Arguments, launch::Launch, launch::Occupancy, parcels::Piece, pins::has_pin,
-    redirect::Redirected,
+    redirect::Observed,
 };
 
 /// `CU_DEVICE_CPU`.
@@ -102,7 +102,7 @@ impl Gpu {
                 ordinal: ordinal as usize,
                 device,
                 leftovers: Leftovers::default(),
-                has_fast_paths: settings()?.fast_paths && driver.kernels().is_ok(),
+                has_fast_paths: !settings()?.no_fast_paths && driver.kernels().is_ok(),
                 rings: Default::default(),
                 parcels: Default::default(),
                 backlog: Default::default(),

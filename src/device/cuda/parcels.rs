@@ -160,10 +160,11 @@ impl Gpu {
         }
         let launch = Launch {
             function: (self.parcels.mover(driver)).expect("the caller has asked for it"),
-            blocks: count as u32,
-            threads: [THREADS, 1],
+            blocks: [count as u32, 1, 1],
+            threads: [THREADS, 1, 1],
+            shared_bytes: 0,
         };
-        let enqueue = |stream| launch.enqueue(driver, table, stream);
+        let enqueue = |stream| launch.enqueue(driver, &[table], stream);
         match when {
             When::Now => context.run_now(enqueue),
             _ => enqueue(DEFAULT_STREAM).and(context.synchronize(DEFAULT_STREAM)),

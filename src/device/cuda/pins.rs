@@ -57,7 +57,10 @@ fn may_pin_memory(object: &LoadedObject) -> bool {
         .constants()
         .filter_map(|it| Range::between(it.start, it.end));
     let asks = |bytes: &[u8]| memchr::memmem::find(bytes, b"HostRegister").is_some();
+    // Reading the constants of large libraries takes milliseconds.
+    let may_reach_driver = |name: &[u8]| name.starts_with(b"cu") || name.starts_with(b"dl");
     !HARMLESS.iter().any(|it| name.starts_with(it.as_bytes()))
+        && (object.references()).any(|it| may_reach_driver(it.name.to_bytes()))
         && constants.any(|range| host::with_bytes(range, asks))
 }
 

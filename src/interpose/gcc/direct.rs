@@ -219,8 +219,9 @@ impl Direct {
         });
         Ok(Some(Launch {
             function: kernel.function,
-            blocks: gangs,
-            threads: [lanes, workers],
+            blocks: [gangs, 1, 1],
+            threads: [lanes, workers, 1],
+            shared_bytes: 0,
         }))
     }
 
@@ -241,7 +242,8 @@ impl Direct {
             return Ok(false);
         };
         self.last = Some((dimensions, launch));
-        let outcome = (self.gpu).launch(launch, &self.arguments, &self.results, by.stream);
+        let enqueue = |stream, block| self.gpu.enqueue(launch, &[block], stream);
+        let outcome = (self.gpu).with_arguments(by.when(), &self.arguments, &self.results, enqueue);
         let origin = by.origin;
         outcome
             .map(|()| true)

@@ -10,7 +10,7 @@ use crate::exec::{self, DeviceAddresses, LaunchCache, Launcher, Translation};
 use crate::interpose::images::llvm_kernel;
 use crate::interpose::llvm::items::{self, Arrays, Item, KernelArguments, Listed, Type};
 use crate::interpose::llvm::list::{Outcome, decode, host_base};
-use crate::interpose::llvm::{chain, queued};
+use crate::interpose::llvm::{chain, direct, queued};
 use crate::mapping::globals::{self, Compiler};
 use crate::mapping::{MapList, Requester};
 use crate::sys::error::Result;
@@ -219,11 +219,17 @@ impl<F: FnMut(*mut KernelArguments) -> c_int> Launcher for Kernel<'_, F> {
         };
         // The kernel's own task is asynchronous already, and must end before we unmap.
         self.arguments.flags &= !KernelArguments::NOWAIT;
-        self.status = match self.by.stream {
-            Some(stream) => {
-                // SAFETY: the arrays have just been set to the whole list.
-                unsafe { queued::launch(self.by, stream, self.arguments, &mut self.start) }?
-            }
+        self.status = match direct::gpu(self.by)? {
+            // SAFETY: the arrays have just been set to the whole list.
+            Some(gpu) => unsafe {
+                direct::launch(
+                    self.by,
+                    gpu,
+                    self.host_address,
+                    self.arguments,
+                    &mut self.start,
+                )
+            }?,
             None => (self.start)(&mut self.arguments),
         };
         Ok(self.status == 0)

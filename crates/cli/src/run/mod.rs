@@ -165,7 +165,7 @@ fn prepare_for(
 
 /// Each goes in front of those before it.
 fn preloads(settings: &Settings, device: DeviceKind) -> impl Iterator<Item = &'static str> {
-    let has_fast_paths = device == DeviceKind::Cuda && !settings.no_auto && settings.fast_paths;
+    let has_fast_paths = device == DeviceKind::Cuda && !settings.no_auto && !settings.no_fast_paths;
     let must_hear_of_free = settings.check != Check::Off || has_fast_paths;
     let table = match settings.no_auto {
         false => Some(AUTO_LIBRARY),

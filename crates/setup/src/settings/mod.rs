@@ -77,7 +77,8 @@ pub struct Settings {
     pub transfer_threads: Option<usize>,
     /// Bytes.
     pub pin_limit: Option<usize>,
-    pub fast_paths: bool,
+    /// `COPRESENT_FAST_PATHS=0`.
+    pub no_fast_paths: bool,
     /// Leaves CUDA's context sleeping in waits, if LLVM or the program has set it so.
     pub blocking_sync: bool,
     /// Orders queued work by whole entries rather than by the bytes that it names.
@@ -138,7 +139,7 @@ impl Settings {
             pool_limit: variables.parse(Variable::PoolLimit, bytes_or_off)?,
             transfer_threads: variables.parse(Variable::TransferThreads, number)?,
             pin_limit: variables.parse(Variable::PinLimit, bytes_or_off)?,
-            fast_paths: variables.is_on(Variable::FastPaths)?,
+            no_fast_paths: variables.is_off(Variable::FastPaths)?,
             blocking_sync: variables.is_on(Variable::BlockingSync)?,
             order_by_entry: variables.is_on(Variable::OrderByEntry)?,
             cpu_devices: variables.parse(Variable::CpuDevices, cpu_devices)?,

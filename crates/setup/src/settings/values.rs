@@ -36,6 +36,10 @@ impl Variables<'_> {
         Ok(self.parse(name, switch)?.unwrap_or(false))
     }
 
+    pub fn is_off(&self, name: impl Into<&'static str>) -> Result<bool, BadSetting> {
+        Ok(self.parse(name, switch)? == Some(false))
+    }
+
     /// Of a folder, or of a file to read.
     pub fn path(&self, name: impl Into<&'static str>) -> Result<Option<PathBuf>, BadSetting> {
         let expected = "a path, or 0";

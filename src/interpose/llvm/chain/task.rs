@@ -29,15 +29,13 @@ thread_local! {
     static UNSUBMITTED: RefCell<Vec<Task>> = const { RefCell::new(Vec::new()) };
 }
 
-/// The checks and the recordings follow each task through libomp, and so would a profiler.
+/// The checks and the recordings follow each task through libomp.
 static IS_ALLOWED: LazyLock<bool> = LazyLock::new(|| {
     let is_plain = settings().is_ok_and(|it| {
         let has_tool = it.check != Check::Off || it.record.is_some() || it.compare.is_some();
-        it.fast_paths && !(has_tool || it.no_auto || it.bridge_llvm)
+        !(it.no_fast_paths || has_tool || it.no_auto || it.bridge_llvm)
     });
-    is_plain
-        && device::chosen_kind().is_ok_and(|kind| kind == DeviceKind::Cuda)
-        && std::env::var_os("OMP_TOOL_LIBRARIES").is_none()
+    is_plain && device::chosen_kind().is_ok_and(|kind| kind == DeviceKind::Cuda)
 });
 
 /// `None` if the task is libomp's from the start.
@@ -53,6 +51,7 @@ pub fn allocate(request: Request) -> Result<Option<*mut usize>> {
         || libomp()?.in_parallel_region()
         || libomp()?.in_explicit_task()
         || runtime::has_detached_tasks()
+        || runtime::watches_libomptarget()
     {
         return Ok(None);
     }
