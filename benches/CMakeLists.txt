@@ -58,3 +58,10 @@ copresent_add_test(NAME bench.quick PROGRAM copresent-bench ARGS --quick --csv f
   OUTPUT "Every result was right" TIMEOUT 300 CPU_ONLY)
 copresent_add_test(NAME bench.unknown-group PROGRAM copresent-bench ARGS lookups DIRECT
   FAILS "there is no group 'lookups'" CPU_ONLY)
+
+add_hand_written_kernels(bench_kernels hand-written/kernels.c)
+add_executable(bench-hand-written hand-written/main.c)
+target_include_directories(bench-hand-written PRIVATE ../c-examples/common)
+target_link_libraries(bench-hand-written PRIVATE bench_kernels copresent::copresent)
+copresent_add_test(NAME bench.hand_written PROGRAM bench-hand-written
+  OUTPUT "host calls from 16384 threads")

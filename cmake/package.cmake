@@ -16,14 +16,15 @@ configure_file(cmake/copresent.pc.in "${generated}/copresent.pc" @ONLY)
 write_basic_package_version_file("${generated}/copresent-config-version.cmake"
   COMPATIBILITY SameMajorVersion)
 
-_copresent_ship(include include/copresent.h include/copresent.f90)
+_copresent_ship(include
+  include/copresent.h include/copresent.f90 include/copresent_host_call.h include/copresent_kernel.h)
 _copresent_ship(lib/pkgconfig "${generated}/copresent.pc")
 _copresent_ship(lib/cmake/copresent
   cmake/copresent-config.cmake "${generated}/copresent-config-version.cmake"
   cmake/copresent-llvm.cmake cmake/copresent-mixed.cmake)
 _copresent_ship(share/copresent
   share/flang-cpu-stand-ins.c share/flang-gpu-loops.c share/flang-gpu-math.c
-  share/forward-to-llvm.c share/valgrind.supp)
+  share/call-host.c share/call-host.f90 share/forward-to-llvm.c share/valgrind.supp)
 _copresent_ship(share/doc/copresent LICENSE-APACHE LICENSE-MIT)
 
 # A parent project gets the targets and functions that find_package would give it.

@@ -35,7 +35,7 @@ else()
   set(COPRESENT_TEST_DEVICE cuda)
   add_compile_definitions(COPRESENT_TEST_GPU)
   # ptxas refuses optimised code with full debug information.
-  string(APPEND COPRESENT_CLANG_FLAGS " -gline-tables-only")
+  string(APPEND COPRESENT_CLANG_FLAGS " -gline-tables-only -Xarch_host -g")
 endif()
 
 if(COPRESENT_TEST_DEVICE STREQUAL "cpu" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
@@ -79,6 +79,36 @@ function(_copresent_register_case name content)
   file(GENERATE OUTPUT "${file}" CONTENT "${content}")
   add_test(NAME ${name} COMMAND "${COPRESENT_SOURCE_DIR}/tests/run-case.sh" "${file}")
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+# A static library with the kernels of a source. For a GPU it has NAME_ptx, NAME_cubin and
+# NAME_fatbin instead, each with its NAME_*_end.
+function(add_hand_written_kernels name source)
+  cmake_path(ABSOLUTE_PATH source)
+  if(NOT COPRESENT_TEST_DEVICE STREQUAL "cpu")
+    set(stem "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}")
+    set(tools "${COPRESENT_CUDA_PATH}/bin")
+    string(REPLACE "sm_" "" capability ${COPRESENT_OFFLOAD})
+    add_custom_command(OUTPUT "${stem}.ptx" "${stem}.cubin" "${stem}.fatbin"
+      COMMAND "${COPRESENT_CLANG}" --target=nvptx64-nvidia-cuda -march=${COPRESENT_OFFLOAD} -O3
+        --cuda-path=${COPRESENT_CUDA_PATH} -ffreestanding -Wall -Wextra -Werror
+        "-I${COPRESENT_PREFIX}/include" -MD -MF "${stem}.d" -S "${source}" -o "${stem}.ptx"
+      COMMAND "${tools}/ptxas" -arch=${COPRESENT_OFFLOAD} "${stem}.ptx" -o "${stem}.cubin"
+      COMMAND "${tools}/fatbinary" -64 "--create=${stem}.fatbin"
+        "--image3=kind=elf,sm=${capability},file=${stem}.cubin"
+      DEPENDS "${source}" DEPFILE "${stem}.d" VERBATIM)
+    set(text "")
+    foreach(kind ptx cubin fatbin)
+      set(symbol ${name}_${kind})
+      string(APPEND text "__asm__(\".pushsection .rodata\\n.globl ${symbol}, ${symbol}_end\\n"
+        "${symbol}: .incbin \\\"${stem}.${kind}\\\"\\n${symbol}_end:\\n.popsection\");\n")
+    endforeach()
+    set(source "${stem}.c")
+    file(CONFIGURE OUTPUT "${source}" CONTENT "${text}" @ONLY)
+    set_source_files_properties("${source}" PROPERTIES OBJECT_DEPENDS "${stem}.fatbin")
+  endif()
+  add_library(${name} STATIC "${source}")
+  target_include_directories(${name} PRIVATE "${COPRESENT_PREFIX}/include")
 endfunction()
 
 # Whether a target is a library from copresent_add_llvm_library, or needs one.

@@ -14,13 +14,14 @@
 !
 ! SPDX-License-Identifier: MIT OR Apache-2.0
 module copresent
-  use, intrinsic :: iso_c_binding, only: c_char, c_f_pointer, c_funloc, c_funptr, c_int, &
-      c_int32_t, c_int64_t, c_intptr_t, c_null_char, c_null_funptr, c_null_ptr, c_ptr, c_size_t, &
-      c_sizeof
+  use, intrinsic :: iso_c_binding, only: c_char, c_double, c_f_pointer, c_float, c_funloc, &
+      c_funptr, c_int, c_int32_t, c_int64_t, c_intptr_t, c_null_char, c_null_funptr, c_null_ptr, &
+      c_ptr, c_size_t, c_sizeof
   implicit none
 
   ! gfortran 12 can crash on an intrinsic procedure that reaches a program through a module.
   private :: c_f_pointer, c_funloc, c_sizeof
+  private :: c_double, c_float
 
   ! ---- Kinds ----
 
@@ -30,6 +31,8 @@ module copresent
   integer, parameter :: copresent_runtime = c_int64_t
   integer, parameter :: copresent_queue = c_int64_t
   integer, parameter :: copresent_event = c_int64_t
+  integer, parameter :: copresent_kernel = c_int64_t
+  integer, parameter :: copresent_host_function = c_int64_t
 
   ! ---- Constants ----
 
@@ -68,6 +71,15 @@ module copresent
   integer(c_int32_t), parameter :: COPRESENT_OWNER_IMAGE = 4
 
   integer(copresent_queue), parameter :: COPRESENT_SYNC = 0
+
+  integer(c_int32_t), parameter :: COPRESENT_ARGUMENT_READS = 1
+  integer(c_int32_t), parameter :: COPRESENT_ARGUMENT_WRITES = 2
+  integer(c_int32_t), parameter :: COPRESENT_ARGUMENT_INT32 = 3
+  integer(c_int32_t), parameter :: COPRESENT_ARGUMENT_INT64 = 4
+  integer(c_int32_t), parameter :: COPRESENT_ARGUMENT_FLOAT = 5
+  integer(c_int32_t), parameter :: COPRESENT_ARGUMENT_DOUBLE = 6
+  integer(c_int32_t), parameter :: COPRESENT_ARGUMENT_ADDRESS = 7
+  integer(c_int32_t), parameter :: COPRESENT_ARGUMENT_STRUCT = 8
 
   ! ---- Types, each with its struct_size already set ----
 
@@ -115,6 +127,30 @@ module copresent
     type(c_funptr) :: disassociate = c_null_funptr
     type(c_funptr) :: device_address = c_null_funptr
     type(c_funptr) :: set_device = c_null_funptr
+  end type
+
+  ! `do i = a, b` is copresent_loop(a, b + 1).
+  type, bind(C) :: copresent_loop
+    integer(c_int64_t) :: begin
+    integer(c_int64_t) :: end
+  end type
+
+  ! Made by copresent_reads, copresent_writes, copresent_value and copresent_address.
+  type, bind(C) :: copresent_argument
+    integer(c_int32_t) :: kind = 0
+    type(c_ptr) :: host = c_null_ptr
+    integer(c_size_t) :: bytes = 0
+    integer(c_int64_t) :: integer = 0
+    real(c_double) :: real = 0
+  end type
+
+  type, bind(C) :: copresent_host_call
+    integer(c_size_t) :: struct_size = 5*word_bytes + 8
+    type(c_ptr) :: input = c_null_ptr
+    integer(c_size_t) :: input_bytes = 0
+    type(c_ptr) :: output = c_null_ptr
+    integer(c_size_t) :: output_bytes = 0
+    integer(c_int64_t) :: result = 0
   end type
 
   ! ---- Messages, library and devices ----
@@ -834,7 +870,125 @@ module copresent
     end function
   end interface
 
+  ! ---- Hand-written kernels ----
+
+  interface
+    integer(copresent_status) function copresent_kernel_load_ptr(image, bytes, name, kernel) &
+        bind(C, name="copresent_kernel_load")
+      import
+      type(c_ptr), value :: image
+      integer(c_size_t), value :: bytes
+      character(kind=c_char), intent(in) :: name(*)
+      integer(copresent_kernel), intent(inout) :: kernel
+    end function
+
+    integer(copresent_status) function copresent_kernel_load_file_ptr(path, name, kernel) &
+        bind(C, name="copresent_kernel_load_file")
+      import
+      character(kind=c_char), intent(in) :: path(*), name(*)
+      integer(copresent_kernel), intent(inout) :: kernel
+    end function
+
+    integer(copresent_status) function copresent_kernel_from_cuda_ptr(function, name, kernel) &
+        bind(C, name="copresent_kernel_from_cuda")
+      import
+      type(c_ptr), value :: function
+      character(kind=c_char), intent(in) :: name(*)
+      integer(copresent_kernel), intent(inout) :: kernel
+    end function
+
+    integer(copresent_status) function copresent_kernel_from_function_ptr(function, name, kernel) &
+        bind(C, name="copresent_kernel_from_function")
+      import
+      type(c_funptr), value :: function
+      character(kind=c_char), intent(in) :: name(*)
+      integer(copresent_kernel), intent(inout) :: kernel
+    end function
+
+    integer(copresent_status) function copresent_kernel_set_memory(kernel, shared_bytes, &
+        stack_bytes) bind(C)
+      import
+      integer(copresent_kernel), value :: kernel
+      integer(c_size_t), value :: shared_bytes, stack_bytes
+    end function
+
+    integer(copresent_status) function copresent_kernel_choice(kernel, buffer, size) bind(C)
+      import
+      integer(copresent_kernel), value :: kernel
+      character(kind=c_char), intent(inout) :: buffer(*)
+      integer(c_size_t), value :: size
+    end function
+
+    integer(copresent_status) function copresent_kernel_destroy(kernel) bind(C)
+      import
+      integer(copresent_kernel), value :: kernel
+    end function
+
+    integer(copresent_status) function copresent_launch_ptr(kernel, schedule, loop_count, &
+        loops, argument_count, arguments, queue) bind(C, name="copresent_launch")
+      import
+      integer(copresent_kernel), value :: kernel
+      character(kind=c_char), intent(in) :: schedule(*)
+      integer(c_int), value :: loop_count, argument_count
+      type(copresent_loop), intent(in) :: loops(*)
+      type(copresent_argument), intent(in) :: arguments(*)
+      integer(copresent_queue), value :: queue
+    end function
+  end interface
+
+  interface copresent_launch
+    integer(copresent_status) function copresent_array_launch(kernel, schedule, loops, &
+        arguments, queue) bind(C)
+      import
+      integer(copresent_kernel), value :: kernel
+      character(kind=c_char, len=*), intent(in) :: schedule
+      type(*), dimension(..), intent(in) :: loops, arguments
+      integer(copresent_queue), value :: queue
+    end function
+  end interface
+
+  interface copresent_reads
+    type(copresent_argument) function copresent_array_reads(array) bind(C)
+      import
+      type(*), dimension(..), target :: array
+    end function
+  end interface
+
+  interface copresent_writes
+    type(copresent_argument) function copresent_array_writes(array) bind(C)
+      import
+      type(*), dimension(..), target :: array
+    end function
+  end interface
+
+  interface copresent_value
+    module procedure int32_argument, int64_argument, float_argument, double_argument
+  end interface
+
+  interface copresent_address
+    module procedure pointer_argument, host_function_argument
+  end interface
+
+  ! ---- Host calls ----
+
+  interface
+    integer(copresent_status) function copresent_host_function_register(call, user, function) &
+        bind(C)
+      import
+      type(c_funptr), value :: call
+      type(c_ptr), value :: user
+      integer(copresent_host_function), intent(inout) :: function
+    end function
+
+    integer(copresent_status) function copresent_host_function_unregister(function) bind(C)
+      import
+      integer(copresent_host_function), value :: function
+    end function
+  end interface
+
   private :: fulfill_with_procedure, copy_c_string, text_written_by
+  private :: int32_argument, int64_argument, float_argument, double_argument
+  private :: pointer_argument, host_function_argument
 
 contains
 
@@ -881,6 +1035,78 @@ contains
     integer(c_intptr_t), intent(in) :: omp_event
 
     fulfill_with_procedure = copresent_event_fulfill_ptr(event, c_funloc(fulfill), omp_event)
+  end function
+
+  integer(copresent_status) function copresent_kernel_load(image, bytes, name, kernel)
+    type(c_ptr), intent(in) :: image
+    integer(c_size_t), intent(in) :: bytes
+    character(len=*), intent(in) :: name
+    integer(copresent_kernel), intent(inout) :: kernel
+
+    copresent_kernel_load = &
+        copresent_kernel_load_ptr(image, bytes, trim(name)//c_null_char, kernel)
+  end function
+
+  integer(copresent_status) function copresent_kernel_load_file(path, name, kernel)
+    character(len=*), intent(in) :: path, name
+    integer(copresent_kernel), intent(inout) :: kernel
+
+    copresent_kernel_load_file = &
+        copresent_kernel_load_file_ptr(trim(path)//c_null_char, trim(name)//c_null_char, kernel)
+  end function
+
+  integer(copresent_status) function copresent_kernel_from_cuda(function, name, kernel)
+    type(c_ptr), intent(in) :: function
+    character(len=*), intent(in) :: name
+    integer(copresent_kernel), intent(inout) :: kernel
+
+    copresent_kernel_from_cuda = &
+        copresent_kernel_from_cuda_ptr(function, trim(name)//c_null_char, kernel)
+  end function
+
+  integer(copresent_status) function copresent_kernel_from_function(function, name, kernel)
+    type(c_funptr), intent(in) :: function
+    character(len=*), intent(in) :: name
+    integer(copresent_kernel), intent(inout) :: kernel
+
+    copresent_kernel_from_function = &
+        copresent_kernel_from_function_ptr(function, trim(name)//c_null_char, kernel)
+  end function
+
+  type(copresent_argument) function int32_argument(value) result(argument)
+    integer(c_int32_t), intent(in) :: value
+
+    argument = copresent_argument(COPRESENT_ARGUMENT_INT32, integer=value)
+  end function
+
+  type(copresent_argument) function int64_argument(value) result(argument)
+    integer(c_int64_t), intent(in) :: value
+
+    argument = copresent_argument(COPRESENT_ARGUMENT_INT64, integer=value)
+  end function
+
+  type(copresent_argument) function float_argument(value) result(argument)
+    real(c_float), intent(in) :: value
+
+    argument = copresent_argument(COPRESENT_ARGUMENT_FLOAT, real=value)
+  end function
+
+  type(copresent_argument) function double_argument(value) result(argument)
+    real(c_double), intent(in) :: value
+
+    argument = copresent_argument(COPRESENT_ARGUMENT_DOUBLE, real=value)
+  end function
+
+  type(copresent_argument) function pointer_argument(value) result(argument)
+    type(c_ptr), intent(in) :: value
+
+    argument = copresent_argument(COPRESENT_ARGUMENT_ADDRESS, integer=transfer(value, 0_c_intptr_t))
+  end function
+
+  type(copresent_argument) function host_function_argument(value) result(argument)
+    integer(copresent_host_function), intent(in) :: value
+
+    argument = copresent_argument(COPRESENT_ARGUMENT_ADDRESS, integer=value)
   end function
 
   subroutine copy_c_string(string, text)

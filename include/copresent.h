@@ -393,6 +393,104 @@ copresent_status copresent_host_unregister(void *host);
 /* The address through which kernels reach pinned memory, interior addresses too, with no copy. */
 copresent_status copresent_host_device_address(const void *host, void **device);
 
+/* ---- Hand-written kernels ---- */
+
+/* A kernel belongs to the device that is current when it is made. `name` appears in messages.
+ * copresent_kernel.h is for the kernel's own source. */
+typedef uint64_t copresent_kernel;
+
+/* From PTX, a cubin or a fatbin. ABSENT if it has no such kernel; NO_DEVICE on the CPU device. */
+copresent_status copresent_kernel_load(const void *image, size_t bytes, const char *name,
+                                       copresent_kernel *kernel);
+copresent_status copresent_kernel_load_file(const char *path, const char *name,
+                                            copresent_kernel *kernel);
+
+/* From a CUfunction of the device's primary context, which stays the caller's. */
+copresent_status copresent_kernel_from_cuda(void *function, const char *name,
+                                            copresent_kernel *kernel);
+
+/* From a plain function, for the CPU device, which calls it for each thread in turn. */
+copresent_status copresent_kernel_from_function(void (*function)(void), const char *name,
+                                                copresent_kernel *kernel);
+
+/* A gang's dynamic shared memory, and the least stack for a thread, which then holds for all
+ * kernels of the GPU. The CPU device ignores both. */
+copresent_status copresent_kernel_set_memory(copresent_kernel kernel, size_t shared_bytes,
+                                             size_t stack_bytes);
+
+/* The schedule that `auto` has chosen last; 64 bytes will do. ABSENT if there is none. */
+copresent_status copresent_kernel_choice(copresent_kernel kernel, char *buffer, size_t size);
+
+/* Queued launches still run. For a loaded image, it waits for the device. */
+copresent_status copresent_kernel_destroy(copresent_kernel kernel);
+
+/* The indices from `begin` up to, but without, `end`. This struct and the next never grow. */
+typedef struct copresent_loop {
+    int64_t begin;
+    int64_t end;
+} copresent_loop;
+
+#define COPRESENT_ARGUMENT_READS 1   /* `host` and `bytes`: a present range, or an empty one. */
+#define COPRESENT_ARGUMENT_WRITES 2  /* The same; the kernel may read it too. */
+#define COPRESENT_ARGUMENT_INT32 3   /* `integer`. */
+#define COPRESENT_ARGUMENT_INT64 4   /* `integer`. */
+#define COPRESENT_ARGUMENT_FLOAT 5   /* `real`. */
+#define COPRESENT_ARGUMENT_DOUBLE 6  /* `real`. */
+#define COPRESENT_ARGUMENT_ADDRESS 7 /* `integer`: a device address, or a host function. */
+#define COPRESENT_ARGUMENT_STRUCT 8  /* `host` and `bytes`: passed by value, on a GPU only. */
+
+typedef struct copresent_argument {
+    int32_t kind; /* COPRESENT_ARGUMENT_*. */
+    const void *host;
+    size_t bytes;
+    int64_t integer;
+    double real;
+} copresent_argument;
+
+/* Runs a nest of one to three loops, the outermost first, under a schedule such as "g/gv/v" or
+ * "auto". Each of at most 64 arguments is a parameter; the kernel gets an array's device address.
+ * The launch follows the queued work that conflicts with its reads and writes, and later work
+ * follows it. ABSENT or PARTIAL for an array; INVALID for a schedule that the kernel cannot have. */
+copresent_status copresent_launch(copresent_kernel kernel, const char *schedule, int loop_count,
+                                  const copresent_loop *loops, int argument_count,
+                                  const copresent_argument *arguments, copresent_queue queue);
+
+/* Initialisers of a copresent_argument. */
+#define COPRESENT_READS(host, bytes) {COPRESENT_ARGUMENT_READS, (host), (bytes), 0, 0}
+#define COPRESENT_WRITES(host, bytes) {COPRESENT_ARGUMENT_WRITES, (host), (bytes), 0, 0}
+#define COPRESENT_INT32(value) {COPRESENT_ARGUMENT_INT32, NULL, 0, (int32_t)(value), 0}
+#define COPRESENT_INT64(value) {COPRESENT_ARGUMENT_INT64, NULL, 0, (int64_t)(value), 0}
+#define COPRESENT_FLOAT(value) {COPRESENT_ARGUMENT_FLOAT, NULL, 0, 0, (double)(value)}
+#define COPRESENT_DOUBLE(value) {COPRESENT_ARGUMENT_DOUBLE, NULL, 0, 0, (double)(value)}
+#define COPRESENT_ADDRESS(value) {COPRESENT_ARGUMENT_ADDRESS, NULL, 0, (int64_t)(value), 0}
+#define COPRESENT_STRUCT(value) {COPRESENT_ARGUMENT_STRUCT, &(value), sizeof(value), 0, 0}
+
+/* ---- Host calls ---- */
+
+/* Kernels get this by value, and give it to copresent_call_host of copresent_host_call.h. */
+typedef uint64_t copresent_host_function;
+
+/* Both buffers are host copies, aligned for any type. The output starts as zeros. The function may
+ * lower `output_bytes`, or point both fields at memory of its own. */
+typedef struct copresent_host_call {
+    size_t struct_size;
+    const void *input;
+    size_t input_bytes;
+    void *output;
+    size_t output_bytes;
+    int64_t result;
+} copresent_host_call;
+
+/* For the current device's kernels. Their calls run one at a time, on a thread of copresent's.
+ * What `call` returns is the kernel's status; unless that is zero, no output is copied. It must not
+ * use the device: directives and copresent's calls are refused, and CUDA's may wait for ever. */
+copresent_status copresent_host_function_register(int32_t (*call)(copresent_host_call *call,
+                                                                  void *user),
+                                                  void *user, copresent_host_function *function);
+
+/* Waits for a call that is running. Later ones get BAD_HANDLE. */
+copresent_status copresent_host_function_unregister(copresent_host_function function);
+
 /* ---- For copresent.f90 ---- */
 
 /* The calls above, with the Fortran descriptor of an array in place of `host, bytes`. */
@@ -421,6 +519,13 @@ copresent_status copresent_array_host_device_address(const void *array, void **d
 
 /* `name` is the descriptor of a character scalar; trailing blanks are dropped. */
 copresent_status copresent_array_set_name(const void *array, const void *name);
+
+/* An array that is not contiguous gives an argument that fails the launch. */
+copresent_argument copresent_array_reads(const void *array);
+copresent_argument copresent_array_writes(const void *array);
+copresent_status copresent_array_launch(copresent_kernel kernel, const void *schedule,
+                                        const void *loops, const void *arguments,
+                                        copresent_queue queue);
 
 /* These two also take strided sections. */
 copresent_status copresent_array_update(const void *array, uint32_t flags);

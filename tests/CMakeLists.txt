@@ -7,8 +7,8 @@ include(../cmake/testing.cmake)
 
 set(COPRESENT_SUITES "" CACHE STRING "The folders to build, such as api;c-examples. Empty for all")
 
-foreach(folder api auto model ordering fast bridges cli check device toolchain crossing compat ifx
-    wrappers ../c-examples ../fortran-examples ../benches manual)
+foreach(folder api auto model ordering fast kernels whole-program bridges cli check device toolchain
+    crossing compat ifx wrappers ../c-examples ../fortran-examples ../benches manual)
   cmake_path(GET folder FILENAME suite)
   if(COPRESENT_LLVM_TESTS_ONLY AND suite MATCHES "^(device|compat|manual)$")
     continue()

@@ -17,6 +17,8 @@ fn c_type(fortran: &str) -> &str {
         "c_int" | "c_int32_t" | "copresent_status" => "32",
         "c_int64_t" | "copresent_event" | "copresent_queue" => "64",
         "copresent_region" | "copresent_mapping" | "copresent_runtime" => "64",
+        "copresent_kernel" | "copresent_host_function" => "64",
+        "c_double" => "f64",
         "c_size_t" | "c_intptr_t" => "size",
         "c_ptr" => "*c_void",
         "c_funptr" => "function",

@@ -85,7 +85,10 @@ pub type Timer = Box<dyn FnOnce(Box<dyn FnOnce(Duration) + Send>) -> Result<()>>
 /// The defaults are those of a device whose memory is the host's, and that has no contexts.
 pub trait Backend: Send + Sync {
     fn describe(&self) -> Result<Description>;
-    /// The GPU itself, if its fast paths are switched on.
+    fn gpu(&self) -> Option<&Gpu> {
+        None
+    }
+    /// The same, if its fast paths are switched on.
     fn fast_paths(&self) -> Option<&Gpu> {
         None
     }

@@ -1,6 +1,7 @@
 //! Devices: memory, copies and streams, on NVIDIA GPUs or on the CPU device.
 
 mod backend;
+pub mod code;
 mod cpu;
 mod cuda;
 pub mod event;
@@ -8,6 +9,7 @@ mod failures;
 #[cfg(test)]
 pub mod fake;
 mod pool;
+pub mod schedule;
 mod work;
 
 use std::sync::{Arc, LazyLock};

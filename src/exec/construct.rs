@@ -11,6 +11,7 @@ use copresent_table::section::Shape;
 
 use super::tasks;
 use crate::mapping::{Action, Clause, Entry, MapList, Mapped, Requester, Turn};
+use crate::runtime::callback::refuse_in_host_call;
 use crate::sys::error::Result;
 
 #[derive(Clone, Copy)]
@@ -34,6 +35,7 @@ impl<'a, 'l> Construct<'a, 'l> {
     /// No runtime is started, since one that refuses to join must not keep data from leaving.
     #[inline]
     pub(super) fn begin_removal(self) -> Result<Turn<'a>> {
+        refuse_in_host_call()?;
         self.by.env.learn_of_departures()?;
         self.by.import_globals()?;
         Ok(self.after_tasks())
@@ -49,11 +51,7 @@ impl<'a, 'l> Construct<'a, 'l> {
     #[inline]
     pub fn perform(self) -> Result<()> {
         match self.by.origin.action {
-            Action::Exit | Action::Detach => {
-                self.by.env.learn_of_departures()?;
-                self.by.import_globals()?;
-                self.after_tasks().exit(self.list)
-            }
+            Action::Exit | Action::Detach => self.begin_removal()?.exit(self.list),
             Action::Update => (self.begin()?).with_untold(self.list, |turn| turn.update(self.list)),
             _ => self.enter(|_| ()),
         }
@@ -82,6 +80,7 @@ impl<'a, 'l> Construct<'a, 'l> {
     /// The same for an exit.
     #[inline(always)]
     pub fn exit_one(by: &Requester, clause: Clause) -> Result<()> {
+        refuse_in_host_call()?;
         by.import_globals()?;
         match !tasks::any_unfinished() && Turn::new(by).exit_lone(&clause)? {
             true => Ok(()),

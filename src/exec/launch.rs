@@ -24,7 +24,8 @@ pub trait Launcher {
     /// The list that the runtime sees.
     type Rewritten: 'static;
 
-    fn kernel(&self) -> Kernel;
+    /// `None` for one that can name no global.
+    fn kernel(&self) -> Option<Kernel>;
 
     /// Launches with equal items differ only in values and in what `Translation` has read.
     fn items(&self) -> impl ExactSizeIterator<Item = Self::Item>;

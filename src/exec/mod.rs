@@ -2,6 +2,8 @@
 
 pub mod calls;
 mod construct;
+pub mod host_calls;
+pub mod kernels;
 mod launch;
 mod launch_cache;
 mod privates;

@@ -1,6 +1,6 @@
 //! Checks and conversions that many calls share.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::ptr::NonNull;
 
 use super::{COPRESENT_SYNC, copresent_queue};
@@ -51,6 +51,17 @@ pub unsafe fn answer_address(
 ) -> Result<()> {
     // SAFETY: a pointer has the layout of a `usize`.
     unsafe { answer(place.cast::<usize>(), produce) }
+}
+
+/// # Safety
+/// `string` must be null or a C string.
+#[inline]
+pub unsafe fn text<'a>(string: *const c_char, what: &str) -> Result<&'a CStr> {
+    if string.is_null() {
+        fail!(Invalid, "{what} is null");
+    }
+    // SAFETY: the caller vouches for it.
+    Ok(unsafe { CStr::from_ptr(string) })
 }
 
 /// Like `snprintf`.

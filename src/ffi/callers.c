@@ -41,7 +41,15 @@ LOCATED(update_rect,
         (void *host, size_t element_bytes, int rank, list volume, list offsets, list dimensions,
          uint32_t flags, copresent_queue queue),
         (host, element_bytes, rank, volume, offsets, dimensions, flags, queue))
+LOCATED(launch,
+        (copresent_kernel kernel, const char *schedule, int loop_count, const copresent_loop *loops,
+         int argument_count, const copresent_argument *arguments, copresent_queue queue),
+        (kernel, schedule, loop_count, loops, argument_count, arguments, queue))
 
+LOCATED(array_launch,
+        (copresent_kernel kernel, const void *schedule, const void *loops, const void *arguments,
+         copresent_queue queue),
+        (kernel, schedule, loops, arguments, queue))
 LOCATED(array_share, (const void *array), (array))
 LOCATED(array_associate, (const void *array, void *device), (array, device))
 LOCATED(array_enter, (const void *array, uint32_t flags), (array, flags))

@@ -9,6 +9,7 @@ use super::{COPRESENT_OK, copresent_event, copresent_queue, copresent_status};
 use crate::exec::queue::{self, Queue};
 use crate::mapping::FrontEnd;
 use crate::mapping::tool;
+use crate::runtime::callback::refuse_in_host_call;
 use crate::sys::error::{error, fail};
 
 #[unsafe(no_mangle)]
@@ -59,6 +60,7 @@ pub extern "C" fn copresent_event_wait(
 ) -> copresent_status {
     guard(|| {
         let event = queue::event(event)?;
+        refuse_in_host_call()?;
         let _span = tool::host_wait(FrontEnd::Api);
         let limit = u64::try_from(timeout_ns).map_or(Duration::MAX, Duration::from_nanos);
         event

@@ -12,6 +12,7 @@ use crate::mapping::current;
 use crate::mapping::tool;
 use crate::mapping::{Action, FrontEnd};
 use crate::runtime::ACC_ASYNC_SYNC;
+use crate::runtime::callback::refuse_in_host_call;
 use crate::sys::error::{error, fail};
 use copresent_table::Range;
 
@@ -107,6 +108,7 @@ pub unsafe extern "C" fn copresent_queue_call(
 pub extern "C" fn copresent_queue_synchronize(queue: copresent_queue) -> copresent_status {
     guard(|| {
         let queue = Queue::get(queue)?;
+        refuse_in_host_call()?;
         let _span = tool::host_wait(FrontEnd::Api);
         queue.env.device.synchronize(queue.stream)
     })

@@ -243,6 +243,7 @@ impl Requester {
     /// Starts runtimes that are new to the device, and learns of new globals.
     #[inline(always)]
     pub fn prepare(&self) -> Result<()> {
+        runtime::callback::refuse_in_host_call()?;
         self.env.enrol(self.rules().lends_to)?;
         if !self.rules().takes_shortcuts
             && let Some(gpu) = self.env.device.fast_paths()

@@ -44,20 +44,26 @@ impl Requester {
         }
     }
 
-    /// Gives `visit` each piece of device memory that the construct names, with its entry.
+    /// Gives `visit` each piece of device memory that the construct names, with its entry and the
+    /// most that a kernel may do to it.
     #[inline]
     fn for_each_part(
         &self,
         list: &MapList,
         mapped: &Mapped,
-        mut visit: impl FnMut(Option<&Arc<Entry>>, Range),
+        mut visit: impl FnMut(Option<&Arc<Entry>>, Range, Effect),
     ) {
         for (clause, entry) in mapped.pairs(list) {
-            visit(Some(entry), self.part(clause, entry));
+            let effect = match clause.has(Flags::READ_ONLY) && !entry.may_hold_pointers() {
+                true => Effect::Read,
+                false => Effect::WriteThrough,
+            };
+            visit(Some(entry), self.part(clause, entry), effect);
         }
         if !self.is_kernel() {
             return;
         }
+        let mut visit = |entry: Option<&Arc<Entry>>, part| visit(entry, part, Effect::WriteThrough);
         if !list.links.is_empty() {
             let mut starts: SmallVec<[usize; 16]> =
                 (list.clauses.iter().map(|clause| clause.range.start())).collect();
@@ -82,7 +88,8 @@ impl Requester {
     #[inline]
     pub(super) fn order_named(&self, list: &MapList, mapped: &Mapped) -> Result<()> {
         let awaited = self.awaited();
-        if self.env.work.may_have_work_of(awaited) {
+        let is_behind_all = || self.stream.is_some_and(|it| self.env.work.is_all_on(it.0));
+        if self.env.work.may_have_work_of(awaited) && !is_behind_all() {
             self.order_on_device(list, mapped)?;
         }
         if self.is_kernel() && self.env.host_work.may_have_work_of(awaited) {
@@ -101,9 +108,9 @@ impl Requester {
     fn order_on_device(&self, list: &MapList, mapped: &Mapped) -> Result<()> {
         let (env, awaited) = (self.env, self.awaited());
         let (mut entries, mut parts) = (Vec::new(), SmallVec::<[_; 8]>::new());
-        self.for_each_part(list, mapped, |entry, part| {
+        self.for_each_part(list, mapped, |entry, part, effect| {
             entries.extend(entry.cloned());
-            parts.push((part, Effect::Read));
+            parts.push((part, effect.conflicts_from()));
         });
         entries.sort_unstable_by_key(Arc::as_ptr);
         entries.dedup_by_key(|entry| Arc::as_ptr(entry));
@@ -123,8 +130,8 @@ impl Turn<'_> {
     pub(super) fn note_named(&mut self, list: &MapList, mapped: &Mapped, effect: Effect) {
         if self.stream.is_some() {
             let by = self.requester();
-            by.for_each_part(list, mapped, |_, part| {
-                self.note(Side::Device, part, effect)
+            by.for_each_part(list, mapped, |_, part, most| {
+                self.note(Side::Device, part, effect.min(most))
             });
         }
     }

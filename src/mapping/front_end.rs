@@ -54,7 +54,7 @@ pub struct Rules {
     pub spends_carriers: bool,
     /// An exit or a detach with nothing to undo is an error, and so is a hold in the way.
     pub strict: bool,
-    /// Synchronous calls wait for the front end's own queues too.
+    /// Kernels and synchronous calls wait for the front end's own queues too.
     pub orders_own_work: bool,
     /// The copies of a synchronous exit do too: LLVM's queued kernels would hold a reference.
     pub exits_follow_own_work: bool,

@@ -127,6 +127,7 @@ impl Requester {
         let follows_own = match self.origin.action {
             Action::Exit => rules.exits_follow_own_work,
             Action::Copy => rules.shares_copy_routines && runtime::has_several_front_ends(),
+            Action::Kernel if rules.orders_own_work => return !POINTERS,
             _ => false,
         };
         match (rules.orders_own_work || follows_own) && self.stream.is_none() {

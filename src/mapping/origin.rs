@@ -44,7 +44,7 @@ impl Origin {
     /// The construct or call, without its place.
     pub fn construct(self) -> String {
         let (acc, omp, call) = match self.action {
-            Action::Kernel => ("compute construct", "target", "kernel"),
+            Action::Kernel => ("compute construct", "target", "launch"),
             Action::Region => ("data region", "target data", "region_map"),
             Action::Enter => ("enter data", "target (enter) data", "enter"),
             Action::Exit => ("exit data", "target (exit) data", "exit"),

@@ -2,7 +2,7 @@
 //! does through the interposed names or the C API must not reach the table.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use crate::sys::error::{Result, fail};
 
@@ -11,6 +11,7 @@ pub static CALLS: AtomicU32 = AtomicU32::new(0);
 
 thread_local! {
     static CALLEE: Cell<usize> = const { Cell::new(0) };
+    static RUNS_HOST_CALLS: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Lasts as long as the call.
@@ -49,6 +50,30 @@ pub fn refuse_in_callback() -> Result<()> {
             Busy,
             "this call cannot be made from a runtime's callback, where it could wait for itself\n  \
              try: use the callback's arguments, or make the call after it has returned"
+        );
+    }
+    refuse_in_host_call()
+}
+
+static HAS_HOST_CALLS: AtomicBool = AtomicBool::new(false);
+
+/// From now on this thread runs the functions that kernels wait for.
+pub fn begin_host_calls() {
+    HAS_HOST_CALLS.store(true, Ordering::Relaxed);
+    RUNS_HOST_CALLS.set(true);
+}
+
+pub fn end_host_calls() {
+    RUNS_HOST_CALLS.set(false);
+}
+
+#[inline]
+pub fn refuse_in_host_call() -> Result<()> {
+    if HAS_HOST_CALLS.load(Ordering::Relaxed) && RUNS_HOST_CALLS.get() {
+        fail!(
+            Busy,
+            "a host function cannot use the device, where it could wait for the kernel that called \
+             it\n  try: pass the data in the call's buffers"
         );
     }
     Ok(())

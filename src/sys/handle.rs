@@ -20,6 +20,8 @@ pub enum Kind {
     Queue,
     #[strum(to_string = "an event")]
     Event,
+    #[strum(to_string = "a kernel")]
+    Kernel,
 }
 
 const TAG_SHIFT: u32 = 56;

@@ -1,6 +1,7 @@
 //! What GCC, LLVM and ifx pass to their offload runtimes. Each decoder is a function of its input and
 //! of a [`Host`], so it can be tested with no compiler and no device.
 
+pub mod cuda_image;
 mod error;
 pub mod fortran;
 pub mod gcc;

@@ -56,6 +56,8 @@ bitflags! {
         const STRUCTURED = 1 << 8;
         /// On an exit's carrier: the release of a struct that has no other member looks the same.
         const MAY_BE_STRUCT = 1 << 12;
+        /// The kernel is declared not to write the range.
+        const READ_ONLY = 1 << 13;
     }
 }
 

@@ -7,7 +7,7 @@ use crate::invalid::{Invalid, Result};
 pub const POINTER_BYTES: usize = size_of::<usize>();
 
 /// Half-open: `start..end`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Range {
     start: usize,
     end: usize,

@@ -1,5 +1,6 @@
 //! The CPU device: heap memory apart from the program's arrays, and the plugin's queues.
 
+mod function;
 pub mod observer;
 
 use std::ffi::c_void;
@@ -10,6 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use copresent_setup::DeviceKind;
 use once_cell::race::OnceBox;
 
+pub use self::function::Function;
 use self::observer::{margin, observer};
 use super::backend::{ALIGNMENT, Backend, Description, Direction, HostWork, Stream, Verdict, When};
 use super::load_plugin;

@@ -83,7 +83,7 @@ function_table! {
 }
 
 function_table! {
-    /// Only the fast paths need these.
+    /// Only our own launches need these.
     Kernels {
         cuDeviceGetAttribute: unsafe extern "C" fn(*mut c_int, c_uint, c_int) -> Code,
         cuModuleLoadData: unsafe extern "C" fn(*mut usize, *const u8) -> Code,
@@ -94,6 +94,29 @@ function_table! {
         cuStreamQuery: unsafe extern "C" fn(usize) -> Code,
     }
 }
+
+function_table! {
+    /// Only hand-written kernels need these.
+    Modules {
+        cuModuleLoadDataEx:
+            unsafe extern "C" fn(*mut usize, *const u8, c_uint, *const sys::CUjit_option, *mut usize) -> Code,
+        cuModuleUnload: unsafe extern "C" fn(usize) -> Code,
+        cuFuncGetAttribute: unsafe extern "C" fn(*mut c_int, c_uint, usize) -> Code,
+        cuFuncSetAttribute: unsafe extern "C" fn(usize, c_uint, c_int) -> Code,
+        cuCtxGetLimit: unsafe extern "C" fn(*mut usize, c_uint) -> Code,
+        cuCtxSetLimit: unsafe extern "C" fn(c_uint, usize) -> Code,
+        cuCtxSynchronize: unsafe extern "C" fn() -> Code,
+    }
+}
+
+function_table! {
+    Signatures {
+        cuFuncGetParamInfo: ParameterInfo,
+    }
+}
+
+/// A function, the number of a parameter, and places for its offset and size.
+pub type ParameterInfo = unsafe extern "C" fn(usize, usize, *mut usize, *mut usize) -> Code;
 
 type Pointers = *mut *mut c_void;
 /// A function, blocks and threads in three dimensions, shared bytes, a stream and the parameters.
@@ -112,6 +135,8 @@ pub type LaunchKernel = unsafe extern "C" fn(
 ) -> Code;
 
 static KERNELS: OnceLock<Option<Kernels>> = OnceLock::new();
+static MODULES: OnceLock<Option<Modules>> = OnceLock::new();
+static SIGNATURES: OnceLock<Option<Signatures>> = OnceLock::new();
 static TIMING: OnceLock<Option<Timing>> = OnceLock::new();
 static EXTRAS: OnceLock<Option<Extras>> = OnceLock::new();
 
@@ -169,6 +194,8 @@ impl Driver {
         let driver = driver.map_err(GpuError::Lacks).map_err(refuse)?;
         EXTRAS.get_or_init(|| Extras::load(|name| library.address(name)).ok());
         KERNELS.get_or_init(|| Kernels::load(|name| library.address(name)).ok());
+        MODULES.get_or_init(|| Modules::load(|name| library.address(name)).ok());
+        SIGNATURES.get_or_init(|| Signatures::load(|name| library.address(name)).ok());
         TIMING.get_or_init(|| Timing::load(|name| library.address(name)).ok());
         // SAFETY: no preconditions.
         match unsafe { (driver.cuInit)(0) } {
@@ -189,6 +216,15 @@ impl Driver {
     pub fn kernels(&self) -> Result<&'static Kernels> {
         (KERNELS.get().and_then(Option::as_ref))
             .ok_or_else(|| error!(NoDevice, "the CUDA driver cannot launch kernels"))
+    }
+
+    pub fn modules(&self) -> Result<&'static Modules> {
+        (MODULES.get().and_then(Option::as_ref))
+            .ok_or_else(|| error!(NoDevice, "the CUDA driver cannot load kernels"))
+    }
+
+    pub fn parameter_info(&self) -> Option<ParameterInfo> {
+        Some(SIGNATURES.get()?.as_ref()?.cuFuncGetParamInfo)
     }
 
     fn extras(&self) -> Option<&'static Extras> {

@@ -9,8 +9,9 @@ use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_
 use super::Gpu;
 use super::arguments::Arguments;
 use super::driver::{Driver, cu};
-use crate::device::backend::{Stream, When};
+use crate::device::backend::{Backend, Stream, When};
 use crate::sys::error::Result;
+use crate::sys::host;
 
 /// `CU_LAUNCH_PARAM_BUFFER_POINTER` and `CU_LAUNCH_PARAM_BUFFER_SIZE`.
 const BUFFER: usize = 1;
@@ -140,6 +141,12 @@ impl Gpu {
         launch.enqueue(self.driver, parameters, stream)
     }
 
+    /// Whether the program has pinned it, so that the driver's queued copies of it do not wait.
+    pub fn is_pinned(&self, range: Range) -> bool {
+        !host::is_on_stack(range.start())
+            && (self.driver.facts(range.start())).is_ok_and(|facts| facts.is_known())
+    }
+
     /// The size of the device allocation that starts at an address.
     pub fn allocation_at(&self, address: usize) -> Option<usize> {
         let facts = self.driver.facts(address).ok()?;
@@ -177,6 +184,13 @@ impl Gpu {
                 }
             })
         })?;
+        // Elsewhere the driver has waited, and the next kernel's scalars rely on that.
+        if let When::Queued(stream) = when
+            && self.reads_host_late
+            && !results.is_empty()
+        {
+            self.synchronize(stream)?;
+        }
         if let Some(parcel) = parcel {
             results
                 .iter()

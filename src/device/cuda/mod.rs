@@ -9,6 +9,7 @@ mod gate;
 mod late;
 mod launch;
 mod leftovers;
+mod module;
 mod parcels;
 mod pins;
 mod redirect;
@@ -40,8 +41,8 @@ use gate::Gate;
 use leftovers::{InUse, Leftovers, Memory};
 use staging::Staging;
 pub use {
-    arguments::Arguments, launch::Launch, launch::Occupancy, parcels::Piece, pins::has_pin,
-    redirect::Observed,
+    arguments::Arguments, launch::Launch, launch::Occupancy, module::Function, parcels::Piece,
+    pins::has_pin, redirect::Observed,
 };
 
 /// `CU_DEVICE_CPU`.
@@ -231,6 +232,10 @@ impl Backend for Gpu {
             .to_string_lossy()
             .into();
         Ok(Description { name, memory_bytes })
+    }
+
+    fn gpu(&self) -> Option<&Gpu> {
+        Some(self)
     }
 
     fn fast_paths(&self) -> Option<&Gpu> {

@@ -175,6 +175,6 @@ impl Event {
 
 /// How long to sleep between polls of work that has run this long. Short work is polled without
 /// a pause; long work is noticed at most half a percent late.
-fn poll_pause(age: Duration) -> Option<Duration> {
+pub fn poll_pause(age: Duration) -> Option<Duration> {
     (age > Duration::from_millis(20)).then(|| (age / 200).min(Duration::from_millis(2)))
 }

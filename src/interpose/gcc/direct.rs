@@ -124,7 +124,10 @@ impl Direct {
                 (None, _) => return None,
             }
         }
-        (direct.arguments.bytes.len() <= Arguments::MAX_BYTES).then_some(direct)
+        // An earlier download to pinned memory may not have arrived when we read it.
+        let is_late = |&(_, range): &(usize, Range)| by.stream.is_some() && gpu.is_pinned(range);
+        (direct.arguments.bytes.len() <= Arguments::MAX_BYTES && !direct.inputs.iter().any(is_late))
+            .then_some(direct)
     }
 
     fn point(&mut self, word: usize, target: usize) {

@@ -162,11 +162,11 @@ impl<F: FnMut(MapArrays)> Launcher for Kernel<'_, F> {
     type Decoded = Items;
     type Rewritten = Rewritten;
 
-    fn kernel(&self) -> globals::Kernel {
-        globals::Kernel {
+    fn kernel(&self) -> Option<globals::Kernel> {
+        Some(globals::Kernel {
             compiler: Compiler::Gcc,
             address: tenants::stamp(self.function),
-        }
+        })
     }
 
     #[inline]

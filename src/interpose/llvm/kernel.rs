@@ -116,11 +116,11 @@ impl<F: FnMut(*mut KernelArguments) -> c_int> Launcher for Kernel<'_, F> {
     type Decoded = SmallVec<[Outcome; 16]>;
     type Rewritten = Rewritten;
 
-    fn kernel(&self) -> globals::Kernel {
-        globals::Kernel {
+    fn kernel(&self) -> Option<globals::Kernel> {
+        Some(globals::Kernel {
             compiler: Compiler::Llvm,
             address: llvm_kernel(self.host_address),
-        }
+        })
     }
 
     #[inline]

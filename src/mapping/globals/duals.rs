@@ -159,11 +159,14 @@ impl Requester {
     }
 
     #[inline]
-    pub fn globals_of(&self, kernel: impl FnOnce() -> Kernel) -> KernelGlobals {
+    pub fn globals_of(&self, kernel: impl FnOnce() -> Option<Kernel>) -> KernelGlobals {
         let (env, generation) = (self.env, self.env.imports.duals.generation());
         KernelGlobals {
             generation,
-            named: (generation != 0).then(|| env.imports.duals.named_by(env, kernel())),
+            named: (generation != 0)
+                .then(kernel)
+                .flatten()
+                .map(|it| env.imports.duals.named_by(env, it)),
         }
     }
 }

@@ -37,11 +37,11 @@ struct Part {
 static RUNNING: Mutex<BTreeMap<u64, Arc<Launch>>> = Mutex::new(BTreeMap::new());
 
 impl Launch {
-    /// GCC's kernels are ordinary functions, whereas LLVM's have an object of their own.
+    /// GCC's and hand-written kernels are ordinary functions, whereas LLVM's have an object of their own.
     fn runs_host_code(&self) -> bool {
         matches!(
             self.origin.front_end,
-            FrontEnd::OpenAcc | FrontEnd::GccOpenMp
+            FrontEnd::OpenAcc | FrontEnd::GccOpenMp | FrontEnd::Api
         )
     }
 

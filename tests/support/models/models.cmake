@@ -57,10 +57,10 @@ endfunction()
 # A test for each case, or with EACH for each NAME_SUFFIX. MOVES gives the bytes that the report
 # must show to the device and to the host, as arithmetic, and wants LIVE entries, or none, at exit.
 function(add_cases program)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "VALGRIND;DIRECT;CPU_ONLY" "LIVE;FAILS"
+  cmake_parse_arguments(PARSE_ARGV 1 arg "VALGRIND;DIRECT;CPU_ONLY;GPU_ONLY" "LIVE;FAILS"
     "CASES;EACH;MOVES;ENV;RUN_FLAGS")
   set(options "")
-  foreach(flag VALGRIND DIRECT CPU_ONLY)
+  foreach(flag VALGRIND DIRECT CPU_ONLY GPU_ONLY)
     if(arg_${flag})
       list(APPEND options ${flag})
     endif()

@@ -6,12 +6,14 @@ use smallvec::SmallVec;
 
 use crate::index::Index;
 use crate::range::Range;
-use crate::sync::{AtomicU32, Mutex, MutexGuard, POISONED};
+use crate::sync::{AtomicU32, AtomicUsize, Mutex, MutexGuard, POISONED};
 
 /// Work that covers more pieces than this makes them one, so that it pays for them only once.
 const MAX_PIECES: usize = 64;
 /// The fewest steps between two sweeps for work that has ended.
 const SWEEP_PERIOD: usize = if cfg!(loom) { 1 } else { 256 };
+
+const SEVERAL: usize = usize::MAX;
 
 /// A point on a stream.
 pub trait Queued: Clone {
@@ -138,6 +140,13 @@ impl<W: Queued> Pieces<W> {
         self.put(Range::between(unmarked, range.end()), &merged);
     }
 
+    fn stream(&self) -> usize {
+        let streams = self.anywhere.iter().map(|mark| mark.work.stream());
+        streams
+            .reduce(|a, b| if a == b { a } else { SEVERAL })
+            .unwrap_or(SEVERAL)
+    }
+
     fn put(&mut self, piece: Option<Range>, marks: &Marks<W>) {
         if let Some(piece) = piece {
             self.by_address.insert((piece, marks.clone()));
@@ -148,6 +157,8 @@ impl<W: Queued> Pieces<W> {
 pub struct Hazards<W> {
     /// Those who have work in `pieces`.
     queuers: AtomicU32,
+    /// The stream of all that work, or `SEVERAL`.
+    stream: AtomicUsize,
     /// Lock order: last, but for events' own locks. No driver is called under it.
     pieces: Mutex<Pieces<W>>,
 }
@@ -156,6 +167,7 @@ impl<W> Default for Hazards<W> {
     fn default() -> Self {
         Self {
             queuers: AtomicU32::new(0),
+            stream: AtomicUsize::new(SEVERAL),
             pieces: Mutex::new(Pieces {
                 by_address: Index::new(),
                 anywhere: Marks::default(),
@@ -173,6 +185,12 @@ impl<W: Queued> Hazards<W> {
         self.queuers.load(Ordering::Acquire) & queuers != 0
     }
 
+    /// True if there is surely no work on any other stream. One load.
+    #[inline]
+    pub fn is_all_on(&self, stream: usize) -> bool {
+        self.stream.load(Ordering::Acquire) == stream
+    }
+
     pub fn record(&self, work: &W, queuer: u32, uses: impl IntoIterator<Item = (Range, Effect)>) {
         let mut pieces = self.pieces.lock().expect(POISONED);
         let mut mark = Mark {
@@ -184,6 +202,7 @@ impl<W: Queued> Hazards<W> {
             mark.effect = effect;
             pieces.mark(range, &mark);
         }
+        self.stream.store(pieces.stream(), Ordering::Release);
         if !self.may_have_work_of(queuer) {
             self.queuers.fetch_or(queuer, Ordering::Release);
         }
@@ -245,6 +264,7 @@ impl<W: Queued> Hazards<W> {
         let queuers = anywhere.iter().fold(0, |all, mark| all | mark.queuer);
         self.queuers.store(queuers, Ordering::Release);
         pieces.anywhere = anywhere;
+        self.stream.store(pieces.stream(), Ordering::Release);
         pieces.sweep_at = SWEEP_PERIOD + left;
     }
 }

@@ -1,0 +1,2 @@
+#define CALLER call_from_gcc_openmp
+#include "callers.c"
