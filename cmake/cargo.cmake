@@ -44,7 +44,7 @@ add_custom_target(copresent_rust_programs ALL
 
 install(PROGRAMS "${command}" DESTINATION bin)
 # fpm chooses its default flags by the compiler's name, and so needs the last.
-foreach(wrapper fc cc c++ gfortran)
+foreach(wrapper fc cc c++ device-cc gfortran)
   file(CREATE_LINK copresent "${command}-${wrapper}" SYMBOLIC)
   install(FILES "${command}-${wrapper}" DESTINATION bin)
 endforeach()

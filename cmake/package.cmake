@@ -25,6 +25,10 @@ _copresent_ship(lib/cmake/copresent
 _copresent_ship(share/copresent
   share/flang-cpu-stand-ins.c share/flang-gpu-loops.c share/flang-gpu-math.c
   share/call-host.c share/call-host.f90 share/forward-to-llvm.c share/valgrind.supp)
+foreach(folder whole-program whole-program/library)
+  file(GLOB sources CONFIGURE_DEPENDS share/${folder}/*.[ch])
+  _copresent_ship(share/copresent/${folder} ${sources})
+endforeach()
 _copresent_ship(share/doc/copresent LICENSE-APACHE LICENSE-MIT)
 
 # A parent project gets the targets and functions that find_package would give it.

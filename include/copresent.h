@@ -395,7 +395,7 @@ copresent_status copresent_host_device_address(const void *host, void **device);
 
 /* ---- Hand-written kernels ---- */
 
-/* A kernel belongs to the device that is current when it is made. `name` appears in messages.
+/* A kernel runs on the device that was current when it was made. `name` appears in messages.
  * copresent_kernel.h is for the kernel's own source. */
 typedef uint64_t copresent_kernel;
 

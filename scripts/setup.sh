@@ -13,7 +13,7 @@ source "$(dirname "$0")/common.sh"
 build_tools=(cmake ninja-build make gcc g++ gfortran)
 compilers=("${build_tools[@]}" clang-19 clang-tools-19 flang-19 libflang-19-dev libomp-19-dev)
 example_libraries=(libfftw3-dev libopenmpi-dev openmpi-bin pkgconf)
-gpu_tools=(gcc-12-offload-nvptx git xz-utils)
+gpu_tools=(gcc-12-offload-nvptx git llvm-19 xz-utils)
 llvm_22=(clang-22 clang-tools-22 flang-22 libflang-22-dev liboffload-22-dev lld-22 llvm-22)
 checkers=(gcc-12-source gnuplot-nox jq libclang-19-dev shellcheck valgrind)
 cross_tools=({gcc,g++,gfortran}-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)

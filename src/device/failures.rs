@@ -1,7 +1,7 @@
 //! Failures of host work on streams. CUDA has no way to fail a stream, so they are kept here.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -35,6 +35,9 @@ struct Account {
 #[derive(Default)]
 pub struct Failures(Arc<Mutex<BTreeMap<Stream, Account>>>);
 
+/// Spares the events of most programs a lock.
+static ANY_CALLS: AtomicBool = AtomicBool::new(false);
+
 /// Queued host work, until it is dropped.
 pub struct Call {
     failures: Failures,
@@ -45,6 +48,7 @@ pub struct Call {
 
 impl Failures {
     pub fn begin_call(&self, stream: Stream) -> Call {
+        ANY_CALLS.store(true, Ordering::Release);
         let mut accounts = self.0.lock();
         let account = accounts.entry(stream).or_default();
         account.unfinished_calls += 1;
@@ -66,8 +70,8 @@ impl Failures {
 
     /// For an event that is recorded now.
     pub fn verdict(&self, stream: Stream) -> Verdict {
-        let accounts = self.0.lock();
-        let Some(account) = accounts.get(&stream) else {
+        let accounts = ANY_CALLS.load(Ordering::Acquire).then(|| self.0.lock());
+        let Some(account) = accounts.as_ref().and_then(|all| all.get(&stream)) else {
             return Box::new(|| Ok(()));
         };
         let (failure, recorded) = (account.failure.clone(), Moment::now());

@@ -23,6 +23,8 @@ pub trait Launcher {
     type Decoded;
     /// The list that the runtime sees.
     type Rewritten: 'static;
+    /// Whether an offload runtime launches it.
+    const USES_RUNTIME: bool = true;
 
     /// `None` for one that can name no global.
     fn kernel(&self) -> Option<Kernel>;
@@ -60,7 +62,10 @@ pub fn launch<L: Launcher>(
     cache: &'static LocalKey<CacheOf<L>>,
     launcher: &mut L,
 ) -> Result<()> {
-    by.prepare()?;
+    match L::USES_RUNTIME {
+        true => by.prepare(),
+        false => by.prepare_to_repeat(),
+    }?;
     let globals = by.globals_of(|| launcher.kernel());
     let key = CacheOf::<L>::key(by, launcher.items());
     // A plan is taken out, since a kernel may launch another. A thread that is ending has none.
@@ -72,6 +77,9 @@ pub fn launch<L: Launcher>(
         _ => false,
     };
     if !is_repeated {
+        if !L::USES_RUNTIME {
+            by.prepare()?;
+        }
         let upload = plan.take().and_then(|plan| plan.upload);
         plan = decode_and_launch(by, &globals, upload, launcher)?;
     }

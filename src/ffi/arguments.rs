@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use super::{COPRESENT_SYNC, copresent_queue};
 use crate::exec::queue::Queue;
 use crate::mapping::{Action, FrontEnd, Origin};
-use crate::mapping::{Requester, current};
+use crate::mapping::{DeviceTable, Requester, current};
 use crate::sys::error::{Result, error, fail};
 
 /// A place for a result, checked before any work is done.
@@ -95,14 +95,10 @@ pub fn origin(action: Action) -> Origin {
 
 /// A synchronous operation on the thread's device.
 pub fn operation(action: Action, caller: usize) -> Result<Requester> {
-    crate::runtime::callback::refuse_in_callback()?;
-    crate::device::expect_independent_streams();
-    Ok(Requester::now(
-        current::current()?,
-        Origin::new(FrontEnd::Api, action, caller),
-    ))
+    queued_operation(action, caller, None)
 }
 
+#[inline]
 pub fn optional_queue(queue: copresent_queue) -> Result<Option<Queue>> {
     (queue != COPRESENT_SYNC)
         .then(|| Queue::get(queue))
@@ -111,17 +107,37 @@ pub fn optional_queue(queue: copresent_queue) -> Result<Option<Queue>> {
 
 /// The same on a queue, which must be that device's.
 pub fn queued_operation(action: Action, caller: usize, queue: Option<Queue>) -> Result<Requester> {
-    let by = operation(action, caller)?;
-    if let Some(queue) = queue.filter(|queue| !std::ptr::eq(queue.env, by.env)) {
+    operation_on(
+        ("the current device is", current::current),
+        action,
+        caller,
+        queue,
+    )
+}
+
+/// The same on any device, which these words name.
+#[inline]
+pub fn operation_on(
+    (whose, device): (&str, impl FnOnce() -> Result<&'static DeviceTable>),
+    action: Action,
+    caller: usize,
+    queue: Option<Queue>,
+) -> Result<Requester> {
+    crate::runtime::callback::refuse_in_callback()?;
+    crate::device::expect_independent_streams();
+    let env = device()?;
+    if let Some(queue) = queue.filter(|queue| !std::ptr::eq(queue.env, env)) {
+        let numbers = [queue.env, env].map(DeviceTable::number);
         fail!(
             Invalid,
-            "the queue is device {}'s, but the current device is {}",
-            queue.env.number(),
-            by.env.number()
+            "the queue is device {}'s, but {whose} {}",
+            numbers[0],
+            numbers[1]
         );
     }
     Ok(Requester {
+        env,
+        origin: Origin::new(FrontEnd::Api, action, caller),
         stream: queue.map(|queue| queue.stream),
-        ..by
     })
 }

@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int, c_void};
 use copresent_abi::fortran::Array;
 use copresent_table::{POINTER_BYTES, Range};
 
-use super::arguments::{optional_queue, queued_operation, text};
+use super::arguments::{operation_on, optional_queue, text};
 use super::guard::{guard, guard_query};
 use super::{copresent_kernel, copresent_queue, copresent_status};
 use crate::device::code::{Class, MAX_PARAMETERS, Parameter};
@@ -131,10 +131,10 @@ unsafe fn launch(
         arguments.uses.push(it);
         arguments.parameters.push(parameter);
     }
-    let by = queued_operation(Action::Kernel, caller, optional_queue(queue)?)?;
-    KERNELS
-        .get(kernel)?
-        .launch(&by, schedule, loops, &mut arguments)
+    let kernel = KERNELS.get(kernel)?;
+    let device = ("the kernel is on device", || Ok(kernel.env));
+    let by = operation_on(device, Action::Kernel, caller, optional_queue(queue)?)?;
+    kernel.launch(&by, schedule, loops, &mut arguments)
 }
 
 #[unsafe(no_mangle)]

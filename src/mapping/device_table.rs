@@ -10,6 +10,7 @@ use super::lending::{Borrowers, Depth, Presence};
 use super::{Absent, Clause, Flags, Requester, current};
 use crate::device::{self, Device, Work};
 use crate::mapping::{Action, FrontEnd, Origin};
+use crate::runtime::callback::refuse_in_host_call;
 use crate::runtime::{LendTo, bridged, callback};
 use crate::sys::error::{Error, Result, Status, error};
 use crate::sys::settings::settings;
@@ -243,8 +244,21 @@ impl Requester {
     /// Starts runtimes that are new to the device, and learns of new globals.
     #[inline(always)]
     pub fn prepare(&self) -> Result<()> {
-        runtime::callback::refuse_in_host_call()?;
+        refuse_in_host_call()?;
         self.env.enrol(self.rules().lends_to)?;
+        self.catch_up_with_device()
+    }
+
+    /// The same for a kernel that will make no entry, and so has nothing to lend to a new runtime.
+    #[inline(always)]
+    pub fn prepare_to_repeat(&self) -> Result<()> {
+        refuse_in_host_call()?;
+        self.env.learn_of_departures()?;
+        self.catch_up_with_device()
+    }
+
+    #[inline(always)]
+    fn catch_up_with_device(&self) -> Result<()> {
         if !self.rules().takes_shortcuts
             && let Some(gpu) = self.env.device.fast_paths()
         {

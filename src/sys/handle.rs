@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use dashmap::DashMap;
+use rustc_hash::FxBuildHasher;
 
 use crate::sys::error::{Error, Result, error};
 
@@ -53,12 +54,12 @@ impl Kind {
 
 pub struct Handles<T> {
     kind: Kind,
-    objects: LazyLock<DashMap<u64, T>>,
+    objects: LazyLock<DashMap<u64, T, FxBuildHasher>>,
 }
 
 impl<T: Clone> Handles<T> {
     pub const fn new(kind: Kind) -> Self {
-        let objects = LazyLock::new(DashMap::new as fn() -> _);
+        let objects = LazyLock::new((|| DashMap::with_hasher(FxBuildHasher)) as fn() -> _);
         Self { kind, objects }
     }
 

@@ -34,7 +34,7 @@ enum Command {
     Diff(diff::Arguments),
     /// Compile and link as gfortran does, with flang for files that have OpenMP target directives
     Fc,
-    /// The same for gcc and clang
+    /// The same for gcc and clang; with --whole-program, main itself runs on the device
     Cc,
     /// The same for g++ and clang
     #[command(name = "c++")]

@@ -22,7 +22,7 @@ pub static KERNELS: Handles<Arc<Kernel>> = Handles::new(Kind::Kernel);
 const MAX_RECENT_SHAPES: usize = 16;
 
 pub struct Kernel {
-    env: &'static DeviceTable,
+    pub env: &'static DeviceTable,
     name: String,
     pub code: Code,
     pub choices: Choices,
@@ -113,14 +113,6 @@ impl Kernel {
             static CACHE: LaunchCache<Use, Vec<usize>> = const { LaunchCache::new() };
         }
         let mut launch = || {
-            if !std::ptr::eq(self.env, by.env) {
-                fail!(
-                    Invalid,
-                    "it is device {}'s, but the current device is {}",
-                    self.env.number(),
-                    by.env.number()
-                );
-            }
             let takes_nest = self.code.takes_nest_after(&arguments.parameters)?;
             let shape = match shape_of(schedule, loops, self.code.max_threads())? {
                 None if !takes_nest => {
@@ -166,6 +158,7 @@ impl Launcher for Launch<'_> {
     type Decoded = ();
     /// The device address of each array.
     type Rewritten = Vec<usize>;
+    const USES_RUNTIME: bool = false;
 
     fn kernel(&self) -> Option<globals::Kernel> {
         None

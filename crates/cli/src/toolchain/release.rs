@@ -70,6 +70,29 @@ impl Llvm {
         with_cuda(Command::new(flang))
     }
 
+    /// Another of this release's programs.
+    pub fn tool(&self, name: &str) -> Result<PathBuf> {
+        let path = self.library_dir.with_file_name("bin").join(name);
+        ensure!(
+            path.is_file(),
+            "there is no {}; install llvm-{}",
+            path.display(),
+            self.major
+        );
+        Ok(path)
+    }
+
+    pub fn ptxas(&self) -> Result<PathBuf> {
+        let found = match folder("COPRESENT_CUDA_PATH")? {
+            Some(tree) => which::which(tree.join("bin/ptxas")),
+            None => which::which("ptxas"),
+        };
+        let found = found
+            .ok()
+            .context("there is no ptxas; set COPRESENT_CUDA_PATH")?;
+        Ok(found.canonicalize()?)
+    }
+
     /// What flang needs to compile a kernel, and either driver to link one.
     pub fn offload_flags(&self) -> Vec<OsString> {
         let flags = match self.target {

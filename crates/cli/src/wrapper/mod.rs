@@ -12,6 +12,7 @@ mod link;
 mod response_files;
 mod sections;
 mod translate;
+mod whole;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -36,6 +37,12 @@ pub fn called() -> Option<(Language, Vec<OsString>)> {
     let program = words.next()?;
     let program = Path::new(&program).file_name()?.to_str()?;
     let name = match program.strip_prefix("copresent-") {
+        Some("device-cc") => {
+            return Some((
+                Language::C,
+                [whole::FLAG.into()].into_iter().chain(words).collect(),
+            ));
+        }
         Some("fc" | "gfortran") => "fc".into(),
         Some(name @ ("cc" | "c++")) => name.into(),
         _ => words.next()?,
@@ -66,6 +73,14 @@ fn wrap(driver: Language, mut words: Vec<OsString>) -> Result<()> {
     }
     warn_of_unknown_variables();
     let show = words.extract_if(.., |word| word == "--show").count() > 0;
+    if words.extract_if(.., |word| word == whole::FLAG).count() > 0 {
+        ensure!(
+            driver == Language::C,
+            "{} is only for C; use copresent cc",
+            whole::FLAG
+        );
+        return whole::build(words, show);
+    }
     // fpm's way to name the modules' folder, for a compiler whose name it does not know.
     for word in words.iter_mut().filter(|word| *word == "-module") {
         *word = "-J".into();

@@ -78,6 +78,8 @@ const OTHER_NAMES: &[&str] = &[
     "COPRESENT_INSIDE_WRAPPER",
     "COPRESENT_LLVM_SOURCES",
     "COPRESENT_TARGET",
+    // The loader of a whole program
+    "COPRESENT_CALL_STACK",
     // The scripts
     "COPRESENT_BUILD_DIR",
     "COPRESENT_BUNDLE",

@@ -72,7 +72,12 @@ impl<W> Default for Marks<W> {
 
 impl<W: Queued> Marks<W> {
     fn add(&mut self, mark: &Mark<W>) {
-        if !self.0.iter().any(|other| other.stands_for(mark)) {
+        // A time loop replaces the one mark again and again.
+        if let [only] = &mut self.0[..]
+            && mark.stands_for(only)
+        {
+            *only = mark.clone();
+        } else if !self.0.iter().any(|other| other.stands_for(mark)) {
             self.0.retain(|other| !mark.stands_for(other));
             self.0.push(mark.clone());
         }
@@ -110,7 +115,6 @@ struct Pieces<W> {
 
 impl<W: Queued> Pieces<W> {
     fn mark(&mut self, range: Range, mark: &Mark<W>) {
-        self.anywhere.add(mark);
         self.steps += 1;
         // A time loop marks the same ranges again and again.
         if let Some((piece, marks)) = self.by_address.at_mut(range.start())
@@ -198,9 +202,13 @@ impl<W: Queued> Hazards<W> {
             queuer,
             effect: Effect::Read,
         };
+        let mut most = None;
         for (range, effect) in uses {
-            mark.effect = effect;
+            (mark.effect, most) = (effect, most.max(Some(effect)));
             pieces.mark(range, &mark);
+        }
+        if let Some(effect) = most {
+            pieces.anywhere.add(&Mark { effect, ..mark });
         }
         self.stream.store(pieces.stream(), Ordering::Release);
         if !self.may_have_work_of(queuer) {

@@ -1,0 +1,4 @@
+/* A member of the archive that nothing needs, and that would clash with the program. */
+int main(void) {
+    return 1;
+}
