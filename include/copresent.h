@@ -483,7 +483,7 @@ typedef struct copresent_host_call {
 
 /* For the current device's kernels. Their calls run one at a time, on a thread of copresent's.
  * What `call` returns is the kernel's status; unless that is zero, no output is copied. It must not
- * use the device: directives and copresent's calls are refused, and CUDA's may wait for ever. */
+ * map, copy, launch or wait: directives and copresent refuse that, and CUDA may wait for ever. */
 copresent_status copresent_host_function_register(int32_t (*call)(copresent_host_call *call,
                                                                   void *user),
                                                   void *user, copresent_host_function *function);

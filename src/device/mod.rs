@@ -132,7 +132,7 @@ impl Device {
     pub fn allocate(&self, bytes: usize, stream: Option<Stream>) -> Result<Range> {
         let memory = self.allocate_aligned(bytes, ALIGNMENT, stream)?;
         // An upload to the block's last owner may be outstanding, and the program may get it.
-        let caught_up = self.fast_paths().map_or(Ok(()), Gpu::catch_up);
+        let caught_up = self.fast_paths().map_or(Ok(()), Gpu::send_uploads);
         caught_up
             .map(|()| memory)
             .inspect_err(|_| self.release(memory, Pending::default()))

@@ -103,7 +103,7 @@ impl Requester {
         };
         let absent = (list.clauses.iter().zip(&mapped.counted)).filter(|(_, it)| it.is_none());
         absent.for_each(|(clause, _)| device::before_host_access(clause.range));
-        gpu.catch_up()
+        gpu.send_uploads()
     }
 }
 

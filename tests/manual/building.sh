@@ -201,4 +201,17 @@ test_a_missing_compiler_fails_only_in_ci() {
     shows '^gcc16 +FAILED'
 }
 
+test_whole_program() {
+    cp "$checkout"/tests/whole-program/project/* .
+    export COPRESENT_TARGET=cpu COPRESENT_DEVICE=cpu
+    copresent cc --whole-program -O2 -fopenmp main.c solver.c -lm -o heat
+    expect 0 ./heat
+    shows '^228 steps'
+    cmake -S . -B build -DCMAKE_C_COMPILER=copresent-device-cc
+
+    printf '#include <unistd.h>\nint main(void) { return fork(); }\n' >forks.c
+    expect 1 copresent-device-cc forks.c
+    prints docs/whole-programs.md 'undefined reference'
+}
+
 follow "$1"

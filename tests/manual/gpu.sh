@@ -31,6 +31,8 @@ run() {
     scripts/gpu-bundle.sh exec dist/copresent-sm_90.tar.xz \
         copresent run --no-auto -- livermore --time --size 1048576
     scripts/gpu-bundle.sh exec dist/copresent-sm_90.tar.xz su3_compare
+    scripts/gpu-bundle.sh exec dist/copresent-sm_90.tar.xz copresent run -- schedules 384 --time
+    scripts/gpu-bundle.sh exec dist/copresent-sm_90.tar.xz bench-hand-written
 }
 
 case ${1-} in

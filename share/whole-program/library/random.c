@@ -69,6 +69,13 @@ void srand48(long seed) {
     congruential[2] = (unsigned short)(seed >> 16);
 }
 
+unsigned short *seed48(unsigned short *seed) {
+    static unsigned short before[3];
+    memcpy(before, congruential, sizeof before);
+    memcpy(congruential, seed, sizeof congruential);
+    return before;
+}
+
 #define GENERATOR(type, with_state, name, value)                                                   \
     type with_state(unsigned short *state) { return value; }                                       \
     type name(void) { return with_state(congruential); }

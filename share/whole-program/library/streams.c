@@ -1,6 +1,6 @@
 /* stdio.h, apart from formats. The streams and their buffers are the host's. */
 
-enum { EOF = -1 };
+enum { EOF = -1, L_TMPNAM = 20 };
 
 typedef void FILE;
 typedef struct {
@@ -76,6 +76,11 @@ int setvbuf(FILE *file, char *buffer, int mode, size_t bytes) {
 void setbuf(FILE *file, char *buffer) {
     enum { BUFFERED = 0, UNBUFFERED = 2 };
     setvbuf(file, buffer, buffer ? BUFFERED : UNBUFFERED, 0);
+}
+
+char *tmpnam(char *path) {
+    static char last[L_TMPNAM];
+    return (char *)HOST(tmpnam, buffer_piece(TEXT_PIECE, path ? path : last, sizeof last));
 }
 
 int getchar(void) {

@@ -179,6 +179,15 @@ char *strstr(const char *text, const char *part) {
     return (char *)text;
 }
 
+void *memmem(const void *data, size_t bytes, const void *part, size_t length) {
+    for (size_t start = 0; length <= bytes && start <= bytes - length; start++) {
+        if (memcmp((const char *)data + start, part, length) == 0) {
+            return (char *)data + start;
+        }
+    }
+    return NULL;
+}
+
 char *strsep(char **rest, const char *separators) {
     char *field = *rest;
     if (field && (*rest = strpbrk(field, separators))) {

@@ -72,6 +72,8 @@ FORWARD(int, unlink, (const char *path), STRING(path))
 FORWARD(int, mkdir, (const char *path, mode_t mode), STRING(path), NUMBER(mode))
 FORWARD(int, rmdir, (const char *path), STRING(path))
 FORWARD(int, chdir, (const char *path), STRING(path))
+FORWARD(int, gethostname, (char *name, size_t bytes), buffer_piece(TEXT_PIECE, name, bytes),
+        NUMBER(within_output_limit(bytes)))
 FORWARD(int, getpid, (void), NOTHING)
 FORWARD(int, getpagesize, (void), NOTHING)
 FORWARD(long, sysconf, (int name), NUMBER(name))

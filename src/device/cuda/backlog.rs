@@ -86,14 +86,14 @@ impl Gpu {
         drop(uploads);
         // Another thread may have ruled it out meanwhile.
         match is_ruled_out() {
-            true => self.catch_up().map(|()| true),
+            true => self.send_uploads().map(|()| true),
             false => Ok(true),
         }
     }
 
     /// Before a kernel, which a runtime may launch without a call of ours.
     #[inline]
-    pub fn catch_up(&self) -> Result<()> {
+    pub fn send_uploads(&self) -> Result<()> {
         if self.backlog.streak.load(Ordering::Relaxed) != 0 {
             self.backlog.streak.store(0, Ordering::Relaxed);
         }
@@ -109,7 +109,7 @@ impl Gpu {
         if !self.backlog.is_ruled_out.load(Ordering::Relaxed) {
             self.backlog.is_ruled_out.store(true, Ordering::SeqCst);
         }
-        self.catch_up()
+        self.send_uploads()
     }
 
     #[inline]

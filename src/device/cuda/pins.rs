@@ -14,8 +14,9 @@ use super::context::Context;
 use super::driver::cu;
 use super::watched::{self, Watch};
 use super::{Gpu, gate};
+use crate::sys::loader::Fact;
 use crate::sys::settings::settings;
-use crate::sys::{host, loader, pages};
+use crate::sys::{host, pages};
 
 /// The default limit is the machine's memory divided by this, since ranks share it.
 const SHARE_OF_MEMORY: usize = 16;
@@ -44,14 +45,9 @@ impl Drop for Pin {
 
 /// Such code would be refused a range that we have pinned, or a copy that runs out of one.
 fn may_pin_memory(object: &LoadedObject) -> bool {
-    const HARMLESS: [&str; 6] = [
-        "libcuda.",
-        "libnvidia-",
-        "libcopresent",
-        "libgomp",
-        "libomptarget",
-        "libLLVM",
-    ];
+    // MPI and its transports pin buffers of their own, and take a user's that is pinned as it is.
+    const HARMLESS: &str = "libcuda. libnvidia- libcopresent libgomp libomptarget libLLVM libmpi \
+        libopen-pal libmca_ mca_ libucm libuct libucp libfabric libpsm2";
     let name = object.path().file_name().unwrap_or_default().as_bytes();
     let mut constants = object
         .constants()
@@ -59,25 +55,19 @@ fn may_pin_memory(object: &LoadedObject) -> bool {
     let asks = |bytes: &[u8]| memchr::memmem::find(bytes, b"HostRegister").is_some();
     // Reading the constants of large libraries takes milliseconds.
     let may_reach_driver = |name: &[u8]| name.starts_with(b"cu") || name.starts_with(b"dl");
-    !HARMLESS.iter().any(|it| name.starts_with(it.as_bytes()))
+    !(HARMLESS.split_whitespace()).any(|it| name.starts_with(it.as_bytes()))
         && (object.references()).any(|it| may_reach_driver(it.name.to_bytes()))
         && constants.any(|range| host::with_bytes(range, asks))
 }
 
 fn default_limit() -> usize {
-    /// The count of loaded objects, and the limit with those.
-    static KNOWN: Mutex<(u64, usize)> = Mutex::new((0, 0));
-    let (loads, known) = (loader::load_count(), *KNOWN.lock());
-    if known.0 == loads {
-        return known.1;
+    static MAY_PIN: Fact = Fact::new();
+    if MAY_PIN.get(|| find_in_objects(|object| may_pin_memory(&object).then_some(())).is_some()) {
+        return 0;
     }
-    let limit = match find_in_objects(|object| may_pin_memory(&object).then_some(())) {
-        Some(()) => 0,
-        // SAFETY: no preconditions.
-        None => (unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) }) as usize * pages::page_bytes(),
-    } / SHARE_OF_MEMORY;
-    *KNOWN.lock() = (loads, limit);
-    limit
+    // SAFETY: no preconditions.
+    let count = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
+    count as usize * pages::page_bytes() / SHARE_OF_MEMORY
 }
 
 pub extern "C" fn unpin_all() {

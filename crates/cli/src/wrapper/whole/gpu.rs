@@ -63,6 +63,22 @@ pub fn compile(steps: &Steps, mut whole: Module, target: Target) -> Result<Image
         "{target} is too old for a whole program, which needs sm_70"
     );
     let [ptxas, libdevice] = cuda_tools(steps)?;
+    if whole.has_computed_goto() {
+        // LLVM makes it a switch for a processor that must not jump through a pointer.
+        whole.forget_processor();
+        let mut opt = Command::new(steps.0.llvm()?.tool("opt")?);
+        opt.args([
+            "-passes=indirectbr-expand",
+            "-mtriple=x86_64",
+            "-mattr=+retpoline-indirect-branches",
+        ]);
+        let (switched, _) = quietly(
+            steps,
+            "switched.bc",
+            opt.arg(steps.write("jumping.ll", &whole)?),
+        )?;
+        whole = steps.read("switched.ll", &switched, &[])?;
+    }
     whole.close(&[KERNEL]);
     whole.move_to_gpu(KERNEL);
 

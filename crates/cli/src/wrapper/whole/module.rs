@@ -122,17 +122,30 @@ impl Module {
         }
     }
 
-    /// `optnone` would keep SafeStack away.
-    pub fn move_to_gpu(&mut self, kernel: &str) {
+    pub fn has_computed_goto(&self) -> bool {
+        self.0.iter().any(|line| line.starts_with("  indirectbr "))
+    }
+
+    /// `optnone` goes too, which would keep passes away that a GPU needs.
+    pub fn forget_processor(&mut self) {
         let processor =
             pattern(r#" "(target-cpu|target-features|tune-cpu)"="[^"]*"| uwtable| optnone"#);
+        for line in self
+            .0
+            .iter_mut()
+            .filter(|line| line.starts_with("attributes #"))
+        {
+            *line = processor.replace_all(line, "").into();
+        }
+    }
+
+    pub fn move_to_gpu(&mut self, kernel: &str) {
+        self.forget_processor();
         self.0.retain(|line| !line.starts_with("target "));
-        for line in &mut self.0 {
-            if line.starts_with("attributes #") {
-                *line = processor.replace_all(line, "").into();
-            } else if line.starts_with("define") && name_in(line) == Some(kernel) {
-                *line = line.replacen(" void @", " ptx_kernel void @", 1);
-            }
+        let is_kernel =
+            |line: &&mut String| line.starts_with("define") && name_in(line) == Some(kernel);
+        for line in self.0.iter_mut().filter(is_kernel) {
+            *line = line.replacen(" void @", " ptx_kernel void @", 1);
         }
     }
 
