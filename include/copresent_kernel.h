@@ -33,7 +33,8 @@ typedef struct copresent_nest {
 /* COPRESENT_KERNEL(name, parameters...) begins a kernel's definition, or declares it. */
 #ifdef COPRESENT_ENTRY_
 #define COPRESENT_KERNEL(name, ...)                                                                \
-    COPRESENT_C_LINKAGE_ COPRESENT_ENTRY_ void name(__VA_ARGS__, const copresent_nest copresent_nest_)
+    COPRESENT_C_LINKAGE_ COPRESENT_ENTRY_ void name(__VA_ARGS__,                                   \
+                                                    const copresent_nest copresent_nest_)
 #define COPRESENT_NEST_ copresent_nest_
 #else
 #define COPRESENT_KERNEL(name, ...)                                                                \

@@ -40,7 +40,8 @@ static void time_launches(bool waits_for_each) {
         REQUIRE(copresent_lookup(arrays[array], sizeof *arrays, &device[array]));
     }
 
-    copresent_nest nest = {.end = {POINTS, 1, 1}, .stride = {POINTS, 1, 1}, .weights = {{1, 0, 0, THREADS}}};
+    copresent_nest nest = {
+        .end = {POINTS, 1, 1}, .stride = {POINTS, 1, 1}, .weights = {{1, 0, 0, THREADS}}};
     void *parameters[] = {&device[0], &device[1], &device[2], &nest};
     copresent_argument arguments[] = {COPRESENT_WRITES(arrays[0], sizeof *arrays),
                                       COPRESENT_READS(arrays[1], sizeof *arrays),
@@ -53,7 +54,8 @@ static void time_launches(bool waits_for_each) {
                 REQUIRE(copresent_launch(kernel, "gv(128)", 1, &(copresent_loop){0, POINTS}, 3,
                                          arguments, waits_for_each ? COPRESENT_SYNC : queue));
             } else {
-                launch(function, POINTS / THREADS, 1, 1, THREADS, 1, 1, 0, stream, parameters, NULL);
+                launch(function, POINTS / THREADS, 1, 1, THREADS, 1, 1, 0, stream, parameters,
+                       NULL);
                 (void)(waits_for_each && wait(stream));
             }
         }
@@ -83,7 +85,8 @@ static void time_calls(copresent_host_function function, int callers, int calls)
     static int64_t counts[MOST_CALLERS];
     copresent_kernel kernel;
     copresent_argument arguments[] = {COPRESENT_ADDRESS(function),
-                                      COPRESENT_WRITES(counts, sizeof counts), COPRESENT_INT32(calls)};
+                                      COPRESENT_WRITES(counts, sizeof counts),
+                                      COPRESENT_INT32(calls)};
     double times[SAMPLES];
     memset(counts, 0, sizeof counts);
     REQUIRE(LOAD_KERNEL(bench_kernels, count_on_host, &kernel));

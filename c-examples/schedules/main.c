@@ -34,7 +34,8 @@ static double serial_energy(enum stencil stencil, long n) {
     for (long z = 2; z < n - 2; z++) {
         for (long y = 2; y < n - 2; y++) {
             for (long at = AT(z, y, 2); at < AT(z, y, n - 2); at++) {
-                double next = stencil == WAVE13PT_STENCIL ? WAVE13PT(now, before, at) : LAPLACIAN(now, at);
+                double next =
+                    stencil == WAVE13PT_STENCIL ? WAVE13PT(now, before, at) : LAPLACIAN(now, at);
                 energy += next * next;
             }
         }
@@ -64,7 +65,8 @@ int main(int argc, char **argv) {
         launch(kernels[stencil], stencil, is_timed ? "auto" : argv[2], &fields);
         double energy = openmp_energy(&fields), expected = serial_energy(stencil, n);
         if (fabs(energy - expected) > 1e-7 * expected || bytes_moved() != moved) {
-            errx(EXIT_FAILURE, "%s gives %g for %g, or has copied", names[stencil], energy, expected);
+            errx(EXIT_FAILURE, "%s gives %g for %g, or has copied", names[stencil], energy,
+                 expected);
         }
         printf("%s matches, and no field has moved\n", names[stencil]);
         if (is_timed) {

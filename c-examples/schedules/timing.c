@@ -48,6 +48,7 @@ void print_timings(copresent_kernel kernel, enum stencil stencil, const struct f
     char chosen[64];
     double own = median(times[0], ROUNDS);
     REQUIRE(copresent_kernel_choice(kernel, chosen, sizeof chosen));
-    printf("  As %s, auto takes %.2f of the best schedule's time, and %.2f of the best compiler's\n",
-           chosen, own / best[0], own / best[1]);
+    printf(
+        "  As %s, auto takes %.2f of the best schedule's time, and %.2f of the best compiler's\n",
+        chosen, own / best[0], own / best[1]);
 }

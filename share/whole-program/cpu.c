@@ -20,6 +20,7 @@ static void program(struct startup *startup, const copresent_nest *nest) {
 
 copresent_kernel prepare_kernel(struct startup *startup, copresent_loop *threads) {
     copresent_kernel kernel;
+    require_device(COPRESENT_DEVICE_CPU, "COPRESENT_DEVICE=cpu, or link it for the GPU");
     require(copresent_kernel_from_function((void (*)(void))program, "copresent_program", &kernel));
     size_t wanted = size_from("OMP_NUM_THREADS", 1, (size_t)sysconf(_SC_NPROCESSORS_ONLN));
     startup->threads = wanted < MAX_THREADS ? (int)wanted : MAX_THREADS;

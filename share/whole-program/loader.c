@@ -22,9 +22,22 @@ static const char *last_error(void) {
 
 void require(copresent_status status) {
     if (status == COPRESENT_NO_DEVICE || status == COPRESENT_INVALID) {
-        refuse(last_error(), "this program was built with COPRESENT_TARGET=" TARGET);
+        refuse(last_error(), "another COPRESENT_TARGET than " TARGET " at the link");
     } else if (status != COPRESENT_OK) {
         refuse(last_error(), "a smaller OMP_NUM_THREADS, OMP_STACKSIZE or COPRESENT_CALL_STACK");
+    }
+}
+
+void require_device(int kind, const char *advice) {
+    copresent_device_info info = {.struct_size = sizeof info};
+    int device;
+    require(copresent_get_device(&device));
+    require(copresent_describe_device(device, &info));
+    if (info.kind != kind) {
+        char what[256];
+        snprintf(what, sizeof what, "this program was built for " TARGET ", but the device is: %s",
+                 info.name);
+        refuse(what, advice);
     }
 }
 
@@ -83,7 +96,8 @@ int main(int argc, char **argv) {
     startup->argc = argc;
     startup->argv = place(argv, argc, &next, shift);
     startup->environment = place(environ, variables, &next, shift);
-    memcpy(startup->streams, (FILE *[]){stdin, stdout, stderr}, sizeof startup->streams);
+    uintptr_t streams[] = {~(uintptr_t)stdin, ~(uintptr_t)stdout, ~(uintptr_t)stderr};
+    memcpy(startup->streams, streams, sizeof streams);
     memcpy(startup->classes, *__ctype_b_loc() - FIRST_CHARACTER, sizeof startup->classes);
     memcpy(startup->lower, *__ctype_tolower_loc() - FIRST_CHARACTER, sizeof startup->lower);
     memcpy(startup->upper, *__ctype_toupper_loc() - FIRST_CHARACTER, sizeof startup->upper);

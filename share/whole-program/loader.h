@@ -6,6 +6,7 @@
 
 /* Ends the program with copresent's message if a call has failed. */
 void require(copresent_status status);
+void require_device(int kind, const char *advice);
 _Noreturn void refuse(const char *what, const char *advice);
 
 int32_t serve_request(copresent_host_call *call, void *user);

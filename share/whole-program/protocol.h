@@ -11,12 +11,17 @@ struct startup {
     copresent_host_function host;
     int argc, status, threads;
     char **argv, **environment;
-    void *streams[3]; /* The host's own pointers, which the device never follows. */
-    char *stacks;     /* On a GPU, main's and then each other thread's. */
+    uintptr_t streams[3]; /* See host_stream. */
+    char *stacks;         /* On a GPU, main's and then each other thread's. */
     size_t main_stack_bytes, stack_bytes;
     unsigned short classes[CHARACTERS];
     int32_t lower[CHARACTERS], upper[CHARACTERS];
 };
+
+/* The device never follows these host pointers. They are inverted, or `--check` would warn. */
+static inline void *host_stream(const struct startup *startup, int number) {
+    return (void *)~startup->streams[number];
+}
 
 /* The device has the host call a function of its C library, with these for arguments. */
 enum piece_kind {

@@ -35,8 +35,9 @@ static void add_argument(struct arguments *all, uint64_t value, int is_real) {
 #define EIGHT(a) (a)[0], (a)[1], (a)[2], (a)[3], (a)[4], (a)[5], (a)[6], (a)[7]
 #define THREE_EIGHTS(a) EIGHT(a), EIGHT((a) + 8), EIGHT((a) + 16)
 #define CALL(type, function, all)                                                                  \
-    ((type(*)(double, ...))(function))(EIGHT((all).reals), THREE_EIGHTS((all).words),              \
-                                       THREE_EIGHTS((all).words + 24), THREE_EIGHTS((all).words + 48))
+    ((type (*)(double, ...))(function))(EIGHT((all).reals), THREE_EIGHTS((all).words),             \
+                                        THREE_EIGHTS((all).words + 24),                            \
+                                        THREE_EIGHTS((all).words + 48))
 
 /* Null if the device is full. */
 static void *grow_heap(size_t bytes) {
@@ -59,7 +60,8 @@ REAL_READER(float, strtof)
 
 static void *function_named(const char *name) {
 #define OURS(function) strcmp(name, #function) == 0 ? (void *)function :
-    return OURS(grow_heap) OURS(refuse) OURS(read_double) OURS(read_float) dlsym(RTLD_DEFAULT, name);
+    return OURS(grow_heap) OURS(refuse) OURS(read_double) OURS(read_float)
+        dlsym(RTLD_DEFAULT, name);
 }
 
 /* Nothing says how much a `%s` or a sprintf will write, so it gets pages that cost only if used. */
@@ -133,7 +135,8 @@ int32_t serve_request(copresent_host_call *call, void *user) {
         if (piece->kind == FORMAT_PIECE) {
             shorten_reals(data[i]);
         }
-        add_argument(&arguments, data[i] ? (uintptr_t)data[i] : piece->value, piece->kind == REAL_PIECE);
+        add_argument(&arguments, data[i] ? (uintptr_t)data[i] : piece->value,
+                     piece->kind == REAL_PIECE);
     }
     if (!function) {
         return COPRESENT_ABSENT;
@@ -155,7 +158,8 @@ int32_t serve_request(copresent_host_call *call, void *user) {
             answer(call, &bytes, sizeof bytes);
             answer(call, from ? from : "", bytes);
             /* A function that returns one of its buffers gives the device its own. */
-            call->result = from && result == (int64_t)from ? (int64_t)pieces[i].value : call->result;
+            call->result =
+                from && result == (int64_t)from ? (int64_t)pieces[i].value : call->result;
         }
     }
     (void)user;

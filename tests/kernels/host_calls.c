@@ -109,7 +109,8 @@ TEST(a_failure_is_the_kernels_status) {
     CHECK_OK(copresent_host_function_unregister(function));
     CHECK_EQUAL(call_once(function, 4, text).status, COPRESENT_BAD_HANDLE);
     CHECK_EQUAL(call_once(0, 4, text).status, COPRESENT_BAD_HANDLE);
-    CHECK_ERROR(copresent_host_function_unregister(function), COPRESENT_BAD_HANDLE, "not a registered");
+    CHECK_ERROR(copresent_host_function_unregister(function), COPRESENT_BAD_HANDLE,
+                "not a registered");
     CHECK_EQUAL(call_once(registered(fail, NULL), 4, text).status, COPRESENT_OK);
     CHECK_CONTAINS(text, "xxxx...........");
 }

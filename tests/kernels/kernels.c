@@ -33,8 +33,8 @@ COPRESENT_KERNEL(count_visits, int *visits, int side) {
 
 /* More of each kind than either processor has registers for. */
 COPRESENT_KERNEL(keep_numbers, double *kept, int a, float b, int64_t c, double d, int e, float f,
-                 int64_t g, double h, int i, float j, int64_t k, double l, int m, float n, int64_t o,
-                 double p, int q, float r, int64_t s, double t) {
+                 int64_t g, double h, int i, float j, int64_t k, double l, int m, float n,
+                 int64_t o, double p, int q, float r, int64_t s, double t) {
     double all[] = {a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t};
     COPRESENT_FOR(x, 0) {
         kept[x] = all[x];

@@ -24,7 +24,8 @@ TEST(many_numbers_arrive_in_order) {
     double kept[20] = {0};
     enter(kept, sizeof kept);
     CHECK_OK(LAUNCH(KERNEL(keep_numbers), "v", 20, COPRESENT_SYNC,
-                    COPRESENT_WRITES(kept, sizeof kept), FOUR(1), FOUR(2), FOUR(3), FOUR(4), FOUR(5)));
+                    COPRESENT_WRITES(kept, sizeof kept), FOUR(1), FOUR(2), FOUR(3), FOUR(4),
+                    FOUR(5)));
     bring_back(kept, sizeof kept);
     for (int n = 1; n <= 5; n++) {
         double expected[] = {-n, n + 0.5, n * 0x1p40, n + 0.1};

@@ -38,7 +38,8 @@ TEST(bad_handles_and_lists_are_refused) {
     copresent_kernel kernel = KERNEL(add_amount);
     copresent_loop loops[4] = {{0, 1}};
     copresent_argument blank = {0};
-    CHECK_ERROR(copresent_launch(kernel, "g", 4, loops, 0, NULL, 0), COPRESENT_INVALID, "1 to 3 loops");
+    CHECK_ERROR(copresent_launch(kernel, "g", 4, loops, 0, NULL, 0), COPRESENT_INVALID,
+                "1 to 3 loops");
     CHECK_ERROR(copresent_launch(kernel, "g", 1, loops, -1, NULL, 0), COPRESENT_INVALID, "not -1");
     CHECK_ERROR(copresent_launch(kernel, "g", 1, loops, 2, NULL, 0), COPRESENT_INVALID, "is null");
     CHECK_ERROR(copresent_launch(kernel, "g", 1, loops, 1, &blank, 0), COPRESENT_INVALID,
@@ -83,9 +84,9 @@ TEST(bad_images_and_arguments_are_refused) {
 }
 
 TEST(a_failed_kernel_is_named) {
-    CHECK_ERROR(
-        LAUNCH(KERNEL(add_amount), "g", 1, COPRESENT_SYNC, COPRESENT_ADDRESS(0), COPRESENT_DOUBLE(1)),
-        COPRESENT_DEVICE_ERROR, "kernel 'add_amount': ");
+    CHECK_ERROR(LAUNCH(KERNEL(add_amount), "g", 1, COPRESENT_SYNC, COPRESENT_ADDRESS(0),
+                       COPRESENT_DOUBLE(1)),
+                COPRESENT_DEVICE_ERROR, "kernel 'add_amount': ");
     CHECK_MESSAGE("ILLEGAL_ADDRESS");
 }
 #endif

@@ -9,7 +9,8 @@ static void check_visits(copresent_kernel kernel, const char *schedule, int dept
     for (int level = 0; level < depth; level++) {
         loops[level] = (copresent_loop){-(rand() % (SIDE / 2)), rand() % (SIDE / 2)};
     }
-    copresent_argument arguments[] = {COPRESENT_WRITES(visits, sizeof visits), COPRESENT_INT32(SIDE)};
+    copresent_argument arguments[] = {COPRESENT_WRITES(visits, sizeof visits),
+                                      COPRESENT_INT32(SIDE)};
     memset(visits, 0, sizeof visits);
     enter(visits, sizeof visits);
     CHECK_OK(copresent_launch(kernel, schedule, depth, loops, 2, arguments, COPRESENT_SYNC));

@@ -42,15 +42,17 @@ files_are_built_apart_in_any_folder() {
     mkdir 'my files' && cd 'my files'
     printf 'int answer(void);\r\nint main(void) { return answer(); }\r\n' >'main part.c'
     echo 'int answer(void) { return ANSWER; }' >answer.c
-    copresent-device-cc -g -MD -DANSWER=6 -c 'main part.c' answer.c
+    copresent-device-cc -g -MD -flto=auto -DANSWER=6 -c 'main part.c' answer.c 2>warnings
+    [[ ! -s warnings ]]
     grep -q '^answer.o: answer.c' answer.d
     ar rcs libanswer.a answer.o
     copresent-device-cc --show 'main part.o' -L. -lanswer | grep -c loader.c
     [[ ! -e a.out ]]
     TMPDIR=$PWD copresent-device-cc 'main part.o' -L. -lanswer -lm -o 'the program'
     local status=0
-    copresent run --device cpu --report report.json -- './the program' || status=$?
+    copresent run --device cpu --check --report report.json -- './the program' 2>found || status=$?
     ((status == 6))
+    grep -q 'check: no findings' found
     grep -q copresent_launch report.json
 }
 

@@ -11,11 +11,13 @@ void __kmpc_end_single(CALLER) {}
 
 int32_t __kmpc_single(CALLER) {
     unsigned before = self()->in.singles++;
-    return self()->in.size == 1 || __atomic_compare_exchange_n(&team.singles, &before, before + 1, false,
-                                                               __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    return self()->in.size == 1 ||
+           __atomic_compare_exchange_n(&team.singles, &before, before + 1, false, __ATOMIC_RELAXED,
+                                       __ATOMIC_RELAXED);
 }
 
-void __kmpc_copyprivate(CALLER, size_t, void *own, void (*copy)(void *, void *), int32_t is_source) {
+void __kmpc_copyprivate(CALLER, size_t, void *own, void (*copy)(void *, void *),
+                        int32_t is_source) {
     static void *source;
     if (is_source && self()->in.size > 1) {
         source = own;

@@ -126,7 +126,8 @@ __attribute__((noinline)) static int scan(const char *name, struct piece source,
 }
 
 #define PRINT(name, ...)                                                                           \
-    print(#name, COUNT_OF(((struct piece[]){__VA_ARGS__})), (struct piece[]){__VA_ARGS__}, format, list)
+    print(#name, COUNT_OF(((struct piece[]){__VA_ARGS__})), (struct piece[]){__VA_ARGS__}, format, \
+          list)
 
 /* Defines NAME and vNAME, whose parameters these are before the format. */
 #define FORMATTED(name, body, ...)                                                                 \
@@ -144,7 +145,8 @@ FORMATTED(fprintf, PRINT(fprintf, NUMBER(file)), FILE *file)
 FORMATTED(dprintf, PRINT(dprintf, NUMBER(number)), int number)
 FORMATTED(sprintf, PRINT(sprintf, buffer_piece(PRINTED_PIECE, text, MAX_OUTPUT_BYTES)), char *text)
 FORMATTED(snprintf,
-          PRINT(snprintf, buffer_piece(PRINTED_PIECE, text, bytes), NUMBER(within_output_limit(bytes))),
+          PRINT(snprintf, buffer_piece(PRINTED_PIECE, text, bytes),
+                NUMBER(within_output_limit(bytes))),
           char *text, size_t bytes)
 
 static int print_to_heap(char **text, const char *format, va_list list) {
@@ -157,7 +159,7 @@ static int print_to_heap(char **text, const char *format, va_list list) {
 FORMATTED(asprintf, print_to_heap(text, format, list), char **text)
 
 int puts(const char *text) {
-    return stdout == startup->streams[1] ? (int)HOST(puts, STRING(text)) : printf("%s\n", text);
+    return stdout == host_stream(startup, 1) ? (int)HOST(puts, STRING(text)) : printf("%s\n", text);
 }
 
 FORMATTED(scanf, scan("__isoc99_fscanf", NUMBER(stdin), format, list))

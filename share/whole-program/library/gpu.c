@@ -17,7 +17,8 @@ struct own {
 };
 
 static struct own *own(void) {
-    static struct own __attribute__((address_space(3), loader_uninitialized)) in_shared_memory[WARP];
+    static struct own
+        __attribute__((address_space(3), loader_uninitialized)) in_shared_memory[WARP];
     return (struct own *)&in_shared_memory[lane()];
 }
 

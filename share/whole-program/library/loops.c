@@ -1,4 +1,4 @@
-/* OpenMP's shared loops and reductions. clang's loops count upwards, and include their last index. */
+/* OpenMP's shared loops and reductions. clang's loops count up, and include their last index. */
 
 enum {
     STATIC_CHUNKED = 33,
@@ -28,15 +28,18 @@ static struct share static_share(int schedule, uint64_t count, uint64_t chunk) {
                               count && number == (chunks - 1) % size};
     }
     uint64_t each = count / size, extra = count % size;
-    uint64_t first = number * each + (number < extra ? number : extra), own = each + (number < extra);
+    uint64_t first = number * each + (number < extra ? number : extra),
+             own = each + (number < extra);
     return (struct share){first, own, count, own && first + own == count};
 }
 
-static void begin_dispatch(int schedule, int64_t first, int64_t step, uint64_t count, int64_t chunk) {
+static void begin_dispatch(int schedule, int64_t first, int64_t step, uint64_t count,
+                           int64_t chunk) {
     struct membership *in = &self()->in;
     bool is_ordered = (schedule & SCHEDULE_BITS) >= FIRST_ORDERED;
     chunk = is_ordered || chunk < 1 ? 1 : chunk;
-    in->dispatch = (struct dispatch){first, step, count, in->size > 1 ? (uint64_t)chunk : count, 0, NULL};
+    in->dispatch =
+        (struct dispatch){first, step, count, in->size > 1 ? (uint64_t)chunk : count, 0, NULL};
     if (in->size > 1) {
         /* With `nowait`, some threads may be several loops ahead. */
         unsigned number = in->loops++;
@@ -83,9 +86,9 @@ static void end_ordered_iteration(void) {
 }
 
 #define LOOPS(suffix, index, signed_index)                                                         \
-    void __kmpc_for_static_init_##suffix(CALLER, int32_t schedule, int32_t *has_last, index *first, \
-                                         index *last, signed_index *stride, signed_index step,     \
-                                         signed_index chunk) {                                     \
+    void __kmpc_for_static_init_##suffix(CALLER, int32_t schedule, int32_t *has_last,              \
+                                         index *first, index *last, signed_index *stride,          \
+                                         signed_index step, signed_index chunk) {                  \
         uint64_t count = iterations(*last < *first, (uint64_t)*first, (uint64_t)*last, step);      \
         struct share share = static_share(schedule, count, (uint64_t)chunk);                       \
         *has_last = share.has_last;                                                                \
@@ -114,7 +117,9 @@ static void end_ordered_iteration(void) {
         }                                                                                          \
         return count != 0;                                                                         \
     }                                                                                              \
-    void __kmpc_dispatch_fini_##suffix(CALLER) { end_ordered_iteration(); }
+    void __kmpc_dispatch_fini_##suffix(CALLER) {                                                   \
+        end_ordered_iteration();                                                                   \
+    }
 LOOPS(4, int32_t, int32_t)
 LOOPS(4u, uint32_t, int32_t)
 LOOPS(8, int64_t, int64_t)

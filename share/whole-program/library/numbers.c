@@ -69,7 +69,9 @@ static void real_in(const char *function, const char *text, char **end, void *re
     while (isalnum(text[length]) || (text[length] && strchr("+-._()", text[length]))) {
         length++;
     }
-    struct piece pieces[] = {buffer_piece(INPUT_PIECE, text, length), NUMBER(length), CHANGED(&used),
+    struct piece pieces[] = {buffer_piece(INPUT_PIECE, text, length),
+                             NUMBER(length),
+                             CHANGED(&used),
                              {REAL_RESULT_PIECE, 0, 0}};
     memcpy(real, &(int64_t){call_host(function, COUNT_OF(pieces), pieces)}, bytes);
     if (end) {

@@ -96,7 +96,9 @@ static int long_option(const struct parse *parse, const struct option *options, 
 
 int getopt_long(int argc, char *const *argv, const char *letters, const struct option *options,
                 int *position) {
-    char order = *letters == '+' || *letters == '-' ? *letters++ : getenv("POSIXLY_CORRECT") ? '+' : 0;
+    char order = *letters == '+' || *letters == '-' ? *letters++
+                 : getenv("POSIXLY_CORRECT")        ? '+'
+                                                    : 0;
     const struct parse parse = {argc, (char **)argv, letters, *letters == ':'};
     if (optind == 0 || optind <= passed_words) {
         optind += optind == 0;

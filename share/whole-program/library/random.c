@@ -56,7 +56,8 @@ int rand_r(unsigned *seed) {
 static unsigned short congruential[3];
 
 static uint64_t next_48(unsigned short *state) {
-    uint64_t x = (state[0] | (uint64_t)state[1] << 16 | (uint64_t)state[2] << 32) * 0x5deece66d + 11;
+    uint64_t x =
+        (state[0] | (uint64_t)state[1] << 16 | (uint64_t)state[2] << 32) * 0x5deece66d + 11;
     for (int i = 0; i < 3; i++) {
         state[i] = (unsigned short)(x >> 16 * i);
     }

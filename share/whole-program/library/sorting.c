@@ -10,7 +10,8 @@ struct sort {
 };
 
 static bool is_in_order(const struct sort *sort, const char *left, const char *right) {
-    return (sort->plain ? sort->plain(left, right) : sort->with_context(left, right, sort->context)) <= 0;
+    return (sort->plain ? sort->plain(left, right)
+                        : sort->with_context(left, right, sort->context)) <= 0;
 }
 
 /* Merges runs of doubling length, with no recursion, since a GPU's call stack is small. */
@@ -44,7 +45,8 @@ void qsort_r(void *elements, size_t count, size_t size,
     merge_sort(elements, count, &(struct sort){size, NULL, compare, context});
 }
 
-void *bsearch(const void *key, const void *elements, size_t count, size_t size, comparison *compare) {
+void *bsearch(const void *key, const void *elements, size_t count, size_t size,
+              comparison *compare) {
     for (size_t low = 0, high = count; low < high;) {
         size_t middle = (low + high) / 2;
         char *element = (char *)elements + middle * size;

@@ -43,7 +43,8 @@ int atexit(void (*run)(void)) {
 
 FORWARD_LAST(abort, (void), NOTHING)
 FORWARD_LAST(_exit, (int status), NUMBER(status))
-FORWARD_LAST(__assert_fail, (const char *claim, const char *file, unsigned line, const char *function),
+FORWARD_LAST(__assert_fail,
+             (const char *claim, const char *file, unsigned line, const char *function),
              STRING(claim), STRING(file), NUMBER(line), STRING(function))
 ALSO(_exit, _Exit)
 
@@ -82,9 +83,9 @@ __attribute__((noinline)) void copresent_run_main(struct startup *given) {
     *copresent_platform_self() = &first;
     startup = given;
     __copresent_close_rings();
-    stdin = given->streams[0];
-    stdout = given->streams[1];
-    stderr = given->streams[2];
+    stdin = host_stream(given, 0);
+    stdout = host_stream(given, 1);
+    stderr = host_stream(given, 2);
     environ = given->environment;
     take_character_tables();
     run_routines(__copresent_constructors, CONSTRUCTORS, 1);

@@ -20,12 +20,12 @@ static void flush_characters(void) {
     if (count) {
         waiting.count = 0;
         HOST(fwrite, buffer_piece(INPUT_PIECE, waiting.letters, count), NUMBER(1), NUMBER(count),
-             NUMBER(startup->streams[1]));
+             NUMBER(host_stream(startup, 1)));
     }
 }
 
 int fputc(int letter, FILE *file) {
-    if (is_parallel || file != startup->streams[1]) {
+    if (is_parallel || file != host_stream(startup, 1)) {
         return (int)HOST(fputc, NUMBER(letter), NUMBER(file));
     }
     waiting.letters[waiting.count++] = (char)letter;

@@ -27,7 +27,8 @@ __attribute__((used)) void *memmove(void *to, const void *from, size_t bytes) {
 
 __attribute__((used)) void *memset(void *to, int byte, size_t bytes) {
     size_t done = 0;
-    for (; (uintptr_t)to % sizeof(word) == 0 && done + sizeof(word) <= bytes; done += sizeof(word)) {
+    for (; (uintptr_t)to % sizeof(word) == 0 && done + sizeof(word) <= bytes;
+         done += sizeof(word)) {
         *(word *)((char *)to + done) = (unsigned char)byte * (UINT64_MAX / UCHAR_MAX);
     }
     for (; done < bytes; done++) {

@@ -22,10 +22,11 @@ FORWARD(unsigned, sleep, (unsigned seconds), NUMBER(seconds))
 FORWARD(time_t, mktime, (struct tm *parts), CHANGED(parts))
 FORWARD(time_t, timegm, (struct tm *parts), CHANGED(parts))
 FORWARD(struct tm *, gmtime_r, (const time_t *when, struct tm *parts), INPUT(when), CHANGED(parts))
-FORWARD(struct tm *, localtime_r, (const time_t *when, struct tm *parts), INPUT(when), CHANGED(parts))
+FORWARD(struct tm *, localtime_r, (const time_t *when, struct tm *parts), INPUT(when),
+        CHANGED(parts))
 FORWARD(size_t, strftime, (char *text, size_t bytes, const char *format, const struct tm *parts),
-        buffer_piece(PRINTED_PIECE, text, bytes), NUMBER(within_output_limit(bytes)), STRING(format),
-        INPUT(parts))
+        buffer_piece(PRINTED_PIECE, text, bytes), NUMBER(within_output_limit(bytes)),
+        STRING(format), INPUT(parts))
 
 static struct tm last_parts;
 static char last_date[64], last_message[256], last_locale[512];
@@ -64,7 +65,8 @@ FORWARD(long, read, (int number, void *data, size_t bytes), NUMBER(number),
         buffer_piece(COUNTED_PIECE, data, bytes), NUMBER(within_output_limit(bytes)))
 FORWARD(long, write, (int number, const void *data, size_t bytes), NUMBER(number),
         buffer_piece(INPUT_PIECE, data, bytes), NUMBER(bytes))
-FORWARD(long, lseek, (int number, long offset, int from), NUMBER(number), NUMBER(offset), NUMBER(from))
+FORWARD(long, lseek, (int number, long offset, int from), NUMBER(number), NUMBER(offset),
+        NUMBER(from))
 FORWARD(int, stat, (const char *path, struct stat *facts), STRING(path), CHANGED(facts))
 FORWARD(int, fstat, (int number, struct stat *facts), NUMBER(number), CHANGED(facts))
 FORWARD(int, access, (const char *path, int mode), STRING(path), NUMBER(mode))

@@ -91,6 +91,10 @@ pub fn register(env: &'static DeviceTable, function: HostFunction, user: usize) 
     Ok(handle)
 }
 
+pub fn is_registered(handle: usize) -> bool {
+    lock(&REGISTRY.get().functions).contains_key(&handle)
+}
+
 pub fn unregister(handle: usize) -> Result<()> {
     let Some(registered) = lock(&REGISTRY.get().functions).remove(&handle) else {
         fail!(BadHandle, "{handle:#x} is not a registered host function");

@@ -24,9 +24,11 @@ pub fn gpu(by: &Requester) -> Result<Option<&'static Gpu>> {
     let entry_point = libomptarget()?.functions.__tgt_target_kernel as usize;
     let is_intercepted =
         |gpu: &&Gpu| *IS_INTERCEPTED.get_or_init(|| gpu.intercept_launches_of(entry_point));
-    let gpu = by.env.device.fast_paths();
-    Ok(gpu
-        .filter(|_| !runtime::watches_libomptarget())
+    // A task that is on a chain has been asked about already.
+    let is_watched =
+        || by.stream.is_none() && !chain::is_attempted() && runtime::watches_libomptarget();
+    Ok((by.env.device.fast_paths())
+        .filter(|_| !is_watched())
         .filter(is_intercepted))
 }
 

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::repointed::look_for_repointed_members;
 use super::watch::{self, Watched};
+use crate::exec::host_calls;
 use crate::mapping::{
     Clause, Entry, Flags, MapList, Mapped, Origin, Requester, allocation, describe_entry, pinned,
 };
@@ -201,6 +202,7 @@ fn is_host_data(by: &Requester, value: usize) -> bool {
     if by.env.table.on_device(byte).is_some()
         || allocation::is_ours(value)
         || pinned::is_ours(value)
+        || host_calls::is_registered(value)
     {
         return false;
     }

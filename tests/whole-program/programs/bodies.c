@@ -8,7 +8,8 @@ int main(void) {
         for (int i = 0; i < 3; i++) {
             for (int j = 0; j < 3; j++) {
                 volatile double x = place[j][0] - place[i][0], y = place[j][1] - place[i][1];
-                double square = x * x + y * y + 0.01, pull = 1e-3 * mass[j] / (square * sqrt(square));
+                double square = x * x + y * y + 0.01,
+                       pull = 1e-3 * mass[j] / (square * sqrt(square));
                 speed[i][0] += pull * x;
                 speed[i][1] += pull * y;
             }

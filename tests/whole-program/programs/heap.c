@@ -17,7 +17,8 @@ int main(void) {
             blocks[i] = realloc(blocks[i], sizes[i]);
         } else {
             free(blocks[i]);
-            faults += posix_memalign((void **)&blocks[i], 256, sizes[i]) || (uintptr_t)blocks[i] % 256;
+            faults +=
+                posix_memalign((void **)&blocks[i], 256, sizes[i]) || (uintptr_t)blocks[i] % 256;
         }
         memset(blocks[i], i, sizes[i]);
     }

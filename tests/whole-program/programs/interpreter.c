@@ -11,8 +11,12 @@ struct cell {
 };
 
 static double value(struct cell cell) { return cell.is_real ? cell.real : cell.integer; }
-static struct cell add(struct cell a, struct cell b) { return (struct cell){0, a.uses + b.uses, {value(a) + value(b)}}; }
-static struct cell divide(struct cell a, struct cell b) { return (struct cell){1, 1, .real = value(a) / value(b)}; }
+static struct cell add(struct cell a, struct cell b) {
+    return (struct cell){0, a.uses + b.uses, {value(a) + value(b)}};
+}
+static struct cell divide(struct cell a, struct cell b) {
+    return (struct cell){1, 1, .real = value(a) / value(b)};
+}
 
 static struct operation {
     char symbol;

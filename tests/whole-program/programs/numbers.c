@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 int main(int argc, char **argv) {
-    const char *texts[] = {" -12x", "0x1F", "0755", "0x", "z", "-9223372036854775808", "+1.5e3f", "inf", "0.1"};
+    const char *texts[] = {" -12x",   "0x1F", "0755", "0x", "z", "-9223372036854775808",
+                           "+1.5e3f", "inf",  "0.1"};
     (void)argv;
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
         char *end, *real_end;

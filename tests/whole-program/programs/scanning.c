@@ -7,10 +7,11 @@ int main(void) {
     long large;
     float single;
     double real;
-    int used, count = sscanf("12 -9000000000 2.5 1e-3 ab]c,xy skip end", "%hd %ld %f %lf %[]a-c],%2c %*s %s%n %s",
-                             small, &large, &single, &real, set, letters, word, &used, untouched);
-    printf("%d: %d %d %ld %g %g %s %s %s %d %s\n", count, small[0], small[1], large, single, real, set,
-           letters, word, used, untouched);
+    int used, count = sscanf("12 -9000000000 2.5 1e-3 ab]c,xy skip end",
+                             "%hd %ld %f %lf %[]a-c],%2c %*s %s%n %s", small, &large, &single,
+                             &real, set, letters, word, &used, untouched);
+    printf("%d: %d %d %ld %g %g %s %s %s %d %s\n", count, small[0], small[1], large, single, real,
+           set, letters, word, used, untouched);
     double sum = 0;
     while (scanf("%31s %lf", word, &real) == 2) {
         sum += real;

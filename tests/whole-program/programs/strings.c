@@ -10,7 +10,8 @@ static int sign(int number) {
 int main(int argc, char **argv) {
     char text[80] = "", padded[12];
     strncat(strcat(strcpy(text, argv[argc - 1]), ", Two;;three ,"), argv[0], 3);
-    printf("%s %zu %s %s %s\n", text, strlen(text), strchr(text, ';'), strrchr(text, ','), strstr(text, "th"));
+    printf("%s %zu %s %s %s\n", text, strlen(text), strchr(text, ';'), strrchr(text, ','),
+           strstr(text, "th"));
     printf("%zu %zu %d %d %d\n", strspn(text, "last"), strcspn(text, ";"), sign(strcmp(text, "m")),
            strncasecmp(text, "LAST", 4), sign(memcmp(text, "\xff", 1)));
     memmove(text + 2, text, 9);

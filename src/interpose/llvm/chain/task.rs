@@ -11,6 +11,7 @@ use crate::device;
 use crate::interpose::llvm::tasks::{Request, give_to_libomp};
 use crate::runtime::{self, TASK_HEADER_BYTES, libomp};
 use crate::sys::error::Result;
+use crate::sys::loader::Fact;
 use crate::sys::settings::settings;
 
 const HAS_DESTRUCTORS: i32 = 1 << 3;
@@ -38,6 +39,13 @@ static IS_ALLOWED: LazyLock<bool> = LazyLock::new(|| {
     is_plain && device::chosen_kind().is_ok_and(|kind| kind == DeviceKind::Cuda)
 });
 
+static SUITS_CHAINS: Fact = Fact::new();
+
+/// It depends on the loaded objects.
+fn suits_chains() -> bool {
+    !runtime::has_detached_tasks() && !runtime::watches_libomptarget() && waits::intercept()
+}
+
 /// `None` if the task is libomp's from the start.
 pub fn allocate(request: Request) -> Result<Option<*mut usize>> {
     let is_wanted = |chain: &super::Chain| {
@@ -45,13 +53,11 @@ pub fn allocate(request: Request) -> Result<Option<*mut usize>> {
         !chain.has_given_tasks_to_libomp && habits.is_none_or(|it| it.waits < MAX_WAITS)
     };
     if !*IS_ALLOWED
-        || !waits::are_intercepted()
+        || !SUITS_CHAINS.get(suits_chains)
         || request.flags & HAS_DESTRUCTORS != 0
         || CHAIN.try_with(|chain| is_wanted(&chain.borrow())) != Ok(true)
         || libomp()?.in_parallel_region()
         || libomp()?.in_explicit_task()
-        || runtime::has_detached_tasks()
-        || runtime::watches_libomptarget()
     {
         return Ok(None);
     }

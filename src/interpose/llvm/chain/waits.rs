@@ -14,7 +14,7 @@ use crate::interpose::llvm::tasks;
 use crate::interpose::or_exit;
 use crate::runtime::{Dependence, libomp};
 use crate::sys::error::Result;
-use crate::sys::loader::{self, Fact, Library, function_table};
+use crate::sys::loader::{self, Library, function_table};
 use crate::sys::slots;
 
 type List = *const Dependence;
@@ -56,17 +56,10 @@ fn replacement(name: &CStr) -> Option<usize> {
     Some(function as usize)
 }
 
-/// Whether every loaded object calls ours.
-pub fn are_intercepted() -> bool {
-    static FACT: Fact = Fact::new();
-    FACT.get(|| {
-        loader::wait_until_idle();
-        intercept()
-    })
-}
-
-fn intercept() -> bool {
+/// Returns whether every loaded object now calls ours.
+pub fn intercept() -> bool {
     const MARKER: &CStr = c"__kmpc_omp_taskwait";
+    loader::wait_until_idle();
     let is_one_runtime = map_objects(|it| it.definition(MARKER))
         .iter()
         .flatten()

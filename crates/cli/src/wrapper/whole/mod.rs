@@ -84,6 +84,8 @@ pub fn build(mut words: Vec<OsString>, show: bool) -> Result<()> {
     // CMake takes us for clang.
     (words.iter_mut().filter(|word| *word == "-fopenmp=libomp"))
         .for_each(|word| *word = "-fopenmp".into());
+    // Our link always sees the whole program.
+    words.retain(|word| !word.as_encoded_bytes().starts_with(b"-flto"));
     let build = Build::new(CommandLine::parse(&words, Language::C)?, Language::C, show);
     let line = &build.line;
     if line.inputs().next().is_none() {
