@@ -450,7 +450,7 @@ typedef struct copresent_argument {
 /* Runs a nest of one to three loops, the outermost first, under a schedule such as "g/gv/v" or
  * "auto". Each of at most 64 arguments is a parameter; the kernel gets an array's device address.
  * The launch follows the queued work that conflicts with its reads and writes, and later work
- * follows it. ABSENT or PARTIAL for an array; INVALID for a schedule that the kernel cannot have. */
+ * follows it. ABSENT or PARTIAL for an array; INVALID for a schedule that does not fit. */
 copresent_status copresent_launch(copresent_kernel kernel, const char *schedule, int loop_count,
                                   const copresent_loop *loops, int argument_count,
                                   const copresent_argument *arguments, copresent_queue queue);

@@ -15,8 +15,6 @@ use crate::sys::host;
 /// What the driver spends on any copy of ordinary memory, and on any pin, as bytes to copy.
 const COST_OF_COPY: usize = 256 << 10;
 const COST_OF_PIN: usize = 2 << 20;
-/// A synchronous upload of no more than this returns sooner if it is not pinned.
-const BRIEF_BYTES: usize = 16 << 10;
 
 impl Requester {
     /// Only for memory that is all ours, and while no tool compares the two sides.
@@ -50,8 +48,7 @@ impl Requester {
         let Some(gpu) = self.gpu_for(entry) else {
             return Ok(false);
         };
-        let gains = self.stream.is_some() || host.len() > BRIEF_BYTES;
-        if self.origin.action == Action::Update && gains && has_earned_pin(entry, host.len()) {
+        if self.origin.action == Action::Update && has_earned_pin(entry, host.len()) {
             gpu.try_to_pin(entry.host);
         }
         let device = entry.device_address(host.start());

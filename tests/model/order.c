@@ -124,7 +124,8 @@ static bool find_waits(const struct order *order, struct event *event) {
         } else if (is_task(&earlier->step)) {
             event->needs_added_wait = true;
             event->behind |= up_to(order, index);
-            event->known |= is_task(&event->step) ? 0 : up_to(order, index);
+            bool returns_early = (order->has_chains ? is_deferred : is_task)(&event->step);
+            event->known |= returns_early ? 0 : up_to(order, index);
         } else {
             event->needs_added_wait = true;
             /* Neither step is sure to touch a pointer, nor one with no pieces anything. */

@@ -22,6 +22,8 @@ struct event {
 };
 
 struct order {
+    /* On a GPU a task may be a stream's work, for which a queued step waits only on the device. */
+    bool has_chains;
     int count;
     struct event events[MAX_STEPS];
 };

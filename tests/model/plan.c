@@ -5,6 +5,7 @@
 void planner_start(struct planner *planner, const struct setting *setting, struct plan *plan) {
     planner->setting = setting;
     planner->plan = plan;
+    planner->order.has_chains = setting->has_chains;
     planner->order.count = plan->count = 0;
     reference_start(&planner->reference);
     memset(planner->threads, 0, sizeof planner->threads);

@@ -12,6 +12,7 @@ enum { USUAL_PATIENCE = 2, LONG_PATIENCE = 12 };
 /* What programs may be made of. */
 struct setting {
     int device_count;
+    bool has_chains;
     /* Every step is `stock`'s, and its own runtime keeps the table. That checks the reference. */
     bool is_stock;
     enum front_end stock;

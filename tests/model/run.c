@@ -234,6 +234,11 @@ void run_start(struct setting *setting) {
     int count = front_ends[setting->is_stock ? setting->stock : CALLS]->model->device_count();
     setting->device_count = count < MAX_DEVICES ? count : MAX_DEVICES;
     CHECK(count > 0);
+    if (!setting->is_stock) {
+        copresent_device_info info = {.struct_size = sizeof info};
+        CHECK_OK(copresent_describe_device(0, &info));
+        setting->has_chains = info.kind == COPRESENT_DEVICE_CUDA;
+    }
     allocate_memory(setting->device_count);
     for (int number = 0; number < MAX_THREADS; number++) {
         struct thread *thread = &threads[number];

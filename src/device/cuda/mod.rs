@@ -30,6 +30,7 @@ use super::cpu::as_callback;
 use super::load_plugin;
 use crate::device::event::Event;
 use crate::sys::error::{Result, error, fail};
+use crate::sys::host::with_bytes;
 use crate::sys::loader::function_table;
 use crate::sys::settings::settings;
 use context::{Context, DEFAULT_STREAM};
@@ -47,6 +48,8 @@ pub use {
 
 /// `CU_DEVICE_CPU`.
 const HOST_DEVICE: i32 = -1;
+/// The driver takes this much ordinary memory with the call, but waits for a copy of pinned memory.
+const BRIEF_UPLOAD_BYTES: usize = 16 << 10;
 
 static INDEPENDENT_STREAMS: AtomicBool = AtomicBool::new(false);
 
@@ -202,13 +205,14 @@ impl Gpu {
                 )
             };
         }
-        // SAFETY: as above.
-        unsafe {
-            cu!(
-                driver,
-                cuMemcpyHtoD_v2(block.destination, block.source, bytes)
-            )
-        }?;
+        let unpinned = (Range::new(host, bytes).ok())
+            .filter(|&host| bytes <= BRIEF_UPLOAD_BYTES && pins::has_pin(host))
+            .map(|host| with_bytes(host, <[u8]>::to_vec));
+        let source = unpinned
+            .as_ref()
+            .map_or(block.source, |it| it.as_ptr().addr());
+        // SAFETY: as above, and the driver has read the source when it returns.
+        unsafe { cu!(driver, cuMemcpyHtoD_v2(block.destination, source, bytes)) }?;
         if INDEPENDENT_STREAMS.load(Ordering::Relaxed) {
             context.synchronize(DEFAULT_STREAM)?;
         }
