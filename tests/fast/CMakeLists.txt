@@ -37,9 +37,11 @@ add_fast_cases(openmp CASES tasks_that_move_data_keep_their_place
 
 add_fast_cases(openacc CASES a_kernel_fails
   WITH GPU_ONLY FAILS "OpenACC .* at .*launches.c:[0-9]+ has failed.*ILLEGAL_ADDRESS")
-add_fast_cases(openmp CASES a_queued_kernel_fails
+# libomptarget itself waits for the first kernel of a process, and aborts if that fails.
+add_fast_cases(openmp CASES a_repeated_queued_kernel_fails
   WITH GPU_ONLY FAILS "OpenMP .* at .*launches.c:[0-9]+ has failed.*ILLEGAL_ADDRESS")
-add_fast_cases(openacc CASES a_queued_kernel_fails WITH GPU_ONLY FAILS "illegal")
+add_fast_cases(openacc CASES a_queued_kernel_fails a_repeated_queued_kernel_fails
+  WITH GPU_ONLY FAILS "illegal")
 
 function(add_gangs_test name gangs)
   copresent_add_test(NAME fast.gangs.${name} PROGRAM fast_openacc ARGS gangs GPU_ONLY ${ARGN}

@@ -132,6 +132,15 @@ TEST(a_repeated_kernel_fails) {
 
 TEST(a_queued_kernel_fails) {
     int *data = present_zeros(1), *volatile null = NULL, *nowhere = null;
+    QUEUE_LOOP(DEVICE_POINTER(nowhere), data[:1])
+    for (int i = 0; i < 1; i++) {
+        nowhere[i] = data[i];
+    }
+    WAIT
+}
+
+TEST(a_repeated_queued_kernel_fails) {
+    int *data = present_zeros(1), *volatile null = NULL, *nowhere = null;
     for (int round = 0; round < 4; round++) {
         QUEUE_LOOP(DEVICE_POINTER(nowhere), data[:1])
         for (int i = 0; i < 1; i++) {
