@@ -3,6 +3,7 @@
 use std::ffi::{c_int, c_void};
 
 use copresent_abi::fortran::Array;
+use copresent_table::Range;
 
 use super::arguments::answer_address;
 use super::guard::guard;
@@ -18,6 +19,16 @@ unsafe fn read_array(descriptor: *const c_void) -> Result<Option<Array>> {
     Ok(Array::read(descriptor as usize, &ProcessMemory)?)
 }
 
+/// The same for an array that must be contiguous.
+///
+/// # Safety
+/// As for `read_array`.
+pub(super) unsafe fn read_range(descriptor: *const c_void) -> Result<Option<Range>> {
+    // SAFETY: the caller vouches for the descriptor.
+    let array = unsafe { read_array(descriptor) }?;
+    Ok(array.map(|array| array.contiguous()).transpose()?)
+}
+
 /// Calls `contiguous` with the array's address and size, or `empty` if it has no elements.
 ///
 /// # Safety
@@ -30,9 +41,7 @@ unsafe fn with_range(
     let mut range = None;
     let status = guard(|| {
         // SAFETY: the caller vouches for the descriptor.
-        range = unsafe { read_array(array) }?
-            .map(|array| array.contiguous())
-            .transpose()?;
+        range = unsafe { read_range(array) }?;
         Ok(())
     });
     match range {

@@ -2,10 +2,10 @@
 
 use std::ffi::{c_char, c_int, c_void};
 
-use copresent_abi::fortran::Array;
 use copresent_table::{POINTER_BYTES, Range};
 
 use super::arguments::{operation_on, optional_queue, text};
+use super::array::read_range;
 use super::guard::{guard, guard_query};
 use super::{copresent_kernel, copresent_queue, copresent_status};
 use crate::device::code::{Class, MAX_PARAMETERS, Parameter};
@@ -13,7 +13,7 @@ use crate::device::schedule::{Loop, MAX_LOOPS};
 use crate::exec::kernels::{Arguments, KERNELS, Use};
 use crate::mapping::Action;
 use crate::sys::error::{Error, Result, Status, fail};
-use crate::sys::host::{self, ProcessMemory};
+use crate::sys::host;
 
 pub const COPRESENT_ARGUMENT_READS: i32 = 1;
 pub const COPRESENT_ARGUMENT_WRITES: i32 = 2;
@@ -163,13 +163,11 @@ pub unsafe extern "C" fn copresent_at_launch(
 }
 
 /// The first element of a contiguous Fortran array of elements of type `T`, and their count.
-fn elements<T>(descriptor: *const c_void) -> Result<(c_int, *const T)> {
-    let array = Array::read(descriptor as usize, &ProcessMemory)?;
-    let range = array.map(|array| array.contiguous()).transpose()?;
+fn elements<T>(range: Option<Range>) -> (c_int, *const T) {
     let count = |range: Range| (range.len() / size_of::<T>()).min(c_int::MAX as usize) as c_int;
-    Ok(range.map_or((0, std::ptr::null()), |range| {
+    range.map_or((0, std::ptr::null()), |range| {
         (count(range), range.start() as _)
-    }))
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -181,24 +179,29 @@ pub unsafe extern "C" fn copresent_at_array_launch(
     arguments: *const c_void,
     queue: copresent_queue,
 ) -> copresent_status {
-    guard(|| {
-        let (loops, arguments) = (elements(loops)?, elements(arguments)?);
-        // SAFETY: the Fortran compiler has made the descriptors.
-        let launch =
-            |schedule: &[u8]| unsafe { launch(caller, kernel, schedule, loops, arguments, queue) };
-        match Array::read(schedule as usize, &ProcessMemory)? {
-            Some(schedule) => host::with_bytes(schedule.contiguous()?, launch),
+    // SAFETY: the Fortran compiler has made the descriptors.
+    guard(|| unsafe {
+        let (loops, arguments) = (
+            elements(read_range(loops)?),
+            elements(read_range(arguments)?),
+        );
+        let launch = |schedule: &[u8]| launch(caller, kernel, schedule, loops, arguments, queue);
+        match read_range(schedule)? {
+            Some(schedule) => host::with_bytes(schedule, launch),
             None => launch(b""),
         }
     })
 }
 
 /// A failure is kept as a negative kind, for the launch to report.
-fn array_argument(array: *const c_void, kind: i32) -> copresent_argument {
+///
+/// # Safety
+/// `array` must be null or a Fortran descriptor.
+unsafe fn array_argument(array: *const c_void, kind: i32) -> copresent_argument {
     let mut found = (0, std::ptr::null());
     let status = guard_query(|| {
-        let array = Array::read(array as usize, &ProcessMemory)?;
-        let range = array.map(|array| array.contiguous()).transpose()?;
+        // SAFETY: the caller vouches for the descriptor.
+        let range = unsafe { read_range(array) }?;
         range.inspect(|range| found = (range.len(), range.start() as _));
         Ok(())
     });
@@ -214,10 +217,12 @@ fn array_argument(array: *const c_void, kind: i32) -> copresent_argument {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn copresent_array_reads(array: *const c_void) -> copresent_argument {
-    array_argument(array, COPRESENT_ARGUMENT_READS)
+    // SAFETY: the Fortran compiler has made the descriptor.
+    unsafe { array_argument(array, COPRESENT_ARGUMENT_READS) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn copresent_array_writes(array: *const c_void) -> copresent_argument {
-    array_argument(array, COPRESENT_ARGUMENT_WRITES)
+    // SAFETY: the Fortran compiler has made the descriptor.
+    unsafe { array_argument(array, COPRESENT_ARGUMENT_WRITES) }
 }

@@ -1,7 +1,5 @@
 //! What the program's objects call of the runtimes.
 
-use std::os::unix::ffi::OsStrExt;
-
 use copresent_setup::{LoadedObject, find_in_objects};
 
 use crate::sys::loader::{self, Fact};
@@ -46,10 +44,7 @@ pub fn watches_libomptarget() -> bool {
     static FACT: Fact = Fact::new();
     FACT.get(|| {
         let is_tool = |object: LoadedObject| {
-            let name = object.path().file_name().unwrap_or_default().as_bytes();
-            let is_runtime = [&b"libomp"[..], b"libcopresent"]
-                .iter()
-                .any(|it| name.starts_with(it));
+            let is_runtime = loader::file_name_starts(object.path(), &["libomp", "libcopresent"]);
             object
                 .definition(c"ompt_start_tool")
                 .filter(|_| !is_runtime)

@@ -1,5 +1,6 @@
 //! What the dynamic loader knows: the loaded objects, and their symbols.
 
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -11,6 +12,11 @@ use object::{Object, ObjectSymbol};
 /// Grows whenever an object is loaded.
 pub fn load_count() -> u64 {
     find_in_objects(|object| Some(object.loads())).unwrap_or(0)
+}
+
+pub fn file_name_starts(path: &Path, prefixes: &[&str]) -> bool {
+    let name = path.file_name().unwrap_or_default().as_bytes();
+    (prefixes.iter()).any(|prefix| name.starts_with(prefix.as_bytes()))
 }
 
 /// An answer that is slow to find, and holds until another object is loaded.

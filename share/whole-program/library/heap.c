@@ -40,13 +40,13 @@ void *malloc(size_t bytes) {
     struct block *block = NULL;
     if (bytes < (size_t)1 << 48) {
         struct block **freed = &heap.freed[size_class(&bytes)];
-        is_parallel ? lock(&heap.lock) : (void)0;
+        lock_if_parallel(&heap.lock);
         if ((block = *freed)) {
             *freed = block->link;
         } else {
             block = cut_block(sizeof *block + bytes);
         }
-        is_parallel ? unlock(&heap.lock) : (void)0;
+        unlock_if_parallel(&heap.lock);
     }
     if (!block) {
         errno = ENOMEM;
@@ -64,10 +64,10 @@ static struct block *block_of(void *memory) {
 void free(void *memory) {
     if (memory) {
         struct block *block = block_of(memory), **freed = &heap.freed[size_class(&block->bytes)];
-        is_parallel ? lock(&heap.lock) : (void)0;
+        lock_if_parallel(&heap.lock);
         block->link = *freed;
         *freed = block;
-        is_parallel ? unlock(&heap.lock) : (void)0;
+        unlock_if_parallel(&heap.lock);
     }
 }
 

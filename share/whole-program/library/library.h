@@ -68,6 +68,18 @@ static inline void unlock(uint32_t *word) {
     LOAD(*word) = 0;
 }
 
+static inline void lock_if_parallel(uint32_t *word) {
+    if (is_parallel) {
+        lock(word);
+    }
+}
+
+static inline void unlock_if_parallel(uint32_t *word) {
+    if (is_parallel) {
+        unlock(word);
+    }
+}
+
 void *malloc(size_t bytes);
 _Noreturn void exit(int status);
 static void flush_characters(void);

@@ -31,12 +31,12 @@ void srandom(unsigned seed) {
 ALSO(srandom, srand)
 
 long random(void) {
-    is_parallel ? lock(&additive.lock) : (void)0;
+    lock_if_parallel(&additive.lock);
     if (!additive.is_seeded) {
         srandom(1);
     }
     long number = next_sum();
-    is_parallel ? unlock(&additive.lock) : (void)0;
+    unlock_if_parallel(&additive.lock);
     return number;
 }
 

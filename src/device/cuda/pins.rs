@@ -3,7 +3,6 @@
 //! The driver keeps the pages that it has pinned, whatever then lies at their address. So a pin
 //! ends with its entry, before its memory is freed or remapped, and before a `fork`.
 
-use std::os::unix::ffi::OsStrExt;
 use std::sync::Once;
 
 use copresent_setup::{LoadedObject, find_in_objects, forks};
@@ -14,7 +13,7 @@ use super::context::Context;
 use super::driver::cu;
 use super::watched::{self, Watch};
 use super::{Gpu, gate};
-use crate::sys::loader::Fact;
+use crate::sys::loader::{Fact, file_name_starts};
 use crate::sys::settings::settings;
 use crate::sys::{host, pages};
 
@@ -46,16 +45,18 @@ impl Drop for Pin {
 /// Such code would be refused a range that we have pinned, or a copy that runs out of one.
 fn may_pin_memory(object: &LoadedObject) -> bool {
     // MPI and its transports pin buffers of their own, and take a user's that is pinned as it is.
-    const HARMLESS: &str = "libcuda. libnvidia- libcopresent libgomp libomptarget libLLVM libmpi \
-        libopen-pal libmca_ mca_ libucm libuct libucp libfabric libpsm2";
-    let name = object.path().file_name().unwrap_or_default().as_bytes();
+    #[rustfmt::skip]
+    const HARMLESS: &[&str] = &[
+        "libcuda.", "libnvidia-", "libcopresent", "libgomp", "libomptarget", "libLLVM", "libmpi",
+        "libopen-pal", "libmca_", "mca_", "libucm", "libuct", "libucp", "libfabric", "libpsm2",
+    ];
     let mut constants = object
         .constants()
         .filter_map(|it| Range::between(it.start, it.end));
     let asks = |bytes: &[u8]| memchr::memmem::find(bytes, b"HostRegister").is_some();
     // Reading the constants of large libraries takes milliseconds.
     let may_reach_driver = |name: &[u8]| name.starts_with(b"cu") || name.starts_with(b"dl");
-    !(HARMLESS.split_whitespace()).any(|it| name.starts_with(it.as_bytes()))
+    !file_name_starts(object.path(), HARMLESS)
         && (object.references()).any(|it| may_reach_driver(it.name.to_bytes()))
         && constants.any(|range| host::with_bytes(range, asks))
 }

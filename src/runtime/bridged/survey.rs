@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use copresent_abi::markers;
 use copresent_setup::{LoadedObject, map_objects};
 
+use crate::sys::loader::file_name_starts;
+
 /// The names that one runtime serves together.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Family {
@@ -58,11 +60,6 @@ enum Role {
     Decoded,
     Vendor,
     Other,
-}
-
-fn file_name_starts(path: &Path, prefixes: &[&str]) -> bool {
-    let name = path.file_name().unwrap_or_default().as_bytes();
-    (prefixes.iter()).any(|prefix| name.starts_with(prefix.as_bytes()))
 }
 
 pub struct Object {

@@ -50,6 +50,14 @@ fn quietly(steps: &Steps, name: &str, command: &mut Command) -> Result<(PathBuf,
     }
 }
 
+/// Returns the bitcode that `opt` makes.
+fn run_passes(steps: &Steps, name: &str, module: &Module, flags: &[&str]) -> Result<PathBuf> {
+    let mut opt = Command::new(steps.0.llvm()?.tool("opt")?);
+    opt.args(flags)
+        .arg(steps.write(&format!("not-{name}.ll"), module)?);
+    Ok(quietly(steps, &format!("{name}.bc"), &mut opt)?.0)
+}
+
 pub fn compile(steps: &Steps, mut whole: Module, target: Target) -> Result<Image> {
     let is_recent = matches!(
         target,
@@ -66,17 +74,12 @@ pub fn compile(steps: &Steps, mut whole: Module, target: Target) -> Result<Image
     if whole.has_computed_goto() {
         // LLVM makes it a switch for a processor that must not jump through a pointer.
         whole.forget_processor();
-        let mut opt = Command::new(steps.0.llvm()?.tool("opt")?);
-        opt.args([
+        let flags = [
             "-passes=indirectbr-expand",
             "-mtriple=x86_64",
             "-mattr=+retpoline-indirect-branches",
-        ]);
-        let (switched, _) = quietly(
-            steps,
-            "switched.bc",
-            opt.arg(steps.write("jumping.ll", &whole)?),
-        )?;
+        ];
+        let switched = run_passes(steps, "switched", &whole, &flags)?;
         whole = steps.read("switched.ll", &switched, &[])?;
     }
     whole.close(&[KERNEL]);
@@ -99,18 +102,14 @@ pub fn compile(steps: &Steps, mut whole: Module, target: Target) -> Result<Image
     loose_calls::make_indirect(&mut optimised.0);
     optimised.ask_for_second_stack();
 
-    let mut opt = Command::new(steps.0.llvm()?.tool("opt")?);
-    opt.args(["-strip-debug", "-passes=function(safe-stack),forceattrs"]);
-    // The code generator would otherwise run the pass again.
-    opt.args([
+    let flags = [
+        "-strip-debug",
+        "-passes=function(safe-stack),forceattrs",
         "-safestack-use-pointer-address",
+        // The code generator would otherwise run the pass again.
         "-force-remove-attribute=safestack",
-    ]);
-    let (stacked, _) = quietly(
-        steps,
-        "stacked.bc",
-        opt.arg(steps.write("unstacked.ll", &optimised)?),
-    )?;
+    ];
+    let stacked = run_passes(steps, "stacked", &optimised, &flags)?;
 
     let mut clang = steps.clang()?;
     clang
