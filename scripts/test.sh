@@ -70,7 +70,14 @@ side_by_side() {
     { lane $1 >&3 | lane $2; } 3>&1
 }
 
+# A long output is often cut to its end, so the failed stages speak last.
 finish() {
+    local name result
+    while read -r name result _; do
+        [[ $result == FAILED ]] || continue
+        echo "==== the end of $logs/$name.log"
+        tail -n 80 "$logs/$name.log"
+    done <"$logs/summary"
     echo ====
     cat "$logs/summary"
     echo "$SECONDS s in all"

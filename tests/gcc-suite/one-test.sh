@@ -2,7 +2,7 @@
 # Builds and runs one of GCC's tests for run.sh, and prints "VERDICT TEST LOG".
 set -euo pipefail
 
-readonly TIME_LIMIT=${TIME_LIMIT:-60} TIMED_OUT=124 ABORTED=134 CHECKPOINT=CheCKpOInT
+readonly TIME_LIMIT=${TIME_LIMIT:-60} TIMED_OUT=124 ABORTED=134 CHECKPOINT=CheCKpOInT STABLE_RUNS=20
 test=$1
 folder=$BUILD_DIR/$test
 source=$PWD/$test
@@ -60,11 +60,13 @@ passes() {
     fi
 }
 
-# Some tests have races between their queues, which a delay or a repeat brings out.
+# Some tests pass by luck. Races between their queues show under a delay or in a repeat. So does
+# an address that GCC 12 leaves unset (declare-pr94120.C), which is harmless in every other run.
 is_stable() {
-    local delay
-    for delay in 1 0 0 0 0 0 0 0 0; do
-        COPRESENT_CPU_DELAY_MS=$delay passes no-auto.log --no-auto || return 1
+    local repeat
+    COPRESENT_CPU_DELAY_MS=1 passes no-auto.log --no-auto || return 1
+    for ((repeat = 0; repeat < STABLE_RUNS; repeat++)); do
+        passes no-auto.log --no-auto || return 1
     done
 }
 
@@ -83,6 +85,11 @@ passes_checks() {
     passes strict.log --check=strict || { cp strict.log auto.log && return 1; }
 }
 
+# A failure counts against copresent only if the baseline did not pass by luck.
+failure() {
+    if is_stable; then echo "$1"; else echo unstable; fi
+}
+
 verdict() {
     if [[ ! -x $folder/program ]]; then
         echo unbuilt
@@ -91,11 +98,9 @@ verdict() {
     elif $KEEP_PASSES && [[ -e passed ]]; then
         echo passed
     elif rm -f passed && passes auto.log; then
-        if passes_checks && touch passed; then echo passed; else echo blamed; fi
-    elif is_stable; then
-        echo regressed
+        if passes_checks && touch passed; then echo passed; else failure blamed; fi
     else
-        echo unstable
+        failure regressed
     fi
 }
 

@@ -5,6 +5,7 @@
 #
 # Each test that passes with `copresent run --no-auto`, its baseline, must also pass in the
 # automatic mode, unless exceptions.txt lists it, and under both checks, unless faulty.txt does.
+# A test that fails, and whose baseline then fails in a repeat, is counted as unstable instead.
 # The suites are openacc-c, openacc-fortran, openmp-c and openmp-fortran; those for C have C++ too.
 # The default is all.
 #
