@@ -53,9 +53,9 @@ unpack_libomp_22() {
 install_cuda_12() {
     [[ ! -e $cuda_path/include ]] || return 0
     command -v micromamba >/dev/null ||
-        die "install micromamba, or set COPRESENT_CUDA_PATH to a CUDA 12 toolkit"
-    quietly micromamba create -y -p "$cuda_path" -c conda-forge cuda-version=12.4 \
-        cuda-nvcc-tools cuda-nvvm-impl cuda-cudart-dev cuda-crt-dev_linux-64
+        skip_because CUDA "install micromamba, or set COPRESENT_CUDA_PATH to a CUDA 12 toolkit"
+    quietly micromamba create -y -p "$cuda_path" --override-channels -c conda-forge \
+        cuda-version=12.4 cuda-nvcc-tools cuda-nvvm-impl cuda-cudart-dev cuda-crt-dev_linux-64
     # clang accepts no tree without this folder.
     (cd "$cuda_path" && ln -s targets/*-linux/include include)
 }

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Sets up a Debian 12 machine and runs every test that needs no GPU. Name stages to run only those:
 #
-#   test.sh [setup] [lint] [rust] [loom] [llvm19] [llvm22] [gcc16] [aarch64] [gcc-suite] [seeded]
-#           [packaging]
+#   test.sh [setup] [lint] [rust] [loom] [llvm19] [llvm22] [gcc16] [gpu-build] [aarch64]
+#           [gcc-suite] [seeded] [packaging]
 #
 # A stage whose compiler cannot be installed is skipped; with CI=true, it fails.
 set -euo pipefail
@@ -10,7 +10,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 cd "$root"
 
-all_stages=(setup lint rust loom llvm19 llvm22 gcc16 aarch64 gcc-suite seeded packaging)
+all_stages=(setup lint rust loom llvm19 llvm22 gcc16 gpu-build aarch64 gcc-suite seeded packaging)
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target}
 logs=$build_dir/logs
 
@@ -29,6 +29,13 @@ loom() {
         --target-dir "$build_dir/loom" loom_
 }
 
+# What can be known of GPU code without a GPU: it compiles and links.
+gpu_build() {
+    scripts/setup.sh gpu
+    COPRESENT_SUITES="kernels;whole-program" build_tests sm_90
+    tests/kernels/nvcc.sh
+}
+
 stage() {
     case $1 in
     setup) scripts/setup.sh test ;;
@@ -38,6 +45,7 @@ stage() {
     rust) cargo test --locked --workspace --no-fail-fast ;;
     llvm19 | llvm22) run_tests "$1" ;;
     gcc16) COPRESENT_SUITES=${COPRESENT_SUITES:-$matrix_suites} run_tests gcc16-llvm19 ;;
+    gpu-build) gpu_build ;;
     aarch64) tests/api/emulated/run.sh ;;
     gcc-suite) tests/gcc-suite/run.sh "$prefix" ;;
     seeded) tests/seeded/run.sh "$prefix" ;;
@@ -97,5 +105,5 @@ side_by_side setup build
 ! grep -qs FAILED "$logs/summary" || finish
 
 export COPRESENT_PREFIX=$prefix
-side_by_side "llvm19 llvm22 gcc16 seeded" "gcc-suite lint rust loom packaging aarch64"
+side_by_side "llvm19 llvm22 gcc16 gpu-build" "gcc-suite lint rust loom packaging aarch64 seeded"
 finish

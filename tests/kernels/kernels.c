@@ -27,7 +27,11 @@ COPRESENT_KERNEL(accumulate_after_gate, double *sums, const double *values, vola
 COPRESENT_KERNEL(count_visits, int *visits, int side) {
     COPRESENT_FOR(i, 0) COPRESENT_FOR(j, 1) COPRESENT_FOR(k, 2) {
         int64_t cell = ((i + side / 2) * side + j + side / 2) * side + k + side / 2;
+#ifdef __CUDACC__
+        atomicAdd(&visits[cell], 1);
+#else
         __atomic_fetch_add(&visits[cell], 1, __ATOMIC_RELAXED);
+#endif
     }
 }
 
@@ -35,7 +39,8 @@ COPRESENT_KERNEL(count_visits, int *visits, int side) {
 COPRESENT_KERNEL(keep_numbers, double *kept, int a, float b, int64_t c, double d, int e, float f,
                  int64_t g, double h, int i, float j, int64_t k, double l, int m, float n,
                  int64_t o, double p, int q, float r, int64_t s, double t) {
-    double all[] = {a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t};
+    double all[] = {(double)a, b, (double)c, d, (double)e, f, (double)g, h, (double)i, j,
+                    (double)k, l, (double)m, n, (double)o, p, (double)q, r, (double)s, t};
     COPRESENT_FOR(x, 0) {
         kept[x] = all[x];
     }
