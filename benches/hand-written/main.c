@@ -1,18 +1,16 @@
 /* What a launch costs beside the driver's own, and the latency and rate of host calls. */
-#include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
 #include <copresent_kernel.h>
 
+#include "cuda_driver.h"
 #include "example.h"
 #include "load_kernel.h"
 
 enum { POINTS = 4096, ROUNDS = 31, MOST_CALLERS = 16384 };
 
 #ifdef COPRESENT_TEST_GPU
-#define DRIVER(name, ...) ((int (*)(__VA_ARGS__))dlsym(dlopen("libcuda.so.1", RTLD_NOW), name))
-
 /* Both launch the same function on the same stream, in alternate rounds. */
 static void time_launches(bool waits_for_each) {
     enum { LAUNCHES = 500, THREADS = 128 };

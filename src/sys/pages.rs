@@ -27,6 +27,12 @@ pub fn page_bytes() -> usize {
     *BYTES
 }
 
+/// The machine's memory.
+pub fn physical_bytes() -> usize {
+    // SAFETY: sysconf has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as usize * page_bytes() }
+}
+
 /// An address in the range that surely cannot be read. It can miss one, but never errs the other way.
 #[inline(always)]
 pub fn unreadable_in(range: Range) -> Option<usize> {

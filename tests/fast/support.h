@@ -3,9 +3,9 @@
 #define FAST_SUPPORT_H
 
 #include "check.h"
+#include "cuda_driver.h"
 #include "directives.h"
 
-#include <dlfcn.h>
 #include <stdbool.h>
 
 #ifdef COPRESENT_TEST_GPU
@@ -13,8 +13,6 @@ enum { ON_GPU = true };
 #else
 enum { ON_GPU = false };
 #endif
-
-#define DRIVER(name, ...) ((int (*)(__VA_ARGS__))dlsym(dlopen("libcuda.so.1", RTLD_NOW), name))
 
 static inline void fill(int *data, int count, int value) {
     for (int i = 0; i < count; i++) {

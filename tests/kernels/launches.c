@@ -1,6 +1,5 @@
 /* What a kernel is given. */
-#include <dlfcn.h>
-
+#include "cuda_driver.h"
 #include "support.h"
 
 TEST_EACH_MODEL(an_interior_section_is_translated) {
@@ -80,7 +79,6 @@ TEST(a_launch_beyond_its_array) {
 }
 
 #ifdef COPRESENT_TEST_GPU
-#define DRIVER(name, ...) ((int (*)(__VA_ARGS__))dlsym(dlopen("libcuda.so.1", RTLD_NOW), name))
 #define IMAGE(kind) test_kernels_##kind, (size_t)(test_kernels_##kind##_end - test_kernels_##kind)
 
 extern const char test_kernels_ptx[], test_kernels_ptx_end[];

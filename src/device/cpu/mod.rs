@@ -19,6 +19,7 @@ use crate::device::event::Event;
 use crate::sys::error::{Result, error, fail};
 use crate::sys::host;
 use crate::sys::loader::function_table;
+use crate::sys::pages::physical_bytes;
 use copresent_table::Range;
 use copresent_table::section::StridedCopy;
 
@@ -174,12 +175,9 @@ impl Cpu {
 
 impl Backend for Cpu {
     fn describe(&self) -> Result<Description> {
-        // SAFETY: sysconf has no preconditions.
-        let physical =
-            unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE) };
         Ok(Description {
             name: "CPU device".into(),
-            memory_bytes: self.capacity.unwrap_or(physical as usize),
+            memory_bytes: self.capacity.unwrap_or_else(physical_bytes),
         })
     }
 

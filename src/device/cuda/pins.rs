@@ -66,9 +66,7 @@ fn default_limit() -> usize {
     if MAY_PIN.get(|| find_in_objects(|object| may_pin_memory(&object).then_some(())).is_some()) {
         return 0;
     }
-    // SAFETY: no preconditions.
-    let count = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
-    count as usize * pages::page_bytes() / SHARE_OF_MEMORY
+    pages::physical_bytes() / SHARE_OF_MEMORY
 }
 
 pub extern "C" fn unpin_all() {

@@ -16,7 +16,7 @@ use super::{device_part, faults, fortran, sections, translate};
 /// Returns the object, which for a command that links is a temporary one.
 pub fn compile(build: &Build, source: &Input, compiler: Compiler) -> Result<PathBuf> {
     let line = &build.line;
-    let own_name = Path::new(source.path.file_name().unwrap_or_default()).with_extension("o");
+    let own_name = source.object_name();
     let named = line.output().unwrap_or(&own_name);
     let unit = Unit {
         source,

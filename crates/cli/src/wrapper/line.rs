@@ -143,6 +143,15 @@ impl CommandLine {
         self.values("-o").last().map(Path::new)
     }
 
+    /// For a command that does not link.
+    pub fn check_output(&self) -> Result<()> {
+        ensure!(
+            self.output().is_none() || self.inputs().count() == 1,
+            "-o with -c, -S or -E takes only one source"
+        );
+        Ok(())
+    }
+
     pub fn has_openacc(&self) -> bool {
         self.choice("-fopenacc", "-fno-openacc") == Some(true)
     }
@@ -291,6 +300,11 @@ impl Input {
 
     pub fn suffix(&self) -> &str {
         (self.path.extension().and_then(OsStr::to_str)).unwrap_or_default()
+    }
+
+    /// Without a folder.
+    pub fn object_name(&self) -> PathBuf {
+        Path::new(self.path.file_name().unwrap_or_default()).with_extension("o")
     }
 
     /// With its `-x`.

@@ -108,12 +108,8 @@ fn wrap(driver: Language, mut words: Vec<OsString>) -> Result<()> {
         return leave_to_gcc(&build, &words);
     }
 
-    let sources = || line.inputs().zip(compilers.iter().copied());
-    ensure!(
-        line.output().is_none() || sources().count() == 1,
-        "-o with -c, -S or -E takes only one source"
-    );
-    for (source, compiler) in sources() {
+    line.check_output()?;
+    for (source, compiler) in line.inputs().zip(compilers) {
         match line.stage() {
             Stage::Object => drop(compile::compile(&build, source, compiler)?),
             Stage::Assembly => bail!("-S cannot hold the kernels that LLVM compiles; use -c"),

@@ -98,10 +98,7 @@ pub fn build(mut words: Vec<OsString>, show: bool) -> Result<()> {
     } else if line.stage() == Stage::Link {
         return compile_and_link(&build);
     }
-    ensure!(
-        line.output().is_none() || line.inputs().count() == 1,
-        "-o with -c, -S or -E takes only one source"
-    );
+    line.check_output()?;
     let results = line
         .flags()
         .filter(|flag| flag.names_a_result() || flag.is_for_dependencies());
@@ -116,13 +113,7 @@ fn compile_and_link(build: &Build) -> Result<()> {
         if let Argument::Input(source) = argument
             && is_source(source)
         {
-            let object = build.new_folder()?.join(
-                source
-                    .path
-                    .with_extension("o")
-                    .file_name()
-                    .unwrap_or_default(),
-            );
+            let object = build.new_folder()?.join(source.object_name());
             build.run(compiler(build, source)?.args(["-c", "-o"]).arg(&object))?;
             *source = Input::object(object);
         }
