@@ -108,7 +108,10 @@ export COPRESENT_PREFIX=${built_in[0]}
 export PATH=$COPRESENT_PREFIX/bin:$PATH
 
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+# Two of Open MPI's mpirun that start together race to make a folder in TMPDIR, and the loser fails.
+TMPDIR=$(mktemp -d)
+export TMPDIR
+trap 'rm -rf "$work" "$TMPDIR"' EXIT
 cd "$work"
 
 limit=${timeout:-60}

@@ -29,3 +29,7 @@ expect 1 "FAILED: crashed" "echo refused; exit 139" "fails=refused"
 expect 0 "" "$write_report" "report=(bytes=2)"
 expect 1 "FAILED: the report has bytes=2" "$write_report" "report=(bytes=1)"
 expect 1 "FAILED: no report" "true" "report=(bytes=2)"
+
+# The inner test must not be given this one's temporary folder.
+touch "$TMPDIR/outer"
+expect 0 "" "cd \"\$TMPDIR\" && test ! -e outer"
