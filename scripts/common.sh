@@ -124,9 +124,16 @@ build_tests() {
     cmake --build "$build_dir/$configuration"
 }
 
+# What the failed tests printed is repeated last, after ctest's long list of the skipped ones.
 run_ctest() {
     ctest --test-dir "$build_dir/$1" --parallel "$CMAKE_BUILD_PARALLEL_LEVEL" --output-on-failure \
-        --no-tests=error
+        --no-tests=error && return
+    awk '/^[0-9]+\/[0-9]+ Testing: / { name = $3 }
+        /^<end of output>$/ { output = text }
+        { text = /^Output:$/ ? "" : text $0 "\n" }
+        /^Test Failed\.$/ { printf "==== %s\n%s", name, output }' \
+        "$build_dir/$1/Testing/Temporary/LastTest.log"
+    return 1
 }
 
 run_tests() {

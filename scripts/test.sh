@@ -81,14 +81,14 @@ side_by_side() {
 # A long output is often cut to its end, so the failed stages speak last.
 finish() {
     local name result
+    echo ====
+    cat "$logs/summary"
+    echo "$SECONDS s in all"
     while read -r name result _; do
         [[ $result == FAILED ]] || continue
         echo "==== the end of $logs/$name.log"
         tail -n 80 "$logs/$name.log"
     done <"$logs/summary"
-    echo ====
-    cat "$logs/summary"
-    echo "$SECONDS s in all"
     if grep -q FAILED "$logs/summary"; then exit 1; else exit 0; fi
 }
 
