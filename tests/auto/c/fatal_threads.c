@@ -62,6 +62,9 @@ static void join_threads(void) {
 }
 
 static void start_threads(void) {
+    /* This starts libomp. An exit while another thread does that can leave half a file in /dev/shm,
+     * on which the next OpenMP program with this process number crashes. */
+    llvm_openmp.add(TOFROM, values, BYTES / 2, 1);
     pthread_barrier_init(&meeting, NULL, THREADS + 1);
     for (int thread = 0; thread < THREADS; thread++) {
         pthread_create(&threads[thread], NULL, fail_together, (void *)models[thread % MODEL_COUNT]);
