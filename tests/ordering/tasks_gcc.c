@@ -7,7 +7,7 @@
 static void check_passes_unrelated_task(int threads) {
     ARRAY(values);
     double *pointer = values;
-    atomic_bool has_updated = false;
+    atomic_bool has_started = false, has_updated = false;
     char needed, unrelated;
     openacc.enter(TO, values, BYTES);
 #pragma omp parallel num_threads(threads)
@@ -19,8 +19,13 @@ static void check_passes_unrelated_task(int threads) {
         ADD_TO_EACH(pointer, COUNT, 2)
 #pragma omp task depend(out: unrelated)
         for (int waited_ms = 0; !has_updated; waited_ms++) {
+            has_started = true;
             CHECK(waited_ms < EXPECT_NO_WAIT_MS);
             usleep(1000);
+        }
+        /* While another thread has the awaited task, libgomp gives the waiter any that is ready. */
+        while (omp_get_num_threads() > 1 && !has_started) {
+            usleep(200);
         }
         openacc.update(FROM, values, BYTES);
         has_updated = true;
